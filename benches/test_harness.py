@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import unittest
 
-from harness import targets, workloads
+from harness import rounds, targets, workloads
 from harness.records import Record
 from harness.results import Results
 from harness.sweep.findings import Findings
@@ -46,6 +46,24 @@ class Targets(unittest.TestCase):
     def test_each_selects_the_workloads_that_it_names(self) -> None:
         selected = [sum(map(target.selects, workloads.load())) for target in targets.GPU]
         self.assertEqual(selected, [44, 44, 20, 8, 4, 3, 3, 13, 2, 1, 1, 1, 1, 1, 1, 5, 5, 49])
+
+
+class Rounds(unittest.TestCase):
+    def test_twinops_and_the_peers_within_reach_of_the_best_go_on(self) -> None:
+        times = {"twinops": 900, "twinops/1-thread": 5, "torch": 100, "ndarray": 250, "numpy": 300}
+        first = [timed(peer, us) | {"min_us": 0.8 * us} for peer, us in times.items()]
+        first += [timed("sklearn", 1, "wrong"), {"peer": "fast-histogram", "error": ""}]
+        chosen = [record["peer"] for record in rounds.contenders(first)]
+        self.assertEqual(chosen, ["twinops", "torch", "ndarray"])
+
+    def test_each_round_has_one_vote(self) -> None:
+        taken = [
+            timed("torch", us) | {"min_us": us - 1, "max_us": us + 1, "samples": samples}
+            for us, samples in ((90, 1), (10, 50), (30, 2))
+        ]
+        found = rounds.combined(taken)
+        figures = [found[key] for key in ("median_us", "min_us", "max_us", "samples", "check")]
+        self.assertEqual(figures, [30, 9, 91, 53, "exact"])
 
 
 class Sweep(unittest.TestCase):

@@ -16,10 +16,11 @@ from harness.case import Case
 from harness.records import Record
 
 TIME_PER_PEER_S = 0.1
-TIME_PER_CPU_PEER_S = 0.03
-CPU_WARM_UP_S = 0.015
+CPU_ROUND_S = 0.01
+CPU_WARM_UP_S = 0.01
+WARM_ENOUGH_S = 0.03  # Waking threads and filling caches are a small part of a call this long.
 IDLE_WINDOW_S, IDLE_WINDOWS = 0.01, 30  # A window spans a tick of the coarsest process clock.
-SLOW_CPU_CALL_S = 0.25  # A call this slow is timed once.
+SLOW_CALL_S = 0.1  # A call this slow is timed once.
 MIN_REPEATS, MAX_REPEATS = 3, 30
 LATENCY_REPEATS = 300
 
@@ -92,22 +93,20 @@ def await_idle_threads() -> None:
             return
 
 
-def times_within(call: Call, budget: float, at_least: int) -> list[float]:
+def times_within(call: Call, budget: float) -> list[float]:
     """Wall seconds of each of as many calls as use up the budget."""
     times: list[float] = []
     end = time.perf_counter() + budget
-    while len(times) < at_least or time.perf_counter() < end:
+    while not times or time.perf_counter() < end:
         times.append(wall_time(call, no_wait))
     return times
 
 
-def host_times(call: Call, budget: float = TIME_PER_CPU_PEER_S) -> list[float]:
+def host_times(call: Call, budget: float = CPU_ROUND_S) -> list[float]:
     """Wall seconds of each of several warm calls on the CPU, with the cores to themselves."""
     await_idle_threads()
-    warm_up = times_within(call, CPU_WARM_UP_S, 1)
-    # Waking threads and filling caches are a small part of a call that outlasts the budget.
-    kept = warm_up if warm_up[0] > budget else []
-    return kept + times_within(call, budget, MIN_REPEATS - len(kept))
+    warm_up = times_within(call, CPU_WARM_UP_S)
+    return warm_up if min(warm_up) > WARM_ENOUGH_S else times_within(call, budget)
 
 
 def sample_times(case: Case, call: Call) -> list[float]:
@@ -148,5 +147,5 @@ def measure(case: Case, call: Call) -> Record:
     verdict = case.check(to_torch(result))
     del result
     synchronize(case.device)
-    slow = case.device == "cpu" and first > SLOW_CPU_CALL_S
+    slow = case.device == "cpu" and first > SLOW_CALL_S
     return verdict | summarize([first] if slow else sample_times(case, call))

@@ -12,9 +12,9 @@ from types import ModuleType
 
 import torch
 
-from harness import ceilings, inputs, timing, workloads
+from harness import ceilings, inputs, rounds, timing, workloads
 from harness.case import Case
-from harness.records import CRASHED, Log, failure
+from harness.records import CRASHED, Log, Record, failure
 from harness.supervisor import Job, await_turn
 
 
@@ -34,8 +34,9 @@ def rehearse(job: Job, modules: list[ModuleType]) -> None:
         torch.cuda.empty_cache()
 
 
-def run_peers(module: ModuleType, case: Case, log: Log, done: set[tuple[str, str]]) -> None:
-    """Raises only if the CUDA context is lost."""
+def run_peers(module: ModuleType, case: Case, log: Log, done: set[tuple[str, str]]) -> list[Record]:
+    """Logs a record of each call, and returns them. Raises only if the CUDA context is lost."""
+    found = []
     try:
         for name, call in module.peers(case):
             if (case.id, name) in done:
@@ -43,13 +44,26 @@ def run_peers(module: ModuleType, case: Case, log: Log, done: set[tuple[str, str
             key = {"id": case.id, "peer": name}
             log.add(key | CRASHED)
             try:
-                log.add(key | module.measure(case, call))
+                found.append(key | module.measure(case, call))
             except Exception as error:
-                log.add(key | failure(error))
+                found.append(key | failure(error))
+            log.add(found[-1])
             timing.synchronize(case.device)
     except Exception as error:
         timing.synchronize(case.device)
         log.add({"id": case.id, "peer": module.__name__.rpartition(".")[2], **failure(error)})
+    return found
+
+
+def run_further_rounds(case: Case, first_round: dict[ModuleType, list[Record]], log: Log) -> None:
+    contenders = rounds.contenders([record for found in first_round.values() for record in found])
+    taken = {record["peer"]: [record] for record in contenders}
+    modules = [m for m, found in first_round.items() if any(r["peer"] in taken for r in found)]
+    for module in modules * (rounds.ROUNDS - 1):
+        for name, call in module.peers(case):
+            if name in taken:
+                taken[name].append(timing.summarize(timing.sample_times(case, call)))
+                log.add(rounds.combined(taken[name]))
 
 
 def run(job: Job, modules: list[ModuleType]) -> None:
@@ -66,8 +80,9 @@ def run(job: Job, modules: list[ModuleType]) -> None:
         log.add({"group": job.name, "finished": "start"})
     for case in cases(job, finished):
         timing.synchronize(job.device)
-        for module in modules:
-            run_peers(module, case, log, done)
+        found = {module: run_peers(module, case, log, done) for module in modules}
+        if job.device == "cpu":
+            run_further_rounds(case, found, log)
         log.add({"group": job.name, "finished": case.id})
         del case
         torch.cuda.empty_cache()
