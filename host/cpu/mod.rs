@@ -1,6 +1,7 @@
 //! What the twins share: access to a tensor's memory, and the split of work between threads.
 
 pub(crate) mod reader;
+pub(crate) mod streaming;
 pub(crate) mod tally;
 
 use crate::gpu::undeferred;

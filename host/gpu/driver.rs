@@ -4,14 +4,27 @@ use super::Limits;
 use crate::Result;
 use twinops_kernels::kernel::{Entry, LaunchShape};
 
-/// One stream of work, which runs in the order of the calls.
+/// A queue that runs in the order of the calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lane {
+    /// Where everything goes that names no lane.
+    Work,
+    /// Uploads that run beside it.
+    Copies,
+}
+
+/// A mark in a lane. Until it is first recorded, it counts as passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Event(pub usize);
+
+/// One card, with its two lanes.
 pub(crate) trait Driver: Send + Sync {
     fn limits(&self) -> Limits;
 
     /// The address of new memory, aligned to 256 bytes, or `None` if there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<usize>>;
 
-    /// Frees an allocation once queued work has finished.
+    /// Frees an allocation once both lanes have finished.
     ///
     /// # Safety
     /// `address` must come from `allocate`, and not be used again.
@@ -51,4 +64,43 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn launch(&self, entry: &Entry, shape: LaunchShape, args: *const ()) -> Result<()>;
 
     fn wait(&self) -> Result<()>;
+
+    /// The address of new host memory that the card can copy from by itself, aligned for any
+    /// element, or `None` if there is no room.
+    fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>>;
+
+    /// Frees it once both lanes have finished.
+    ///
+    /// # Safety
+    /// `address` must come from `allocate_pinned`, and not be used again.
+    unsafe fn free_pinned(&self, address: usize);
+
+    /// Queues a copy.
+    ///
+    /// # Safety
+    /// Both ranges must be allocated, and nothing else may write either, or read the target, until
+    /// the lane has passed the copy.
+    unsafe fn upload_pinned(&self, lane: Lane, to: usize, from: usize, bytes: usize) -> Result<()>;
+
+    fn create_event(&self) -> Result<Event>;
+
+    /// # Safety
+    /// The event must be this driver's, and not be used again.
+    unsafe fn destroy_event(&self, event: Event);
+
+    /// Moves the event to the present end of a lane. Earlier holds are not affected.
+    ///
+    /// # Safety
+    /// The event must be this driver's.
+    unsafe fn record(&self, lane: Lane, event: Event) -> Result<()>;
+
+    /// Holds back what is queued in `lane` from now on, until the event has been passed.
+    ///
+    /// # Safety
+    /// As for `record`.
+    unsafe fn hold_until(&self, lane: Lane, event: Event) -> Result<()>;
+
+    /// # Safety
+    /// As for `record`.
+    unsafe fn wait_for(&self, event: Event) -> Result<()>;
 }

@@ -4,6 +4,8 @@ mod checks;
 #[cfg_attr(not(all(feature = "cuda", target_os = "linux")), path = "no_cuda.rs")]
 pub(crate) mod cuda;
 mod driver;
+#[allow(dead_code)]
+mod feed;
 pub(crate) mod indexing;
 mod limits;
 mod pool;
@@ -13,6 +15,8 @@ pub(crate) mod tally;
 
 pub use checks::defer_checks;
 pub(crate) use checks::{settle_deferred, undeferred};
+#[allow(unused_imports)]
+pub(crate) use feed::feed;
 pub(crate) use limits::Limits;
 pub(crate) use pool::Buffer;
 
@@ -29,6 +33,7 @@ pub(crate) struct Gpu {
     pub limits: Limits,
     driver: Box<dyn Driver>,
     pool: Mutex<pool::Pool>,
+    ring: Mutex<feed::Ring>,
     alarms: Mutex<checks::Alarms>,
 }
 
@@ -36,7 +41,7 @@ impl Gpu {
     fn new(name: String, driver: Box<dyn Driver>, pooled: bool) -> Self {
         let limits = driver.limits();
         let pool = Mutex::new(pool::Pool::new(pooled, &limits));
-        Self { name, limits, driver, pool, alarms: Mutex::default() }
+        Self { name, limits, driver, pool, ring: Mutex::default(), alarms: Mutex::default() }
     }
 
     /// Queues a kernel.

@@ -127,6 +127,7 @@ impl Gpu {
     }
 
     pub fn release_memory(&self) {
+        self.release_ring();
         for address in self.pool.lock().empty() {
             // SAFETY: the pool owned the allocation.
             unsafe { self.free(address) };

@@ -1,9 +1,10 @@
 //! The driver interface on the simulator.
 
-use super::driver::Driver;
+use super::driver::{Driver, Event, Lane};
 use super::{Gpu, Limits};
-use crate::{Error, Result};
+use crate::{Error, Result, cpu};
 use parking_lot::Mutex;
+use std::collections::HashMap;
 use std::sync::Arc;
 use twinops_kernels::kernel::{Entry, LaunchShape};
 use twinops_simulator::{Config, Fault, Simulator};
@@ -117,13 +118,16 @@ pub(crate) fn open(SimulatorOptions { limits, seed }: SimulatorOptions) -> Resul
         max_threads_per_block: limits.threads_per_block as u32,
         shared_bytes_per_block: limits.shared_bytes_per_block as u32,
     });
-    let driver = Simulated { limits, simulator: Mutex::new(simulator) };
+    let driver = Simulated { limits, simulator: Mutex::new(simulator), pinned: Mutex::default() };
     Ok(Arc::new(Gpu::new("sim".into(), Box::new(driver), true)))
 }
 
+/// Each call runs to its end, so the lanes are always idle and events have nothing to do.
 struct Simulated {
     limits: Limits,
     simulator: Mutex<Simulator>,
+    /// By address.
+    pinned: Mutex<HashMap<usize, Vec<u64>>>,
 }
 
 fn reported(fault: Fault) -> Error {
@@ -180,6 +184,41 @@ impl Driver for Simulated {
     }
 
     fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>> {
+        Ok(cpu::zeroed_vec::<u64>(bytes.div_ceil(8)).ok().map(|mut words| {
+            let address = words.as_mut_ptr().expose_provenance();
+            self.pinned.lock().insert(address, words);
+            address
+        }))
+    }
+
+    unsafe fn free_pinned(&self, address: usize) {
+        self.pinned.lock().remove(&address);
+    }
+
+    unsafe fn upload_pinned(&self, _: Lane, to: usize, from: usize, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe { self.upload(to, cpu::slice(from, bytes)) }
+    }
+
+    fn create_event(&self) -> Result<Event> {
+        Ok(Event(0))
+    }
+
+    unsafe fn destroy_event(&self, _: Event) {}
+
+    unsafe fn record(&self, _: Lane, _: Event) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn hold_until(&self, _: Lane, _: Event) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn wait_for(&self, _: Event) -> Result<()> {
         Ok(())
     }
 }

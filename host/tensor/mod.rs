@@ -86,6 +86,20 @@ impl Tensor {
         Ok(Self { device: device.clone(), dtype, layout, address, _owner: Some(owner) })
     }
 
+    /// A tensor over memory that something else owns.
+    ///
+    /// # Safety
+    /// The elements must be aligned, and allocated on `device` while the tensor lives and work on
+    /// it is queued. Nothing else may write them meanwhile, nor read them if it is an output.
+    pub(crate) unsafe fn borrowed(
+        device: &Device,
+        dtype: DType,
+        layout: Layout,
+        address: usize,
+    ) -> Self {
+        Self { device: device.clone(), dtype, layout, address, _owner: None }
+    }
+
     /// A contiguous tensor for an op to fill. On the CPU it holds zeros; on a GPU, anything.
     pub(crate) fn unfilled(
         op: &'static str,

@@ -9,12 +9,11 @@ mod buffer;
 #[cfg(target_arch = "x86_64")]
 mod f16c;
 mod loops;
-mod streaming;
 mod strided;
 mod tiling;
 
 use super::{Request, Source};
-use crate::cpu::CACHE_LINE;
+use crate::cpu::{CACHE_LINE, streaming};
 use crate::space::{Axis, Space, step};
 use crate::{DType, Result, cpu};
 use buffer::{Buffer, Stage};

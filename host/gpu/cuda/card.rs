@@ -3,7 +3,7 @@
 use super::modules::Modules;
 use super::{During, attribute};
 use crate::gpu::Limits;
-use crate::gpu::driver::Driver;
+use crate::gpu::driver::{Driver, Event, Lane};
 use crate::{GpuInfo, Result};
 use cust::context::Context;
 use cust::device::{Device, DeviceAttribute::*};
@@ -22,6 +22,8 @@ pub struct Card {
     /// A `CUstream`: that of `own_stream`, or another library's.
     stream: usize,
     own_stream: Option<Stream>,
+    /// A `CUstream`, made on first use.
+    copy_stream: Mutex<Option<usize>>,
     flag_pages: Mutex<Vec<usize>>,
     /// The card's primary context, which other libraries share.
     context: Context,
@@ -91,6 +93,7 @@ impl Card {
             modules: Modules::new(format!("cuda:{}", info.ordinal), limits.shared_bytes_per_block),
             stream: stream.map_or(0, |stream| stream.expose_provenance()),
             own_stream,
+            copy_stream: Mutex::default(),
             flag_pages: Mutex::default(),
             context,
         })
@@ -101,8 +104,42 @@ impl Card {
     }
 
     fn stream(&self) -> sys::CUstream {
-        std::ptr::with_exposed_provenance_mut(self.stream)
+        handle(self.stream)
     }
+
+    /// The context must be bound.
+    fn lane(&self, lane: Lane) -> Result<sys::CUstream> {
+        if lane == Lane::Work {
+            return Ok(self.stream());
+        }
+        let mut copy_stream = self.copy_stream.lock();
+        let mut stream: sys::CUstream = copy_stream.map_or(null_mut(), handle);
+        if stream.is_null() {
+            // cust drops this flag, without which copies would take turns with the default stream.
+            let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+            // SAFETY: the pointer is to a local.
+            unsafe { sys::cuStreamCreateWithPriority(&mut stream, flags, 0) }
+                .during("creating a stream")?;
+            *copy_stream = Some(stream.expose_provenance());
+        }
+        Ok(stream)
+    }
+
+    /// Waits for both lanes, ahead of a free. It fails only if the context is lost, which then runs
+    /// nothing more.
+    fn drain(&self) -> Result<Bound> {
+        let bound = self.bind()?;
+        let copy_stream = *self.copy_stream.lock();
+        for stream in copy_stream.into_iter().chain([self.stream]) {
+            // SAFETY: both streams outlive the card.
+            unsafe { sys::cuStreamSynchronize(handle(stream)) };
+        }
+        Ok(bound)
+    }
+}
+
+fn handle<T>(address: usize) -> *mut T {
+    std::ptr::with_exposed_provenance_mut(address)
 }
 
 /// cust's own list of attributes ends before this one.
@@ -130,9 +167,7 @@ impl Driver for Card {
     }
 
     unsafe fn free(&self, address: usize) {
-        // These fail only if the context is lost, and its memory with it.
-        let _bound = self.bind();
-        let _ = self.wait();
+        let _bound = self.drain();
         // SAFETY: the caller's contract, and no work is queued.
         let _ = unsafe { cuda_free(DevicePointer::<u8>::from_raw(address as u64)) };
     }
@@ -225,17 +260,78 @@ impl Driver for Card {
         // SAFETY: the stream outlives the card.
         unsafe { sys::cuStreamSynchronize(self.stream()) }.during("waiting for the device")
     }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>> {
+        let _bound = self.bind()?;
+        let mut memory = null_mut();
+        // SAFETY: the pointer is to a local.
+        match unsafe { sys::cuMemHostAlloc(&mut memory, bytes, 0) } {
+            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Ok(None),
+            status => status.during("allocating pinned memory")?,
+        }
+        Ok(Some(memory.expose_provenance()))
+    }
+
+    unsafe fn free_pinned(&self, address: usize) {
+        let _bound = self.drain();
+        // SAFETY: the caller's contract, and no copy is queued.
+        unsafe { sys::cuMemFreeHost(handle(address)) };
+    }
+
+    unsafe fn upload_pinned(&self, lane: Lane, to: usize, from: usize, bytes: usize) -> Result<()> {
+        let _bound = self.bind()?;
+        // SAFETY: the caller's contract.
+        unsafe { sys::cuMemcpyHtoDAsync_v2(to as u64, handle(from), bytes, self.lane(lane)?) }
+            .during("copying to the device")
+    }
+
+    fn create_event(&self) -> Result<Event> {
+        let _bound = self.bind()?;
+        let (mut event, flags) = (null_mut(), sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+        // SAFETY: the pointer is to a local.
+        unsafe { sys::cuEventCreate(&mut event, flags) }.during("creating an event")?;
+        Ok(Event(event.expose_provenance()))
+    }
+
+    unsafe fn destroy_event(&self, event: Event) {
+        let _bound = self.bind();
+        // SAFETY: the caller's contract. The driver keeps an event until it has been passed.
+        unsafe { sys::cuEventDestroy_v2(handle(event.0)) };
+    }
+
+    unsafe fn record(&self, lane: Lane, event: Event) -> Result<()> {
+        let _bound = self.bind()?;
+        // SAFETY: the caller's contract, so the event and the stream are of one context.
+        unsafe { sys::cuEventRecord(handle(event.0), self.lane(lane)?) }
+            .during("recording an event")
+    }
+
+    unsafe fn hold_until(&self, lane: Lane, event: Event) -> Result<()> {
+        let _bound = self.bind()?;
+        // SAFETY: the caller's contract.
+        unsafe { sys::cuStreamWaitEvent(self.lane(lane)?, handle(event.0), 0) }
+            .during("ordering a copy")
+    }
+
+    unsafe fn wait_for(&self, event: Event) -> Result<()> {
+        let _bound = self.bind()?;
+        // SAFETY: the caller's contract.
+        unsafe { sys::cuEventSynchronize(handle(event.0)) }.during("waiting for a copy")
+    }
 }
 
 impl Drop for Card {
     fn drop(&mut self) {
-        let _bound = self.bind();
-        let _ = self.wait();
+        let _bound = self.drain();
         self.modules.unload();
         self.own_stream = None;
+        if let Some(stream) = self.copy_stream.get_mut().take() {
+            // SAFETY: the stream is the card's own, and idle.
+            unsafe { sys::cuStreamDestroy_v2(handle(stream)) };
+        }
         for page in self.flag_pages.get_mut().drain(..) {
             // SAFETY: the page came from `allocate_flags`, and no work is queued.
-            unsafe { sys::cuMemFreeHost(std::ptr::with_exposed_provenance_mut(page)) };
+            unsafe { sys::cuMemFreeHost(handle(page)) };
         }
     }
 }

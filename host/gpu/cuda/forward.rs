@@ -111,6 +111,11 @@ forward! {
     cuStreamCreateWithPriority(stream: Ptr, flags: u32, priority: i32);
     cuStreamSynchronize(stream: Ptr);
     cuStreamDestroy_v2(stream: Ptr);
+    cuStreamWaitEvent(stream: Ptr, event: Ptr, flags: u32);
+    cuEventCreate(event: Ptr, flags: u32);
+    cuEventRecord(event: Ptr, stream: Ptr);
+    cuEventSynchronize(event: Ptr);
+    cuEventDestroy_v2(event: Ptr);
     cuMemAlloc_v2(address: Ptr, bytes: usize);
     cuMemFree_v2(address: u64);
     cuMemHostAlloc(page: Ptr, bytes: usize, flags: u32);

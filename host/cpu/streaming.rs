@@ -8,13 +8,13 @@ use crate::cpu::{self, CACHE_LINE};
 use std::arch::x86_64 as arch;
 
 /// Whether to stream when an operand has this size. Smaller results may be read again from the cache.
-pub(super) fn pays_for(bytes: usize) -> bool {
+pub(crate) fn pays_for(bytes: usize) -> bool {
     cfg!(target_arch = "x86_64") && bytes >= 16 << 20
 }
 
 /// Hints that these bytes will be read soon. Any address will do.
 #[inline(always)]
-pub(super) fn prefetch(address: usize, bytes: usize) {
+pub(crate) fn prefetch(address: usize, bytes: usize) {
     for offset in (0..bytes).step_by(CACHE_LINE) {
         cpu::prefetch(address.wrapping_add(offset));
     }
@@ -25,7 +25,7 @@ pub(super) fn prefetch(address: usize, bytes: usize) {
 /// # Safety
 /// This thread must call [`finish`] before anything uses the target again.
 #[inline]
-pub(super) unsafe fn copy(target: &mut [u8], source: &[u8]) {
+pub(crate) unsafe fn copy(target: &mut [u8], source: &[u8]) {
     let head = target.as_ptr().align_offset(CACHE_LINE).min(target.len());
     let ((target_head, target), (source_head, source)) =
         (target.split_at_mut(head), source.split_at(head));
@@ -52,7 +52,7 @@ pub(super) unsafe fn copy(target: &mut [u8], source: &[u8]) {
 }
 
 /// Orders this thread's streaming stores before whatever it does next.
-pub(super) fn finish() {
+pub(crate) fn finish() {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: x86-64 always has SSE.
     unsafe {

@@ -1,0 +1,97 @@
+//! How host data is cut into chunks, and how many are in flight.
+
+use crate::gpu::Limits;
+use crate::tensor::layout::{Shape, unravel};
+use std::ops::Range;
+
+/// PCIe 5 moves this in 0.6 ms, beside which waking the threads that fill it costs little. No cache
+/// could hold a ring of such chunks, so they are written past it.
+const CHUNK_BYTES: usize = 32 << 20;
+/// On a small card, a chunk is at most this share of the memory.
+const SHARE_OF_MEMORY: usize = 64;
+const LEAST_CHUNK_BYTES: usize = 4 << 10;
+/// One chunk being filled, one being copied, and one that keeps the link busy if a thread is late.
+pub const RING_DEPTH: usize = 3;
+/// Each thread that feeds a device at once needs a slot more. Beyond this many they are not kept.
+pub const MOST_IDLE_SLOTS: usize = 8;
+/// Slots start at this size, as replacing one with a larger waits for the device.
+const LEAST_SLOT_BYTES: usize = 1 << 20;
+/// The bytes that make it worth waking a thread.
+pub const FILL_GRAIN: usize = 256 << 10;
+/// Shorter runs are gathered in tiles.
+pub const SHORTEST_RUN_BYTES: usize = 1 << 10;
+/// Each input starts at a multiple of this in its slot, and long axes are cut at such multiples.
+pub const ALIGNMENT: usize = 256;
+
+pub fn chunk_bytes(limits: &Limits) -> usize {
+    let most = CHUNK_BYTES.min(limits.memory_bytes / SHARE_OF_MEMORY).min(limits.launch_reach);
+    1 << most.max(LEAST_CHUNK_BYTES).ilog2()
+}
+
+pub fn slot_bytes(limits: &Limits, needed: usize) -> usize {
+    needed.next_power_of_two().max(LEAST_SLOT_BYTES).min(chunk_bytes(limits)).max(needed)
+}
+
+/// Whether a copy lasts long enough to repay the events that let it overlap with kernels.
+pub fn overlaps(limits: &Limits, bytes: usize) -> bool {
+    bytes >= chunk_bytes(limits) / 64
+}
+
+/// Whether a plain upload is quicker through the ring than through the driver's one thread.
+pub fn stages_upload(limits: &Limits, bytes: usize) -> bool {
+    bytes >= chunk_bytes(limits) / 4
+}
+
+/// A box of samples that follow one another in row-major order.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Chunk {
+    /// The position of the first.
+    pub first: usize,
+    /// The indices on each of the leading axes. The other axes are whole.
+    pub ranges: Vec<Range<usize>>,
+}
+
+/// Cuts `shape`, which is not empty, into chunks of up to `most` samples, in order.
+pub fn chunks(shape: Shape, most: usize) -> impl Iterator<Item = Chunk> {
+    let from = |axis: usize| shape[axis..].iter().product::<usize>();
+    let leading = (0..shape.len()).take_while(|&axis| from(axis) > most).count();
+    let (len, inner) = (from(0), from(leading));
+    let fitting = most / inner;
+    let step = if fitting > ALIGNMENT { fitting / ALIGNMENT * ALIGNMENT } else { fitting };
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let first = Some(next).filter(|&first| first < len)?;
+        let start = unravel(&shape[..leading], first / inner);
+        let mut ranges: Vec<_> = start.into_iter().map(|index| index..index + 1).collect();
+        if let Some(cut) = ranges.last_mut() {
+            cut.end = shape[leading - 1].min(cut.start + step);
+        }
+        next += inner * ranges.last().map_or(1, Range::len);
+        Some(Chunk { first, ranges })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cut(shape: &[usize], most: usize) -> Vec<(usize, Vec<Range<usize>>)> {
+        chunks(shape.try_into().unwrap(), most).map(|chunk| (chunk.first, chunk.ranges)).collect()
+    }
+
+    #[test]
+    fn chunks_are_boxes_in_row_major_order() {
+        assert_eq!(cut(&[], 1), [(0, vec![])]);
+        assert_eq!(cut(&[2, 3, 4], 24), [(0, vec![])]);
+        assert_eq!(
+            cut(&[2, 3, 4], 9),
+            [
+                (0, vec![0..1, 0..2]),
+                (8, vec![0..1, 2..3]),
+                (12, vec![1..2, 0..2]),
+                (20, vec![1..2, 2..3])
+            ]
+        );
+        assert_eq!(cut(&[1, 900], 700), [(0, vec![0..1, 0..512]), (512, vec![0..1, 512..900])]);
+    }
+}
