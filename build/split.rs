@@ -7,6 +7,11 @@ use std::collections::HashMap;
 const SHARED_MEMORY: &str = ".extern .shared .align 16 .b8 block_memory[];";
 /// What `device::launch_bounds` leaves in a kernel's body.
 const BOUNDS_NOTE: &str = "// launch_bounds ";
+/// What an instruction that needs a newer card leaves there, and the header that it then gets.
+const SM_80_NOTE: &str = "// needs sm_80";
+const SM_80_HEADER: &str = ".version 7.1\n.target sm_80\n.address_size 64";
+/// Shorter names for registers, which are a seventh of the text. Longer prefixes come first.
+const REGISTER_NAMES: [(&str, &str); 4] = [("%rd", "d"), ("%rs", "h"), ("%r", "r"), ("%p", "p")];
 const REGISTERS_PER_MULTIPROCESSOR: u32 = 65_536;
 
 /// A kernel, a function or a constant.
@@ -93,9 +98,11 @@ pub fn modules(assembly: &str) -> Result<Vec<(String, String)>, String> {
     let module = |kernel| {
         let mut order = Vec::new();
         needs(kernel, &by_name, &mut order);
+        let is_newer =
+            order.iter().flat_map(|item| &item.lines).any(|line| line.trim() == SM_80_NOTE);
+        let header = if is_newer { SM_80_HEADER.into() } else { header.join("\n") };
         let mut text = format!(
-            "// Generated from kernels-gpu by `cargo xtask ptx`.\n{}\n{SHARED_MEMORY}\n",
-            header.join("\n")
+            "// Generated from kernels-gpu by `cargo xtask ptx`.\n{header}\n{SHARED_MEMORY}\n"
         );
         order[..order.len() - 1].iter().for_each(|item| tidy(item, &mut text));
         let mut entry = String::new();
@@ -107,6 +114,7 @@ pub fn modules(assembly: &str) -> Result<Vec<(String, String)>, String> {
         for (number, helper) in order[..order.len() - 1].iter().enumerate() {
             text = rename(&text, helper.name, &format!("helper_{number}"));
         }
+        let text = REGISTER_NAMES.iter().fold(text, |text, (old, new)| text.replace(old, new));
         Ok((kernel.name.to_owned(), text.replace(&format!("{}_param_0", kernel.name), "args")))
     };
     items.iter().filter(|item| item.is_kernel()).map(module).collect()

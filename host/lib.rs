@@ -35,6 +35,7 @@ mod gather;
 mod gpu;
 mod hamming;
 mod histogram;
+mod search;
 mod space;
 mod tensor;
 
@@ -50,6 +51,7 @@ pub use hamming::{
     hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into,
 };
 pub use histogram::{Histogram, HistogramOptions, histogram, histogram_into};
+pub use search::{Neighbors, hamming_search};
 pub use tensor::{Tensor, View, ViewMut};
 pub use twinops_kernels::dtype::DType;
 

@@ -29,6 +29,13 @@ impl<'a> Reader<'a> {
         unsafe { Self::new(&space, 0, tensor.dtype()) }
     }
 
+    /// Reads a CPU tensor with its last index running fastest.
+    pub fn in_row_major_order(tensor: &'a Tensor) -> Self {
+        assert!(tensor.device().is_cpu());
+        // SAFETY: the space is the tensor's own, and the tensor is borrowed for `'a`.
+        unsafe { Self::new(&Space::of(tensor.shape(), [Some(tensor)]), 0, tensor.dtype()) }
+    }
+
     /// Reads one operand of `space`, in the order of its visits.
     ///
     /// # Safety
@@ -105,11 +112,17 @@ fn pack<'b, T: Pod>(
     let (elements, strides) = (room::<T>(packed, positions.len()), space.inner().strides);
     let mut filled = 0;
     space.for_each_run(positions, |first, len| {
-        for (index, element) in elements[filled..][..len].iter_mut().enumerate() {
-            // SAFETY: the address is in a reader's space, and `T` is of its elements' size.
-            *element = unsafe { slice(step(first, strides, index)[0], 1) }[0];
-        }
+        let run = &mut elements[filled..][..len];
         filled += len;
+        // SAFETY: the addresses are in a reader's space, and `T` is of its elements' size.
+        unsafe {
+            if strides == [size_of::<T>() as isize] {
+                return run.copy_from_slice(slice(first[0], len));
+            }
+            for (index, element) in run.iter_mut().enumerate() {
+                *element = slice(step(first, strides, index)[0], 1)[0];
+            }
+        }
     });
     cast_slice(elements)
 }

@@ -6,7 +6,9 @@ use crate::gpu::tally::cells;
 use crate::gpu::{Gpu, global};
 use crate::space::{Axis, Space};
 use crate::{Result, Tensor, ViewMut};
-use twinops_kernels::hamming::pairs::{self, Codes, PairsArgs, hamming_pairs};
+use std::ops::Range;
+use twinops_kernels::hamming::codes::Codes;
+use twinops_kernels::hamming::pairs::{self, PairsArgs, hamming_pairs};
 use twinops_kernels::hamming::total::{TotalArgs, hamming_total};
 use twinops_kernels::index::Divisor;
 use twinops_kernels::kernel::LaunchShape;
@@ -54,7 +56,7 @@ pub(super) fn pairs(gpu: &Gpu, x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Resu
     let reach = limits.launch_reach;
     let starts = (0..m).step_by(reach).flat_map(|i| (0..n).step_by(reach).map(move |j| [i, j]));
     for [i, j] in starts {
-        let (x, y) = (codes(x, i, reach, code, 0), codes(y, j, reach, code, 1));
+        let (x, y) = (rows_as_codes(x, i..m.min(i + reach)), rows_as_codes(y, j..n.min(j + reach)));
         let x_tiles = (x.count as usize).div_ceil(pairs::TILE_ROWS);
         let across = limits.covering(&hamming_pairs.entry, y.count as usize, pairs::SHARED_BYTES);
         let corner = i as isize * out_strides[0] + j as isize * out_strides[1];
@@ -77,18 +79,17 @@ pub(super) fn pairs(gpu: &Gpu, x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Resu
     Ok(())
 }
 
-/// Up to `most` rows of operand `k`, from row `start` on.
-fn codes(matrix: &Tensor, start: usize, most: usize, code: Code, k: usize) -> Codes {
-    let row_stride = matrix.byte_stride(0);
-    let is_contiguous = code.strides[k] == code.element_size as isize;
+/// Some rows of a matrix.
+pub(crate) fn rows_as_codes(matrix: &Tensor, rows: Range<usize>) -> Codes {
+    let (code, row_stride) = (Code::of(matrix, matrix), matrix.byte_stride(0));
     Codes {
-        first: global(matrix.address.wrapping_add_signed(start as isize * row_stride)),
-        count: most.min(matrix.shape()[0] - start) as u32,
+        first: global(matrix.address.wrapping_add_signed(rows.start as isize * row_stride)),
+        count: rows.len() as u64,
         bytes: code.bytes() as u32,
         row_stride: row_stride as i64,
-        element_stride: code.strides[k] as i64,
+        element_stride: code.strides[0] as i64,
         size_bits: code.element_size.ilog2(),
-        aligned: is_contiguous
+        aligned: code.is_contiguous()
             && widest_unit([matrix.address, row_stride as usize]) == VECTOR_BYTES,
     }
 }

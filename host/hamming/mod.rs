@@ -4,6 +4,8 @@ mod cpu;
 mod gpu;
 mod plan;
 
+pub(crate) use gpu::rows_as_codes;
+
 use crate::space::{Axis, Space};
 use crate::tensor::layout::{Shape, broadcast_shapes};
 use crate::{DType, Error, Result, Tensor, ViewMut, counts};
@@ -98,7 +100,7 @@ pub fn hamming_rows_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>
 /// # Errors
 /// As for [`hamming_rows`], and [`Error::InvalidArgument`] unless both have two axes.
 pub fn hamming_pairs(x: &Tensor, y: &Tensor) -> Result<Tensor> {
-    let mut out = Tensor::unfilled(PAIRS, x.device(), DType::I32, &pairs_shape(x, y)?)?;
+    let mut out = Tensor::unfilled(PAIRS, x.device(), DType::I32, &count_rows(PAIRS, x, y)?)?;
     hamming_pairs_into(x, y, &mut out)?;
     Ok(out)
 }
@@ -106,7 +108,7 @@ pub fn hamming_pairs(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 /// As [`hamming_pairs`], but overwrites `out`.
 pub fn hamming_pairs_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
     let out = out.into();
-    out.check(PAIRS, x.device(), &[DType::I32], &pairs_shape(x, y)?)?;
+    out.check(PAIRS, x.device(), &[DType::I32], &count_rows(PAIRS, x, y)?)?;
     match x.device().gpu() {
         Some(gpu) => gpu::pairs(gpu, x, y, out),
         None => cpu::pairs(x, y, out),
@@ -147,7 +149,7 @@ impl Code {
 fn check_operands(op: &'static str, x: &Tensor, y: &Tensor) -> Result<()> {
     if x.dtype() != y.dtype() || !x.dtype().is_int() {
         let reason =
-            format!("x and y must have one int dtype, not {} and {}", x.dtype(), y.dtype());
+            format!("both inputs must have one int dtype, not {} and {}", x.dtype(), y.dtype());
         return Err(Error::invalid(op, reason));
     }
     x.device().check_same(op, y.device())
@@ -179,13 +181,14 @@ fn rows_shape(x: &Tensor, y: &Tensor) -> Result<Shape> {
     broadcast_shapes(ROWS, x_rows, y_rows)
 }
 
-fn pairs_shape(x: &Tensor, y: &Tensor) -> Result<[usize; 2]> {
-    match check_rows(PAIRS, x, y)? {
+/// The rows in each of two matrices of codes.
+pub(crate) fn count_rows(op: &'static str, x: &Tensor, y: &Tensor) -> Result<[usize; 2]> {
+    match check_rows(op, x, y)? {
         [&[m], &[n]] => Ok([m, n]),
         _ => {
             let reason =
-                format!("x and y must have two axes, not {:?} and {:?}", x.shape(), y.shape());
-            Err(Error::invalid(PAIRS, reason))
+                format!("both inputs must have two axes, not {:?} and {:?}", x.shape(), y.shape());
+            Err(Error::invalid(op, reason))
         }
     }
 }

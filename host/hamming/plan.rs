@@ -23,7 +23,9 @@ const BYTES_PER_LANE: usize = 32;
 /// A row is cut into segments of at least this many units.
 const SHORTEST_SEGMENT: usize = 256;
 /// With less of a tile in use than one part in this many, all pairs go through the rows kernel.
-const EMPTIEST_TILE: usize = 3;
+const EMPTIEST_TILE: usize = 6;
+/// With fewer tiles than one in this many multiprocessors, long codes go through it too.
+const IDLEST_CARD: usize = 3;
 
 pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
     let (kernel, threads) = (&total::hamming_total.entry, threads_for(walk, total::UNROLL));
@@ -85,6 +87,6 @@ pub fn tiles_pay(limits: &Limits, m: usize, n: usize, code: Code) -> bool {
     let tiles = m.div_ceil(tile[0]) * n.div_ceil(tile[1]);
     let padded = tiles * tile[0] * tile[1].min(n.next_multiple_of(WARP_SIZE as usize));
     let is_few_and_long =
-        tiles * EMPTIEST_TILE < limits.multiprocessors && code.bytes() > SHORTEST_SEGMENT;
+        tiles * IDLEST_CARD < limits.multiprocessors && code.bytes() > SHORTEST_SEGMENT;
     m * n * EMPTIEST_TILE >= padded && !is_few_and_long
 }

@@ -25,5 +25,6 @@ pub mod kernel;
 pub mod number;
 pub mod pack;
 pub mod reduce;
+pub mod search;
 pub mod tally;
 pub mod walk;

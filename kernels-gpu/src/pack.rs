@@ -13,7 +13,7 @@ pub struct Pack(pub [u32; 8]);
 
 impl Pack {
     #[inline]
-    fn of_words<const N: usize>(words: [u32; N]) -> Self {
+    pub fn of_words<const N: usize>(words: [u32; N]) -> Self {
         Self(from_fn(|i| if i < N { words[i] } else { 0 }))
     }
 

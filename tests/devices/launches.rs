@@ -2,6 +2,7 @@
 
 use crate::differential::{Batch, batches};
 use crate::long_inputs::{crowded_bins_count_past_16_bits, many_full_bins};
+use crate::shortlists::every_filter_finds_the_nearest;
 use crate::target::{Target, Verdict};
 use libtest_mimic::Trial;
 use parking_lot::Mutex;
@@ -47,6 +48,8 @@ fn every_kernel_in_ptx_is_launched() -> Verdict {
     assert!(!missing.is_empty(), "ptx/ holds no kernel");
     crowded_bins_count_past_16_bits(&Target::Narrow.open(0)?)?;
     many_full_bins(&Target::Cramped.open(0)?, 5000)?;
+    every_filter_finds_the_nearest(&Target::H100.open(0)?)?;
+    every_filter_finds_the_nearest(&Target::Turing.open(0)?)?;
     let simulated = batches().filter(|batch| !matches!(batch.target, Target::Cpu | Target::Gpu));
     for Batch { target, cases, count } in simulated {
         let device = target.open(cases.seed)?;

@@ -13,6 +13,7 @@ mod launches;
 mod long_inputs;
 mod outputs;
 mod shortages;
+mod shortlists;
 mod support;
 mod target;
 mod tiles;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         long_inputs::trials(),
         outputs::trials(),
         shortages::trials(),
+        shortlists::trials(),
         tiles::trials(),
         transfers::trials(),
         views::trials(),

@@ -64,9 +64,17 @@ fn assemble(path: &Path, architecture: &str) -> std::result::Result<(Usage, Dura
     Ok((Usage::parse(&ptx, &log), time))
 }
 
+fn is_for_a_newer_card(path: &Path, architecture: &str) -> bool {
+    let number = |name: &str| name.strip_prefix("sm_")?.parse::<u32>().ok();
+    let ptx = std::fs::read_to_string(path).unwrap_or_default();
+    let target = ptx.lines().find_map(|line| number(line.strip_prefix(".target ")?));
+    number(architecture).is_some_and(|card| target > Some(card))
+}
+
 pub fn print(folder: &Path, architecture: &str, filter: &str) -> Result<()> {
     let mut kernels = kernels_in(folder)?;
-    kernels.retain(|(name, _)| name.contains(filter));
+    kernels
+        .retain(|(name, path)| name.contains(filter) && !is_for_a_newer_card(path, architecture));
     if kernels.is_empty() {
         return Err(format!("no kernel's name contains {filter:?}").into());
     }

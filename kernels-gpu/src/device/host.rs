@@ -139,6 +139,27 @@ pub unsafe fn ballot(vote: bool) -> u32 {
     votes.iter().rev().fold(0, |bits, vote| bits << 1 | vote)
 }
 
+/// The tensor cores' product of bits: adds `|row & column|` to `counts`, for 16 rows and 8 columns of
+/// 256 bits. With `g = lane / 4`, a lane gives its quarter of rows `g` and `g + 8`, a word of each in
+/// turn, and of column `g`. It counts those two rows, each in the two columns from `lane % 4 * 2`.
+///
+/// # Safety
+/// Every lane of the warp must reach this same call, on a card of compute capability 8.0 or later.
+#[track_caller]
+pub unsafe fn and_popc_16x8x256(rows: [u32; 4], column: [u32; 2], counts: [i32; 4]) -> [i32; 4] {
+    let (site, lane) = (Location::caller(), lane_id() as usize);
+    let rows = rows.map(|word| machine().exchange(word, site));
+    let columns = column.map(|word| machine().exchange(word, site));
+    core::array::from_fn(|i| {
+        let (row, column) = (lane / 4, lane % 4 * 2 + i % 2);
+        let shared = |part: usize| {
+            let (quarter, word) = (part / 2, part % 2);
+            rows[2 * word + i / 2][4 * row + quarter] & columns[word][4 * column + quarter]
+        };
+        counts[i] + (0..8).map(|part| shared(part).count_ones() as i32).sum::<i32>()
+    })
+}
+
 /// The difference between the exponent biases of `f32` and `f16`, in place in an `f32`.
 const F16_REBIAS: u32 = (127 - 15) << 23;
 /// The smallest normal `f16`.
@@ -233,6 +254,11 @@ pub(super) unsafe fn atomic_add<T: Addend>(space: Space, address: u64, value: T)
 #[track_caller]
 pub(super) unsafe fn fetch_add_shared(address: u32, value: u32) -> u32 {
     update(Space::Shared, address.into(), |old: u32| old.wrapping_add(value))
+}
+
+#[track_caller]
+pub(super) unsafe fn fetch_add_global(address: u64, value: u64) -> u64 {
+    update(Space::Global, address, |old: u64| old.wrapping_add(value))
 }
 
 #[track_caller]

@@ -158,6 +158,16 @@ impl<T: Addend> Global<T> {
 }
 
 impl Global<u64> {
+    /// Adds with relaxed ordering, and returns what the word held.
+    ///
+    /// # Safety
+    /// As for every access.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn fetch_add(self, value: u64) -> u64 {
+        // SAFETY: the caller's contract.
+        unsafe { form::fetch_add_global(self.0, value) }
+    }
     /// Raises the word to at least `value` with relaxed ordering, and returns what it held.
     ///
     /// # Safety

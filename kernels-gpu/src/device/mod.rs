@@ -49,7 +49,7 @@ pub mod thread {
 
 /// Exchanges between the lanes of a warp. All 32 lanes must make the same call.
 pub mod warp {
-    pub use super::form::{ballot, shuffle, shuffle_xor};
+    pub use super::form::{and_popc_16x8x256, ballot, shuffle, shuffle_xor};
 
     pub const WARP_SIZE: u32 = 32;
 

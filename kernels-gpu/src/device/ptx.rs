@@ -1,4 +1,4 @@
-//! The device's instructions as PTX. Nothing here needs more than `sm_75`.
+//! The device's instructions as PTX. Only the tensor cores need more than `sm_75`.
 
 use super::{Addend, Space};
 use bytemuck::Pod;
@@ -87,6 +87,28 @@ pub unsafe fn ballot(vote: bool) -> u32 {
             in(reg32) vote as u32, out(reg32) result, options(nostack));
     }
     result
+}
+
+/// The tensor cores' product of bits: adds `|row & column|` to `counts`, for 16 rows and 8 columns of
+/// 256 bits. With `g = lane / 4`, a lane gives its quarter of rows `g` and `g + 8`, a word of each in
+/// turn, and of column `g`. It counts those two rows, each in the two columns from `lane % 4 * 2`.
+///
+/// # Safety
+/// Every lane of the warp must reach this same call, on a card of compute capability 8.0 or later.
+pub unsafe fn and_popc_16x8x256(rows: [u32; 4], column: [u32; 2], counts: [i32; 4]) -> [i32; 4] {
+    let (a, b, c, d);
+    // SAFETY: the caller's contract. The note makes the build give the module a newer target.
+    unsafe {
+        asm!("// needs sm_80",
+            "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc {{{}, {}, {}, {}}}, \
+                {{{}, {}, {}, {}}}, {{{}, {}}}, {{{}, {}, {}, {}}};",
+            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d,
+            in(reg32) rows[0], in(reg32) rows[1], in(reg32) rows[2], in(reg32) rows[3],
+            in(reg32) column[0], in(reg32) column[1],
+            in(reg32) counts[0], in(reg32) counts[1], in(reg32) counts[2], in(reg32) counts[3],
+            options(nostack));
+    }
+    [a, b, c, d]
 }
 
 /// Widens the bits of an `f16`.
@@ -256,6 +278,16 @@ pub(super) unsafe fn fetch_add_shared(address: u32, value: u32) -> u32 {
     unsafe {
         asm!("atom.shared.add.u32 {}, [{}], {};",
             out(reg32) old, in(reg32) address, in(reg32) value, options(nostack));
+    }
+    old
+}
+
+pub(super) unsafe fn fetch_add_global(address: u64, value: u64) -> u64 {
+    let old;
+    // SAFETY: the caller vouches for the access.
+    unsafe {
+        asm!("atom.global.add.u64 {}, [{}], {};",
+            out(reg64) old, in(reg64) address, in(reg64) value, options(nostack));
     }
     old
 }

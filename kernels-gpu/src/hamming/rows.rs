@@ -1,5 +1,6 @@
 //! The distances between corresponding rows.
 
+use super::codes::mask_past;
 use super::distance;
 use crate::device::{Global, thread, warp};
 use crate::index::{Divisor, Indexer};
@@ -34,8 +35,7 @@ pub struct RowsArgs {
 /// `pack` with its first `bytes` zeroed.
 #[inline]
 fn without_first(bytes: u32, pack: Pack) -> Pack {
-    let mask = |word: u32| u32::MAX.unbounded_shl(8 * bytes.saturating_sub(4 * word));
-    Pack(from_fn(|word| pack.0[word] & mask(word as u32)))
+    Pack(from_fn(|word| pack.0[word] & mask_past(bytes, word as u32)))
 }
 
 /// `RAGGED` rows are contiguous, but of any alignment and any length from one unit up. Their last

@@ -1,0 +1,65 @@
+//! A search as kernel launches. None waits for the host.
+
+use super::Request;
+use super::plan::{self, Plan};
+use crate::gpu::{Gpu, global};
+use crate::hamming::rows_as_codes;
+use crate::{Result, ViewMut};
+use std::sync::Arc;
+use twinops_kernels::search::select::{SelectArgs, search_select};
+use twinops_kernels::search::{Keys, Stage};
+
+/// Fills `distances` and `ids`, which are contiguous.
+pub(super) fn run(
+    gpu: &Arc<Gpu>,
+    &Request { codes, queries, k }: &Request<'_>,
+    distances: ViewMut<'_>,
+    ids: ViewMut<'_>,
+) -> Result<()> {
+    let [n, m] = [codes, queries].map(|rows| rows.shape()[0]);
+    let plan = Plan::of(&gpu.limits, n, m, k);
+    let capacity = if plan.samples.len() > 1 { plan.capacity } else { 0 };
+    let scratch = gpu.buffer(Stage::scratch_bytes(plan.batch, capacity))?;
+    for first in (0..m).step_by(plan.batch) {
+        let batch = first..m.min(first + plan.batch);
+        for (number, &sample) in plan.samples.iter().enumerate() {
+            let stage = Stage {
+                codes: rows_as_codes(codes, 0..n),
+                queries: rows_as_codes(queries, batch.clone()),
+                sample,
+                keys: Keys::for_rows(n),
+                scratch: scratch.global(),
+                capacity: capacity as u64,
+            };
+            let args = SelectArgs {
+                stage,
+                is_shortlisted: number > 0,
+                k: k as u32,
+                room: plan.room as u32,
+                distances: global(distances.address).add((first * k) as u64),
+                ids: global(ids.address).add((first * k) as u64),
+            };
+            // SAFETY: the stage describes the tensors and the scratch memory, and the outputs have a
+            // row for each query. A filter follows a selection, and the shapes are the plan's.
+            unsafe {
+                if args.is_shortlisted {
+                    filter(gpu, stage)?;
+                }
+                gpu.run(&search_select, plan.select(&gpu.limits, batch.len()), &args)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// # Safety
+/// The stage must be valid, and its queries have bounds.
+unsafe fn filter(gpu: &Gpu, stage: Stage) -> Result<()> {
+    if let Some((kernel, shape, args)) = plan::on_tensor_cores(&gpu.limits, stage) {
+        // SAFETY: the caller's contract, and the plan chose a form that takes these codes.
+        return unsafe { gpu.run(kernel, shape, &args) };
+    }
+    let (kernel, shape, args) = plan::by_popc(&gpu.limits, stage);
+    // SAFETY: the caller's contract, and the plan has a group for each tile of queries.
+    unsafe { gpu.run(kernel, shape, &args) }
+}

@@ -1,0 +1,65 @@
+//! Nearest codes by Hamming distance: the argument checks.
+
+mod cpu;
+mod gpu;
+mod plan;
+
+use crate::{DType, Error, Result, Tensor, View, hamming};
+
+const OP: &str = "hamming_search";
+const MAX_K: usize = 1 << 16;
+
+/// The result of [`hamming_search`]: a row of `k` for each query, nearest first.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Neighbors {
+    /// The `i32` distances.
+    pub distances: Tensor,
+    /// The `i64` numbers of the codes' rows.
+    pub ids: Tensor,
+}
+
+/// The `k` rows of `codes`, `[n, length]`, that are nearest by Hamming distance to each row of
+/// `queries`, `[m, length]`. The search is exact, and ties go to the lower row. With fewer than `k`
+/// codes, the places left over have the id -1 and the distance `i32::MAX`, as in faiss.
+///
+/// ```
+/// use twinops::{View, hamming_search};
+///
+/// let codes = View::from_slice(&[0b1111u8, 0b0001, 0b0010, 0b0011], &[4, 1])?;
+/// let queries = View::from_slice(&[0b0011u8], &[1, 1])?;
+/// let nearest = hamming_search(&codes, &queries, 3)?;
+/// assert_eq!(nearest.ids.to_vec::<i64>()?, [3, 1, 2]);
+/// assert_eq!(nearest.distances.to_vec::<i32>()?, [0, 1, 1]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`hamming_pairs`](crate::hamming_pairs), and [`Error::InvalidArgument`] unless `k` is
+/// from 1 to 65,536.
+#[doc(alias = "IndexBinaryFlat", alias = "knn")]
+pub fn hamming_search(codes: &Tensor, queries: &Tensor, k: usize) -> Result<Neighbors> {
+    let [n, m] = hamming::count_rows(OP, codes, queries)?;
+    if !(1..=MAX_K).contains(&k) {
+        return Err(Error::invalid(OP, format!("k must be from 1 to {MAX_K}, not {k}")));
+    }
+    let (request, device) = (Request { codes, queries, k }, codes.device());
+    let mut distances = Tensor::unfilled(OP, device, DType::I32, &[m, k])?;
+    let mut ids = Tensor::unfilled(OP, device, DType::I64, &[m, k])?;
+    match device.gpu() {
+        _ if m == 0 || n == 0 => {
+            distances.view_mut().copy_from(&*View::from_slice(&[i32::MAX], &[])?)?;
+            ids.view_mut().copy_from(&*View::from_slice(&[-1i64], &[])?)
+        }
+        Some(gpu) => gpu::run(gpu, &request, distances.view_mut(), ids.view_mut()),
+        None => cpu::run(&request, distances.view_mut(), ids.view_mut()),
+    }?;
+    Ok(Neighbors { distances, ids })
+}
+
+/// A call whose arguments have been checked, with at least one code and one query.
+struct Request<'a> {
+    codes: &'a Tensor,
+    queries: &'a Tensor,
+    k: usize,
+}

@@ -1,0 +1,173 @@
+//! The `k` nearest of a query's shortlist. A block takes a query.
+
+use super::Stage;
+use crate::device::{Global, Shared, thread};
+use crate::hamming::codes::CHUNK_BYTES;
+use crate::hamming::distance;
+use crate::kernels;
+use core::array::from_fn;
+use core::ops::RangeInclusive;
+
+/// The codes that a thread measures between barriers.
+pub const UNROLL: usize = 2;
+
+/// That many keys, and their count.
+pub fn shared_bytes(room: usize) -> usize {
+    (room + 1) * size_of::<u64>()
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SelectArgs {
+    pub stage: Stage,
+    /// False in the first stage, which has no bounds and takes its whole sample.
+    pub is_shortlisted: bool,
+    pub k: u32,
+    /// The keys in shared memory: a power of two, and at least `2 * UNROLL` for each thread.
+    pub room: u32,
+    /// With `k` for each query. They are written only if the sample is every code.
+    pub distances: Global<i32>,
+    pub ids: Global<i64>,
+}
+
+/// Sorts the first `len` keys in shared memory, by a bitonic network.
+///
+/// # Safety
+/// The whole block must call it, with room for `len` rounded up to a power of two.
+#[inline]
+unsafe fn sort(len: u32) {
+    let (keys, padded) = (Shared::<u64>::base(), len.next_power_of_two());
+    // SAFETY: the caller's contract. Between barriers, each key belongs to one pair.
+    unsafe {
+        for slot in thread::block_stride(padded - len) {
+            keys.add(len + slot).store(u64::MAX);
+        }
+        thread::sync_threads();
+        let (mut run, mut gap) = (2, 1);
+        while run <= padded {
+            for pair in thread::block_stride(padded / 2) {
+                let slot = 2 * pair - (pair & (gap - 1));
+                let (low, high) = (keys.add(slot), keys.add(slot + gap));
+                let (first, second) = (low.load(), high.load());
+                if (first > second) == (slot & run == 0) {
+                    low.store(second);
+                    high.store(first);
+                }
+            }
+            thread::sync_threads();
+            (run, gap) = if gap == 1 { (2 * run, run) } else { (run, gap / 2) };
+        }
+    }
+}
+
+/// The rows to choose from.
+#[derive(Clone, Copy)]
+struct Candidates {
+    len: u64,
+    /// Otherwise they are the whole sample: in the first stage, or when the shortlist overflowed.
+    are_listed: bool,
+}
+
+impl SelectArgs {
+    /// The keys of these candidates. One past the end is the last again.
+    #[inline]
+    unsafe fn keys(&self, candidates: Candidates, indices: [u64; UNROLL]) -> [u64; UNROLL] {
+        let (stage, query) = (&self.stage, thread::block_idx_x());
+        // SAFETY: the kernel's contract, and only entries that the filter wrote are read.
+        unsafe {
+            let rows = indices.map(|index| match index.min(candidates.len - 1) {
+                index if candidates.are_listed => stage.list(query).add(index).load(),
+                index => stage.sample.row(index),
+            });
+            let mut distances = [0; UNROLL];
+            for start in (0..stage.codes.chunks()).map(|chunk| chunk * CHUNK_BYTES) {
+                let theirs = rows.map(|row| stage.codes.chunk(stage.codes.row(row), start));
+                let mine = stage.queries.chunk(stage.queries.row(query.into()), start);
+                distances = from_fn(|i| distances[i] + distance(mine, theirs[i]));
+            }
+            from_fn(|i| stage.keys.of(distances[i], rows[i]))
+        }
+    }
+
+    /// Leaves the `most` least keys that are `wanted` in shared memory, in order, and says how many
+    /// there are. `most` must be from 1 to half the room.
+    #[inline]
+    unsafe fn least(&self, candidates: Candidates, wanted: RangeInclusive<u64>, most: u32) -> u32 {
+        let keys = Shared::<u64>::base();
+        let count = keys.add(self.room).cast::<u32>();
+        let (threads, me) = (thread::block_dim_x(), thread::thread_idx_x());
+        let round = UNROLL as u32 * threads;
+        let ((floor, mut ceiling), mut held, mut first) = (wanted.into_inner(), 0, 0);
+        // SAFETY: the kernel's contract. Every thread takes each turn, and a turn starts with room
+        // for a whole round.
+        unsafe {
+            while first < candidates.len {
+                if me == 0 {
+                    count.store(held);
+                }
+                let indices = from_fn(|i| first + u64::from(i as u32 * threads + me));
+                let found = self.keys(candidates, indices);
+                thread::sync_threads();
+                (0..UNROLL).for_each(|i| {
+                    if indices[i] < candidates.len && (floor..=ceiling).contains(&found[i]) {
+                        keys.add(count.fetch_add(1)).store(found[i]);
+                    }
+                });
+                thread::sync_threads();
+                held = count.load();
+                thread::sync_threads();
+                first += u64::from(round);
+                if held + round > self.room || first >= candidates.len {
+                    sort(held);
+                    if held >= most {
+                        (held, ceiling) = (most, keys.add(most - 1).load());
+                    }
+                }
+            }
+        }
+        held
+    }
+}
+
+/// Lowers the query's bound to its `k`-th key, and empties its shortlist. A `k` past half the room
+/// takes several passes.
+///
+/// # Safety
+/// The stage must be valid, the grid have a block for each query, and a block have [`shared_bytes`].
+unsafe fn select(args: &SelectArgs) {
+    let (stage, query) = (&args.stage, thread::block_idx_x());
+    let keys = Shared::<u64>::base();
+    // SAFETY: the caller's contract. The scratch memory is read before a barrier, and written after.
+    unsafe {
+        let [bound, listed] = match args.is_shortlisted {
+            true => [stage.bound(query), stage.list_len(query)].map(|word| word.load()),
+            false => [u64::MAX; 2],
+        };
+        let are_listed = listed <= stage.capacity;
+        let candidates =
+            Candidates { len: if are_listed { listed } else { stage.sample.len }, are_listed };
+        let (mut done, mut floor, mut last) = (0, 0, bound);
+        while done < args.k {
+            let most = (args.k - done).min(args.room / 2);
+            let held = args.least(candidates, floor..=bound, most);
+            for slot in thread::block_stride(if stage.sample.stride_bits == 0 { most } else { 0 }) {
+                let key = (slot < held).then(|| keys.add(slot).load());
+                let place = u64::from(query) * u64::from(args.k) + u64::from(done + slot);
+                args.distances.add(place).store(key.map_or(i32::MAX, |k| stage.keys.distance(k)));
+                args.ids.add(place).store(key.map_or(-1, |key| stage.keys.row(key) as i64));
+            }
+            last = if held == most { keys.add(most - 1).load() } else { bound };
+            (done, floor) = (done + most, last.saturating_add(1));
+            thread::sync_threads();
+        }
+        if thread::thread_idx_x() == 0 {
+            stage.bound(query).store(last);
+            stage.list_len(query).store(0);
+        }
+    }
+}
+
+kernels! {
+    SelectArgs, threads = 768, resident = 1;
+    search_select = select;
+}

@@ -1,0 +1,43 @@
+//! The corners of a GPU search's stages, against the twin.
+
+use crate::support::tensor;
+use crate::target::{Target, Verdict, named, on_each};
+use libtest_mimic::Trial;
+use twinops::{Device, hamming_search};
+use twinops_kernels::search::Sample;
+
+pub fn trials() -> Vec<Trial> {
+    let tests = named![every_filter_finds_the_nearest, an_overflowing_shortlist_loses_nothing];
+    on_each(Target::CARDS, "shortlists", tests)
+}
+
+fn agrees(device: &Device, codes: &[u8], queries: &[u8], len: usize, k: usize) -> Verdict {
+    let search = |device: &Device| -> twinops::Result<_> {
+        let [codes, queries] =
+            [codes, queries].map(|bytes| tensor(device, bytes, &[bytes.len() / len, len]));
+        let nearest = hamming_search(&codes?, &queries?, k)?;
+        Ok((nearest.distances.to_vec::<i32>()?, nearest.ids.to_vec::<i64>()?))
+    };
+    assert!(search(device)? == search(&Device::cpu())?, "codes of {len} bytes, k = {k}");
+    Ok(())
+}
+
+pub fn every_filter_finds_the_nearest(device: &Device) -> Verdict {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (len, queries) in [(3, 2), (5, 17), (13, 9), (48, 3), (128, 1), (130, 2), (272, 1)] {
+        let mut bytes = |rows| (0..rows * len).map(|_| random.u8(..)).collect::<Vec<_>>();
+        agrees(device, &bytes(2101), &bytes(queries), len, 5)?;
+    }
+    Ok(())
+}
+
+/// Every row that a sample could take is far, and all the others are near.
+fn an_overflowing_shortlist_loses_nothing(device: &Device) -> Verdict {
+    const ROWS: usize = 20_000;
+    let mut codes: Vec<_> = (0..ROWS).map(|row| [row as u8 | 1, 0, 0, 0, 0, 0, 0, 0]).collect();
+    for stride_bits in 1..ROWS.ilog2() {
+        let sample = Sample { len: (ROWS >> stride_bits) as u64, stride_bits };
+        (0..sample.len).for_each(|position| codes[sample.row(position) as usize] = [255; 8]);
+    }
+    agrees(device, codes.as_flattened(), &[0; 8], 8, 1)
+}
