@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import formats, records, tables, targets
+from harness.records import Record
 from harness.results import Results
 from harness.sweep.findings import Findings
+from harness.targets import Target
 
 
 def gpu_section(results: Results, findings: Findings) -> Iterator[str]:
@@ -23,6 +25,13 @@ def cpu_section(results: Results) -> Iterator[str]:
     yield from ("### Targets", targets.table(targets.CPU, results))
     yield from ("### Speed-up over one thread", tables.scaling_table(results))
     yield from ("### Workloads", tables.cpu_table(results))
+
+
+def pipeline_section(title: str, found: list[Record], wanted: list[Target]) -> Iterator[str]:
+    results = Results(found, "pipelines")
+    if results.rows:
+        yield f"## Evaluation, calibration and search on the {title}"
+        yield from (targets.table(wanted, results), tables.pipeline_table(results))
 
 
 def main() -> None:
@@ -48,6 +57,10 @@ def main() -> None:
         parts += ["## Sweep", findings.text(formats.markdown)]
     if args.cpu:
         parts += cpu_section(Results(records.read(args.cpu)))
+    if args.gpu:
+        parts += pipeline_section("GPU", records.read(args.gpu), targets.GPU_PIPELINES)
+    if args.cpu:
+        parts += pipeline_section("CPU", records.read(args.cpu), targets.CPU_PIPELINES)
     print("\n\n".join(parts))
 
 

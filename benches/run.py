@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks and times twinops and other libraries on the workloads of workloads.json."""
+"""Checks and times twinops and other libraries on workloads.json and pipelines.json."""
 
 from __future__ import annotations
 
@@ -11,31 +11,34 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import builds, machine, records, supervisor, workloads
-from harness.results import Results, with_earlier_peers
+from harness import builds, machine, peers, records, supervisor, workloads
+from harness.results import with_earlier_peers
 from harness.summary import summary
 from harness.supervisor import Job
+from harness.workloads import Spec
 
 # Each group's modules in harness/peers. On the GPU a group has a process to itself.
 GROUPS = {
     "cuda": {
-        "twinops": ["twinops"],
+        "twinops": ["twinops", "twinops_pipelines"],
         "jax": ["jax_jit"],
         "compile": ["torch_compile"],
-        "eager": ["torch_eager", "cupy_eager"],
+        "eager": ["torch_eager", "cupy_eager", "torch_pipelines"],
         "native": ["cub"],
     },
     "cpu": {
-        "twinops": ["twinops"],
+        "twinops": ["twinops", "twinops_pipelines"],
         "scaling": ["twinops_threads"],
         "ndarray": ["ndarray_zip"],
         "numpy": ["numpy_arrays"],
         "fast-histogram": ["fast_histogram"],
         "sklearn": ["sklearn_metrics"],
-        "torch": ["torch_eager"],
+        "torch": ["torch_eager", "torch_pipelines"],
+        "faiss": ["faiss_flat"],
     },
 }
-CEILINGS = {"twinops": "by_torch", "native": "by_kernels"}
+OPTIONAL = {"fast-histogram": "fast_histogram", "faiss": "faiss"}  # Groups, and what they import.
+CEILINGS = {"twinops": ["by_torch"], "native": ["by_kernels"]}
 # The modules that compile kernels, and how many processes share that work before anything is timed.
 REHEARSALS = {"torch_compile": 5, "cupy_eager": 1}
 FILES = {"cuda": "peers.jsonl", "cpu": "cpu.jsonl"}
@@ -55,6 +58,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--out", type=Path, required=True, help=f"folder for {' or '.join(FILES.values())}")
     add("--device", choices=GROUPS, default="cuda", help="default: %(default)s")
     add("--only", default="", metavar="REGEX", help="over the workloads' ids")
+    add("--suite", choices=workloads.SUITES, help="by default both")
     listed = "; ".join(f"{device}: {','.join(groups)}" for device, groups in GROUPS.items())
     add("--groups", help=f"separated by commas; by default all ({listed})")
     add("--library", type=Path, help="a prebuilt libtwinops_bench_peer.so, instead of cargo")
@@ -67,32 +71,43 @@ def parse_arguments() -> argparse.Namespace:
     args.groups = args.groups.split(",") if args.groups else list(known)
     if unknown := [group for group in args.groups if group not in known]:
         parser.error(f"{args.device} has no group {unknown[0]!r}; it has {', '.join(known)}")
-    if "fast-histogram" in args.groups and not importlib.util.find_spec("fast_histogram"):
-        print("fast-histogram is not installed, and is left out", flush=True)
-        args.groups.remove("fast-histogram")
-    if not workloads.load(args.only):
-        parser.error(f"no workload matches {args.only!r}")
+    for group, package in OPTIONAL.items():
+        if group in args.groups and not importlib.util.find_spec(package):
+            print(f"{group} is not installed, and is left out", flush=True)
+            args.groups.remove(group)
+    if not plan(args, args.out):
+        parser.error(f"no workload of those groups and suites matches {args.only!r}")
     return args
+
+
+def ceilings(group: str, specs: list[Spec]) -> list[str]:
+    streams = group == "twinops" and any(spec["measure"] == "streaming" for spec in specs)
+    return CEILINGS.get(group, []) + (["upload"] if streams else [])
 
 
 def plan(args: argparse.Namespace, log: Path) -> list[Job]:
     modules = {group: GROUPS[args.device][group] for group in args.groups}
     if args.device == "cpu":  # One process, since generating the inputs is slow here.
-        shared = [module for group in modules.values() for module in group]
-        return [Job("cpu", shared, str(log), "cpu", args.only, args.shrink)]
-    return [
-        Job(group, modules[group], str(log), "cuda", args.only, 1, CEILINGS.get(group))
-        for group in modules
-    ]
+        modules = {"cpu": [module for group in modules.values() for module in group]}
+    chosen = workloads.load(args.only, [args.suite] if args.suite else workloads.SUITES)
+    chosen = [spec for spec in chosen if workloads.runs_on(spec, args.device)]
+    shrink = args.shrink if args.device == "cpu" else 1
+    jobs = []
+    for group, names in modules.items():
+        takers = [name for name in names if any(peers.takes(name, spec) for spec in chosen)]
+        if specs := [spec for spec in chosen if any(peers.takes(name, spec) for name in takers)]:
+            only, probes = workloads.matching(specs), ceilings(group, specs)
+            jobs.append(Job(group, takers, str(log), args.device, only, shrink, probes))
+    return jobs
 
 
 def rehearsals(job: Job) -> list[Job]:
-    ids = [spec["id"] for spec in workloads.load(job.only)]
+    specs = workloads.load(job.only)
     return [
-        dataclasses.replace(job, modules=[module], only=f"^({'|'.join(share)})$", rehearsal=True)
+        dataclasses.replace(job, modules=[module], only=workloads.matching(share), rehearsal=True)
         for module in job.modules
         for part in range(REHEARSALS.get(module, 0))
-        if (share := ids[part :: REHEARSALS[module]])
+        if (share := specs[part :: REHEARSALS[module]])
     ]
 
 
@@ -139,7 +154,7 @@ def main() -> None:
         complete = run(plan(args, log.path), args.stall, Path(build))
     log.drop_superseded()
     found = records.read(log.path)
-    print(summary(Results(with_earlier_peers(found, earlier) if earlier else found)))
+    print(summary(with_earlier_peers(found, earlier) if earlier else found))
     raise SystemExit(0 if complete else 1)
 
 

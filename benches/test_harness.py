@@ -48,6 +48,32 @@ class Targets(unittest.TestCase):
         self.assertEqual(selected, [44, 44, 20, 8, 4, 3, 3, 13, 2, 1, 1, 1, 1, 1, 1, 5, 5, 49])
 
 
+class Pipelines(unittest.TestCase):
+    def statuses(self, workload: str, us: float, *ceilings: Record) -> list[str]:
+        ours = timed("twinops", us) | {"id": workload}
+        records: list[Record] = [{"machine": {}}, ours, *ceilings]
+        self.assertEqual(Results(records).rows, [])
+        found = Results(records, "pipelines")
+        return [target.cells(found)[1] for target in targets.GPU_PIPELINES]
+
+    def test_each_target_selects_the_workloads_that_it_names(self) -> None:
+        specs = workloads.load(suites=["pipelines"])
+        every = targets.GPU_PIPELINES + targets.CPU_PIPELINES
+        self.assertEqual([sum(map(target.selects, specs)) for target in every], [10, 2, 1, 1, 7])
+        everything = workloads.load(suites=workloads.SUITES)
+        self.assertEqual(list(filter(workloads.is_pipeline, everything)), specs)
+
+    def test_a_search_is_judged_by_its_pairs(self) -> None:
+        self.assertEqual(self.statuses("search_4096_queries", 34_300)[2], "met")
+        self.assertEqual(self.statuses("search_4096_queries", 34_400)[2], "missed")
+
+    def test_streaming_is_judged_by_the_upload_rate(self) -> None:
+        upload = {"ceiling": "upload", "bytes": 3 << 30, "median_us": 80}
+        self.assertEqual(self.statuses("stream_histogram_f32", 101, upload)[1], "missed")
+        self.assertNotEqual(self.statuses("stream_histogram_f32", 99, upload)[1], "missed")
+        self.assertEqual(self.statuses("stream_histogram_f32", 101)[1], "not measured")
+
+
 class Rounds(unittest.TestCase):
     def test_twinops_and_the_peers_within_reach_of_the_best_go_on(self) -> None:
         times = {"twinops": 900, "twinops/1-thread": 5, "torch": 100, "ndarray": 250, "numpy": 300}

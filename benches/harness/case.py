@@ -8,7 +8,7 @@ import math
 import torch
 from torch import Tensor
 
-from harness import reference, workloads
+from harness import neighbors, reference, workloads
 from harness.inputs import DTYPES
 from harness.records import Record
 from harness.workloads import Spec
@@ -32,6 +32,14 @@ class Case:
     def expected(self) -> Tensor:
         return reference.EXPECTED[self.op](self.params, *self.inputs)
 
+    @functools.cached_property
+    def given(self) -> list[Tensor]:
+        """The inputs where the libraries get them: in pageable host memory, if they stream."""
+        if self.spec["measure"] != "streaming":
+            return self.inputs
+        # Zeroing touches the new pages on every core, which the copy would do on one.
+        return [torch.zeros(t.shape, dtype=t.dtype).copy_(t) for t in self.inputs]
+
     def axes(self, name: str) -> tuple[int, ...]:
         return tuple(workloads.axes(self.spec["inputs"][name]))
 
@@ -49,7 +57,10 @@ class Case:
 
     def check(self, result: Tensor) -> Record:
         """A record's `check` (exact, inexact or wrong), and the `detail` of any difference."""
-        verdict, detail = self._compare(result.reshape(-1), self.expected.reshape(-1))
+        if self.op == "hamming_search":
+            verdict, detail = neighbors.compare(result, self.expected, *self.inputs)
+        else:
+            verdict, detail = self._compare(result.reshape(-1), self.expected.reshape(-1))
         return {"check": verdict, "detail": detail}
 
     def _compare(self, got: Tensor, want: Tensor) -> tuple[str, str]:
@@ -63,7 +74,7 @@ class Case:
             detail = f"{'within' if close else 'beyond'} {F64_SUM_TOLERANCE:.0e} of each sum"
             return "exact" if close else "wrong", detail
         got, want = got.double(), want.double()
-        if self.op == "histogram":
+        if self.op in ("histogram", "histogram_update"):
             total = want.sum().item()
             lost = total - got.sum().item()
             moved = ((got - want).abs().sum().item() - abs(lost)) / 2

@@ -1,4 +1,4 @@
-"""What the card can do at best: copy, read, write, read at random, and launch."""
+"""What the card can do at best: copy, read, write, read at random, launch, and upload."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from harness.timing import Call, event_times, no_wait, summarize, wall_time
 
 SIZE = 2 << 30
 RANDOM_READS = 1 << 24  # Over 1 GiB, as in the scalar gather workloads.
-MOVED = {"copy": 2 * SIZE, "read": SIZE, "write": SIZE}
+UPLOAD_SIZE = 256 << 20
+MOVED = {"copy": 2 * SIZE, "read": SIZE, "write": SIZE, "upload": UPLOAD_SIZE}
 
 
 def by_torch() -> Iterator[Record]:
@@ -34,6 +35,12 @@ def by_kernels() -> Iterator[Record]:
     trips = native("ceiling_round_trips", None, 100)
     seconds = [wall_time(trips, no_wait) / 100 for _ in range(21)]
     yield {"ceiling": "launch", "probe": "empty kernel and wait, from C", **summarize(seconds)}
+
+
+def upload() -> Iterator[Record]:
+    source = torch.zeros(UPLOAD_SIZE, dtype=torch.uint8, pin_memory=True)
+    target = torch.empty(UPLOAD_SIZE, dtype=torch.uint8, device="cuda")
+    yield _bandwidth("upload", "torch, pinned", lambda: target.copy_(source, non_blocking=True))
 
 
 def _buffers() -> tuple[Tensor, Tensor]:

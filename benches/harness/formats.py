@@ -13,6 +13,11 @@ def duration(value: float | None) -> str:
     return f"{value:.1f}" if value < 100 else f"{value:,.0f}"
 
 
+def pair_rate(pairs_a_second: float) -> str:
+    billions = pairs_a_second / 1e9
+    return f"{billions:,.{0 if billions >= 100 else 1}f} billion pairs/s"
+
+
 def times(ratio: float | None) -> str:
     return "" if ratio is None else f"{ratio:.2f}x"
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 
 import torch
 from torch import Tensor
 
+from harness.bits import distances
 from harness.workloads import Spec
 
 # PyTorch has few operations on wide unsigned types, so their bits are held in the signed ones.
@@ -75,6 +78,15 @@ def _values(spec: Spec, i: Tensor, earlier: dict[str, Tensor]) -> Tensor:
             radius = torch.sqrt(-2 * torch.log1p(-_unit(seed, i)))
             value = radius * torch.cos(2 * math.pi * _unit(seed + SECOND_STREAM, i))
             return value if spec["dtype"] == "f64" else value.float()
+        case "normal_with_nan":
+            normal = _values({**spec, "distribution": {"kind": "normal"}}, i, earlier)
+            return normal.masked_fill(_unit(seed + 2 * SECOND_STREAM, i) < d["nan"], math.nan)
+        case "scores":
+            classes, pixels = spec["shape"][1], math.prod(spec["shape"][2:])
+            plane = i // pixels
+            label = earlier["labels"].view(-1)[plane // classes * pixels + i % pixels]
+            uniform = {**spec, "distribution": {"kind": "uniform", "low": 0.0, "high": 1.0}}
+            return _values(uniform, i, earlier) + d["lead"] * (label == plane % classes)
         case "integers":
             return _below(seed, i, d["high"])
         case "runs":
@@ -91,12 +103,30 @@ def _values(spec: Spec, i: Tensor, earlier: dict[str, Tensor]) -> Tensor:
     raise ValueError(f"unknown distribution {d['kind']!r}")
 
 
+def _bits(seed: int, shape: list[int], dtype: torch.dtype, device: str) -> Tensor:
+    count = math.prod(shape)
+    words = torch.arange(math.ceil(count * dtype.itemsize / 8), device=device)
+    return _splitmix64(seed, words).view(dtype)[:count].reshape(shape)
+
+
+def _around_point(spec: Spec, device: str) -> Tensor:
+    d, shape, dtype = spec["distribution"], spec["shape"], DTYPES[spec["dtype"]]
+    point = _bits(d["point"], shape[1:], dtype, device)
+    if d["kind"] == "near":
+        seeds = (spec["seed"] + i * SECOND_STREAM for i in range(d["rarity"]))
+        flips = (_bits(seed, shape, dtype, device) for seed in seeds)
+        return point ^ functools.reduce(operator.and_, flips)
+    rows = _bits(spec["seed"], shape, dtype, device)
+    return rows[distances(rows, point).argsort(descending=True, stable=True)]
+
+
 def _generate(spec: Spec, earlier: dict[str, Tensor], device: str) -> Tensor:
     d, shape, dtype = spec["distribution"], spec["shape"], DTYPES[spec["dtype"]]
     count = math.prod(shape)
     if d["kind"] == "bits":
-        words = torch.arange(math.ceil(count * dtype.itemsize / 8), device=device)
-        return _splitmix64(spec["seed"], words).view(dtype)[:count].reshape(shape)
+        return _bits(spec["seed"], shape, dtype, device)
+    if d["kind"] in ("near", "far_to_near"):
+        return _around_point(spec, device)
     if d["kind"] == "distinct":
         i = torch.arange(math.prod(shape[:-2]) * d["high"], device=device)
         keys = _shift_right(_splitmix64(spec["seed"], i), 1).reshape(-1, d["high"])

@@ -29,6 +29,7 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "peer_prepare": (c_void_p, [c_void_p, c_char_p]),
     "peer_prepare_ndarray": (c_void_p, [c_char_p]),
     "peer_run": (c_bool, [c_void_p]),
+    "peer_collect": (c_bool, [c_void_p]),
     "peer_trace": (c_bool, [c_void_p]),
     "peer_free": (None, [c_void_p]),
     "peer_with_deferred_checks": (c_bool, [BODY]),
@@ -84,6 +85,10 @@ class Prepared:
         if not self._run(self.handle):
             raise _last_error()
         return self.result
+
+    def collect(self) -> None:
+        """Brings `result` up to date, for an op that has no output to write to."""
+        _checked(_library().peer_collect(self.handle))
 
     def trace(self) -> Trace:
         _checked(_library().peer_trace(self.handle))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -11,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from harness import neighbors
+from harness.bits import popcount, unpacked
 from harness.inputs import CHUNK
 from harness.workloads import Spec
 
@@ -23,14 +26,6 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "xor": operator.xor,
     "shift_left": operator.lshift,
 }
-
-
-def popcount(z: Tensor) -> Tensor:
-    """Set bits of each int64 element; PyTorch has no such operation."""
-    z = z - ((z >> 1) & 0x5555555555555555)
-    z = (z & 0x3333333333333333) + ((z >> 2) & 0x3333333333333333)
-    z = (z + (z >> 4)) & 0x0F0F0F0F0F0F0F0F
-    return (z * 0x0101010101010101) >> 56
 
 
 def histogram(params: Spec, x: Tensor) -> Tensor:
@@ -75,8 +70,7 @@ def hamming(params: Spec, x: Tensor, y: Tensor) -> Tensor:
 
 def _hamming_pairs(x: Tensor, y: Tensor) -> Tensor:
     """|x| + |y| - 2 |x & y| as a product of 0s and 1s, which f32 sums exactly up to 2^24 bits."""
-    shifts = torch.arange(8, dtype=torch.uint8, device=x.device)
-    x, y = (((t.view(torch.uint8)[..., None] >> shifts) & 1).flatten(1).float() for t in (x, y))
+    x, y = (unpacked(t.view(torch.uint8)).float() for t in (x, y))
     return torch.addmm(y.sum(1), x, y.T, alpha=-2).add_(x.sum(1, keepdim=True)).int()
 
 
@@ -86,6 +80,25 @@ def broadcast(params: Spec, x: Tensor, y: Tensor) -> Tensor:
     return result
 
 
+def scores_update(params: Spec, labels: Tensor, scores: Tensor) -> Tensor:
+    predictions = scores.argmax(params["class_axis"])
+    return confusion_matrix(params, labels.flatten(), predictions.flatten())
+
+
+def histogram_update(params: Spec, x: Tensor) -> Tensor:
+    low, high = params["range"]
+    outliers = torch.stack([x.isnan().sum(), (x < low).sum(), (x > high).sum()])
+    return torch.cat([histogram(params, x), outliers])
+
+
+def pack_bits(_: Spec, x: Tensor) -> Tensor:
+    bits = (x > 0).to(torch.uint8)
+    return functools.reduce(operator.or_, (bits[..., i::8] << (7 - i) for i in range(8)))
+
+
 EXPECTED: dict[str, Callable[..., Tensor]] = {
-    op.__name__: op for op in (histogram, confusion_matrix, gather_nd, hamming, broadcast)
+    **{op.__name__: op for op in (histogram, confusion_matrix, gather_nd, hamming, broadcast)},
+    **{op.__name__: op for op in (scores_update, histogram_update, pack_bits)},
+    "confusion_update": confusion_matrix,
+    "hamming_search": neighbors.of_sampled_queries,
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,18 +64,30 @@ class Row:
         return best["median_us"] / ours if ours and best else None
 
     @property
+    def pairs_a_second(self) -> float | None:
+        """Of a query and a code, in a search by twinops."""
+        ours = self.exact_us()
+        pairs = math.prod(operand["shape"][0] for operand in self.spec["inputs"].values())
+        return float(pairs) / ours * 1e6 if ours else None
+
+    @property
     def floor_shares(self) -> list[float]:
         ours = self.exact_us()
         return [floor / ours for floor in self.floors] if ours else []
 
 
 class Results:
-    def __init__(self, records: list[Record]) -> None:
+    """Of one suite, so that no mean mixes them."""
+
+    def __init__(self, records: list[Record], suite: str = "ops") -> None:
         self.records = records
         self.machine: Record = next(r["machine"] for r in records if "machine" in r)
+        device, shrink = "cpu" if "cpu" in self.machine else "cuda", self.machine.get("shrink", 1)
+        specs = [workloads.shrunk(spec, shrink) for spec in workloads.load(suites=[suite])]
         self.all_rows = [
             Row(spec, [r for r in records if r.get("id") == spec["id"]], self._floors(spec))
-            for spec in workloads.load()
+            for spec in specs
+            if workloads.runs_on(spec, device)
         ]
         self.rows = [row for row in self.all_rows if row.records]
 
@@ -83,18 +96,22 @@ class Results:
 
     @cached_property
     def rates(self) -> dict[str, float]:
-        """The best measured bytes per microsecond for copying, reading and writing."""
+        """The best measured bytes per microsecond for copying, reading, writing and uploading."""
         return {
             kind: max(r["bytes"] / r["median_us"] for r in probes)
-            for kind in ("copy", "read", "write")
+            for kind in ("copy", "read", "write", "upload")
             if (probes := self.ceiling(kind))
         }
 
     def _floors(self, spec: Spec) -> list[float]:
         if spec["measure"] == "latency":
             return [r["median_us"] for r in self.ceiling("launch")]
+        if spec["measure"] == "streaming":
+            rate = self.rates.get("upload")
+            return [sum(map(workloads.byte_size, spec["inputs"].values())) / rate] if rate else []
         moved = [spec[key] for key in ("least_bytes", "practical_bytes") if key in spec]
-        return [self._floor_us(m["read"], m["write"]) for m in moved if len(self.rates) == 3]
+        measured = self.rates.keys() >= {"copy", "read", "write"}
+        return [self._floor_us(m["read"], m["write"]) for m in moved if measured]
 
     def _floor_us(self, read: int, write: int) -> float:
         """Bytes read and written in equal measure go at the copy rate, the rest at their own."""

@@ -5,9 +5,13 @@ from __future__ import annotations
 import statistics
 
 from harness.formats import bracketed, columns, duration, times
+from harness.records import Record
 from harness.results import OURS, Results, Row
+from harness.tables import rate
+from harness.workloads import SUITES, is_pipeline
 
-HEADER = ("workload", "µs", "waiting", "check", "% of floor", "best peer", "µs", "speed-up")
+OUR_COLUMNS = ("µs", "waiting", "check", "rate", "% of floor")
+HEADER = ("workload", *OUR_COLUMNS, "best peer", "µs", "speed-up")
 
 
 def cells(row: Row) -> list[str]:
@@ -17,6 +21,7 @@ def cells(row: Row) -> list[str]:
         duration(ours.get("median_us")),
         duration(ours.get("waiting_median_us")),
         "error" if "error" in ours else ours.get("check", ""),
+        rate(row) if is_pipeline(row.spec) else "",
         bracketed([f"{share:.0%}" for share in row.floor_shares]),
         best.get("peer", ""),
         duration(best.get("median_us")),
@@ -24,8 +29,13 @@ def cells(row: Row) -> list[str]:
     ]
 
 
-def summary(results: Results) -> str:
-    lines = [columns(HEADER, [cells(row) for row in results.rows], "<>><><>>")]
+def summary(records: list[Record]) -> str:
+    suites = (Results(records, suite) for suite in SUITES)
+    return "\n\n".join(suite_summary(results) for results in suites if results.rows)
+
+
+def suite_summary(results: Results) -> str:
+    lines = [columns(HEADER, [cells(row) for row in results.rows], "<>><>><>>")]
     throughput = (row for row in results.rows if row.spec["measure"] == "throughput")
     if ratios := [ratio for row in throughput if (ratio := row.speed_up)]:
         mean = times(statistics.geometric_mean(ratios))

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ class Job:
     device: str
     only: str
     shrink: int
-    ceilings: str | None = None  # A function of harness.ceilings.
+    ceilings: Sequence[str] = ()  # Functions of harness.ceilings.
     rehearsal: bool = False
 
 

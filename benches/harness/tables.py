@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import statistics
 
-from harness.formats import bracketed, duration, markdown, times
+from harness.formats import bracketed, duration, markdown, pair_rate, times
 from harness.records import Record
 from harness.results import OURS, THREAD_COUNTS, Results, Row, library, on_threads
+from harness.workloads import byte_size, updates
 
 MARKS = {"exact": "", "inexact": "~", "wrong": " (wrong)"}
 OPS = {
@@ -54,6 +55,29 @@ def gpu_table(results: Results) -> str:
 def cpu_table(results: Results) -> str:
     rows = [[row.id, marked(row.record(OURS)), *comparison(row)] for row in results.rows]
     return markdown(("workload", "twinops µs", *COMPARISON), rows, "<><>><")
+
+
+def rate(row: Row) -> str:
+    """The speed of twinops on a pipeline, in the unit that suits it."""
+    ours, pairs = row.exact_us(), row.pairs_a_second
+    if not (ours and pairs):
+        return ""
+    if row.spec["op"] == "hamming_search":
+        return pair_rate(pairs)
+    if row.spec["measure"] == "updates":
+        return f"{duration(ours / updates(row.spec))} µs/update"
+    return f"{sum(map(byte_size, row.spec['inputs'].values())) / ours / 1e3:,.1f} GB/s"
+
+
+def pipeline_table(results: Results) -> str:
+    floors = ["% of floor"] if results.rates else []
+
+    def cells(row: Row) -> list[str]:
+        shares = [bracketed([f"{share:.0%}" for share in row.floor_shares]) for _ in floors]
+        return [row.id, marked(row.record(OURS)), rate(row), *shares, *comparison(row)]
+
+    header = ("workload", "twinops µs", "rate", *floors, *COMPARISON)
+    return markdown(header, [cells(row) for row in results.rows], f"<>>{'>' * len(floors)}<>><")
 
 
 def groups(results: Results) -> dict[str, list[Row]]:

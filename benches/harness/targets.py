@@ -166,6 +166,20 @@ CPU = [
 ]
 
 
+GPU_PIPELINES = [
+    of_floor("Scores with a class axis", large("scores_update"), 0.8),
+    of_floor("Streaming from the host", lambda spec: spec["measure"] == "streaming", 0.8),
+    Target(
+        "A search for 4,096 queries: 2 trillion pairs a second",
+        named("search_4096_queries"),
+        lambda row: row.pairs_a_second and row.pairs_a_second / 1e12,
+        Bound("{:.2f} trillion", least=2),
+    ),
+    of_floor("A search for one query", named("search_1_query"), 0.8),
+]
+CPU_PIPELINES = [speed_up("No search is slower than faiss", large("hamming_search"), 1)]
+
+
 def exactness(results: Results) -> list[str]:
     ours = [row for row in results.all_rows if row.record(OURS)]
     exact, wanted = sum(row.exact_us() is not None for row in ours), len(results.all_rows)

@@ -65,6 +65,17 @@ def event_times(call: Call, budget: float = TIME_PER_PEER_S) -> list[float]:
     return [a.elapsed_time(b) / 1e3 for a, b in itertools.pairwise(events)]
 
 
+def drained_times(call: Call) -> list[float]:
+    """Wall seconds of each of several calls, until the device is idle."""
+
+    def once() -> float:
+        return wall_time(call, lambda _: torch.cuda.synchronize())
+
+    times = [once()]
+    repeats = 1 if times[0] > SLOW_CALL_S else repeats_for(times[0])
+    return times + [once() for _ in range(repeats - 1)]
+
+
 def traced_times(call: Call, wait: Wait) -> list[float]:
     """Device seconds of each of several calls, by CUPTI, for a peer whose stream is private."""
     repeats = repeats_for(wall_time(call, wait))
@@ -117,6 +128,8 @@ def sample_times(case: Case, call: Call) -> list[float]:
             return host_times(call)
         await_idle_threads()
         return latency_times(call, no_wait)
+    if case.spec["measure"] in ("streaming", "updates"):
+        return drained_times(call)
     stream = torch.cuda.current_stream()
     return latency_times(call, lambda _: stream.synchronize()) if latency else event_times(call)
 
@@ -140,12 +153,15 @@ def to_torch(result: Any) -> Tensor:
     return torch.from_dlpack(result)
 
 
-def measure(case: Case, call: Call) -> Record:
+def measure(case: Case, call: Call, warm: bool = False) -> Record:
+    """`warm` says that a GPU library's first call has nothing left to load."""
+    synchronize(case.device)
     start = time.perf_counter()
     result = call()
+    synchronize(case.device)
     first = time.perf_counter() - start
     verdict = case.check(to_torch(result))
     del result
     synchronize(case.device)
-    slow = case.device == "cpu" and first > SLOW_CALL_S
+    slow = (warm or case.device == "cpu") and first > SLOW_CALL_S
     return verdict | summarize([first] if slow else sample_times(case, call))

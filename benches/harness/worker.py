@@ -12,17 +12,21 @@ from types import ModuleType
 
 import torch
 
-from harness import ceilings, inputs, rounds, timing, workloads
+from harness import ceilings, inputs, peers, rounds, timing, workloads
 from harness.case import Case
 from harness.records import CRASHED, Log, Record, failure
 from harness.supervisor import Job, await_turn
 
 
 def cases(job: Job, skipped: set[str]) -> Iterator[Case]:
-    for spec in workloads.load(job.only):
+    for spec in workloads.load(job.only, workloads.SUITES):
         if spec["id"] not in skipped:
             small = workloads.shrunk(spec, job.shrink)
             yield Case(small, inputs.generate(small, job.device))
+
+
+def name_of(module: ModuleType) -> str:
+    return module.__name__.rpartition(".")[2]
 
 
 def rehearse(job: Job, modules: list[ModuleType]) -> None:
@@ -51,7 +55,7 @@ def run_peers(module: ModuleType, case: Case, log: Log, done: set[tuple[str, str
             timing.synchronize(case.device)
     except Exception as error:
         timing.synchronize(case.device)
-        log.add({"id": case.id, "peer": module.__name__.rpartition(".")[2], **failure(error)})
+        log.add({"id": case.id, "peer": name_of(module), **failure(error)})
     return found
 
 
@@ -75,12 +79,14 @@ def run(job: Job, modules: list[ModuleType]) -> None:
     if "start" not in finished:
         for module in modules:
             log.add({"machine": module.versions()})
-        for record in getattr(ceilings, job.ceilings)() if job.ceilings else ():
-            log.add(record)
+        for probe in job.ceilings:
+            for record in getattr(ceilings, probe)():
+                log.add(record)
         log.add({"group": job.name, "finished": "start"})
     for case in cases(job, finished):
         timing.synchronize(job.device)
-        found = {module: run_peers(module, case, log, done) for module in modules}
+        takers = [module for module in modules if peers.takes(name_of(module), case.spec)]
+        found = {module: run_peers(module, case, log, done) for module in takers}
         if job.device == "cpu":
             run_further_rounds(case, found, log)
         log.add({"group": job.name, "finished": case.id})

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from harness.bits import popcount, unpacked
 from harness.case import Case
-from harness.reference import popcount
 
 
 def index_tuple(case: Case, indices: Any, arange: Callable[[int], Any]) -> tuple[Any, ...]:
@@ -42,8 +42,7 @@ def torch_hamming(x: Tensor, y: Tensor, mode: str) -> Tensor:
 
 def torch_hamming_matmul(x: Tensor, y: Tensor) -> Tensor:
     """All pairs on the int8 tensor cores: sum((1 - 2x) * y) + popcount(x), as one product."""
-    shifts = torch.arange(8, dtype=torch.uint8, device=x.device)
-    x_bits, y_bits = (((t[..., None] >> shifts) & 1).flatten(1).to(torch.int8) for t in (x, y))
+    x_bits, y_bits = unpacked(x).to(torch.int8), unpacked(y).to(torch.int8)
     byte_counts = x_bits.unflatten(1, (-1, 8)).sum(-1, dtype=torch.int8)
     left = torch.cat([1 - 2 * x_bits, byte_counts], dim=1)
     right = torch.cat([y_bits, torch.ones_like(y, dtype=torch.int8)], dim=1)

@@ -30,12 +30,12 @@ def request(case: Case) -> tuple[Spec, Tensor]:
     """The case as a request that lends its tensors, and the new output that this names."""
 
     def lent(tensor: Tensor, dtype: str) -> Spec:
-        memory = {"address": tensor.data_ptr(), "strides": tensor.stride()}
+        memory = {"address": tensor.data_ptr(), "strides": tensor.stride(), "host": tensor.is_cpu}
         return {"dtype": dtype, "shape": tensor.shape, "memory": memory}
 
     dtype = twinops_output(case.spec)["dtype"]
     out = case.new_output(DTYPES[dtype])
-    inputs = list(map(lent, case.inputs, map(case.dtype_name, case.storage)))
+    inputs = list(map(lent, case.given, map(case.dtype_name, case.storage)))
     return {"op": case.op, "params": case.params, "inputs": inputs, "output": lent(out, dtype)}, out
 
 

@@ -6,6 +6,7 @@
 
 mod ndarray_call;
 mod ndarray_ops;
+mod pipeline_call;
 mod request;
 mod trace;
 mod twinops_call;
@@ -18,7 +19,22 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use twinops::Device;
 
 /// An op bound to its inputs and output.
-pub struct Call(Box<dyn FnMut() -> Result<()> + Send>);
+pub struct Call(Box<dyn Work>);
+
+trait Work: Send {
+    fn run(&mut self) -> Result<()>;
+
+    /// Writes the result to the output, unless running does.
+    fn collect(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<F: FnMut() -> Result<()> + Send> Work for F {
+    fn run(&mut self) -> Result<()> {
+        self()
+    }
+}
 
 thread_local! {
     static TEXT: RefCell<CString> = RefCell::default();
@@ -107,13 +123,19 @@ unsafe fn parse(json: *const c_char) -> Result<Request> {
 /// Runs the op once.
 #[unsafe(no_mangle)]
 pub extern "C" fn peer_run(call: &mut Call) -> bool {
-    guarded(&mut call.0).is_some()
+    guarded(|| call.0.run()).is_some()
+}
+
+/// Writes the result of the runs so far to the output, for an op that keeps it elsewhere.
+#[unsafe(no_mangle)]
+pub extern "C" fn peer_collect(call: &mut Call) -> bool {
+    guarded(|| call.0.collect()).is_some()
 }
 
 /// Runs the op once, and leaves its launches and allocations in [`peer_text`], as JSON.
 #[unsafe(no_mangle)]
 pub extern "C" fn peer_trace(call: &mut Call) -> bool {
-    guarded(|| trace::capture(&mut call.0)).inspect(|trace| leave_text(trace)).is_some()
+    guarded(|| trace::capture(|| call.0.run())).inspect(|trace| leave_text(trace)).is_some()
 }
 
 /// Frees a call, once the device has finished with its operands.

@@ -1,4 +1,5 @@
-//! A call as the harness describes it, in the terms of `workloads.json`.
+//! A call as the harness describes it, in the terms of `workloads.json` and
+//! `pipelines.json`.
 
 use serde::Deserialize;
 
@@ -18,6 +19,7 @@ pub enum Op {
     GatherNd { batch_dims: usize },
     Hamming { mode: HammingMode },
     Broadcast { function: String },
+    HammingSearch { k: usize },
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -42,4 +44,6 @@ pub struct Memory {
     pub address: usize,
     /// In elements.
     pub strides: Vec<isize>,
+    /// Whether they are in the host's memory, whichever device the op runs on.
+    pub host: bool,
 }

@@ -1,7 +1,7 @@
-//! A request as a call of an op's `_into` form.
+//! A request as a call of an op, in its `_into` form if it has one.
 
-use crate::Call;
 use crate::request::{HammingMode, Op, Operand, Request};
+use crate::{Call, pipeline_call};
 use anyhow::{Context, Result, bail};
 use twinops::{BinaryOp, ConfusionOptions, DType, Device, HistogramOptions, Tensor};
 
@@ -35,6 +35,7 @@ pub unsafe fn prepare(device: &Device, request: &Request) -> Result<Call> {
             let op = binary_op(function)?;
             bind(inputs, out, move |t, out| twinops::broadcast_into(op, &t[0], &t[1], out))
         }
+        (&Op::HammingSearch { k }, 2) => pipeline_call::hamming_search(inputs, k, out),
         (_, count) => bail!("the op does not take {count} inputs"),
     })
 }
@@ -59,6 +60,7 @@ unsafe fn tensor(device: &Device, Operand { dtype, shape, memory }: &Operand) ->
     let found = DType::ALL.iter().find(|known| known.name() == dtype);
     let &dtype = found.with_context(|| format!("no dtype is named {dtype:?}"))?;
     let Some(memory) = memory else { return Ok(Tensor::zeros(device, dtype, shape)?) };
+    let device = if memory.host { &Device::cpu() } else { device };
     let first = std::ptr::with_exposed_provenance_mut(memory.address);
     // SAFETY: the caller's contract.
     Ok(unsafe { Tensor::from_raw_parts(device, first, dtype, shape, &memory.strides, ()) }?)
