@@ -115,11 +115,23 @@ pub(crate) fn map_ranges<R: Send>(
     let size = len.div_ceil(grains.min(RANGES_PER_THREAD * rayon::current_num_threads()));
     let range = |part: usize| part * size..len.min((part + 1) * size);
 
-    let (parts, next) = (len.div_ceil(size), AtomicUsize::new(0));
-    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&part| part < parts);
-    let work = || std::iter::from_fn(take).map(|part| (part, map(range(part)))).collect::<Vec<_>>();
-    let mut results: Vec<_> =
-        on_threads(parts.min(rayon::current_num_threads()), work).into_iter().flatten().collect();
+    // A thread starts on a share of its own, and only then helps with the others'. It thus meets the
+    // same part of a tensor in op after op, which may still be in its core's caches.
+    let parts = len.div_ceil(size);
+    let threads = parts.min(rayon::current_num_threads());
+    let start = |share: usize| share * parts / threads;
+    let next: Vec<_> = (0..threads).map(|share| AtomicUsize::new(start(share))).collect();
+    let take = |share: usize| {
+        let is_left = |part| (part < start(share + 1)).then_some(part + 1);
+        next[share].try_update(Ordering::Relaxed, Ordering::Relaxed, is_left).ok()
+    };
+    let work = || {
+        let own = rayon::current_thread_index().unwrap_or(threads - 1);
+        let shares = (own..own + threads).map(|share| share % threads);
+        let parts = shares.flat_map(|share| std::iter::from_fn(move || take(share)));
+        parts.map(|part| (part, map(range(part)))).collect::<Vec<_>>()
+    };
+    let mut results: Vec<_> = on_threads(threads, work).into_iter().flatten().collect();
     results.sort_unstable_by_key(|&(part, _)| part);
     results
         .into_iter()

@@ -1,6 +1,7 @@
 //! The stages of a GPU search, and how each is shared out.
 
 use crate::gpu::Limits;
+use std::ops::RangeInclusive;
 use twinops_kernels::device::warp::WARP_SIZE;
 use twinops_kernels::hamming::tile;
 use twinops_kernels::index::Divisor;
@@ -12,12 +13,10 @@ use twinops_kernels::search::{Sample, Stage};
 
 /// The shortlists of one batch of queries.
 const SCRATCH_BYTES: usize = 60 << 20;
-/// The shortlist to aim for. With a multiprocessor to spare for each query, launches cost more than
-/// long lists do.
-const SHORTLIST_OF_FEW: usize = 2048;
-const SHORTLIST_OF_MANY: usize = 256;
-/// Bounds on the bits by which a sample grows. Slower growth would read the codes too often.
-const GROWTH_BITS: [u32; 2] = [3, 7];
+/// With this many multiprocessors for each query, launches cost more than long shortlists do.
+const MULTIPROCESSORS_FOR_FEW: usize = 8;
+const FOR_FEW: Stages = Stages { shortlist: 1536, growth_bits: 3..=7 };
+const FOR_MANY: Stages = Stages { shortlist: 256, growth_bits: 2..=7 };
 /// The room in a shortlist beyond its mean length, in standard deviations, and in units of growth
 /// for the long tail of a small `k`. Fewer than one list in ten million overflows.
 const LIST_SLACK: [usize; 2] = [6, 12];
@@ -25,6 +24,13 @@ const LIST_SLACK: [usize; 2] = [6, 12];
 const MOST_KEYS: usize = 4096;
 /// Queries stop at this share of shared memory. The rest serves as L1 cache.
 const SHARE_FOR_QUERIES: usize = 2;
+
+struct Stages {
+    /// The length to aim for.
+    shortlist: usize,
+    /// From one sample to the next. Slower growth would read the codes too often.
+    growth_bits: RangeInclusive<u32>,
+}
 
 #[derive(Debug, PartialEq)]
 pub struct Plan {
@@ -40,9 +46,9 @@ pub struct Plan {
 
 impl Plan {
     pub fn of(limits: &Limits, codes: usize, queries: usize, k: usize) -> Self {
-        let are_few = queries <= limits.multiprocessors;
-        let shortlist = if are_few { SHORTLIST_OF_FEW } else { SHORTLIST_OF_MANY };
-        let growth_bits = (shortlist / k).max(1).ilog2().clamp(GROWTH_BITS[0], GROWTH_BITS[1]);
+        let are_few = queries * MULTIPROCESSORS_FOR_FEW <= limits.multiprocessors;
+        let Stages { shortlist, growth_bits: allowed } = if are_few { FOR_FEW } else { FOR_MANY };
+        let growth_bits = (shortlist / k).max(1).ilog2().clamp(*allowed.start(), *allowed.end());
         let first_bits = (codes / (shortlist / 2).max(2 * k)).max(1).ilog2();
         let later_bits = (0..first_bits).step_by(growth_bits as usize).rev();
         let sample = |stride_bits| Sample { len: (codes >> stride_bits) as u64, stride_bits };

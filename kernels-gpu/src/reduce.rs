@@ -6,6 +6,18 @@ use crate::device::{Shared, thread};
 /// The shared memory that [`block`] uses, from its start.
 pub const SHARED_BYTES: usize = WARP_SIZE as usize * size_of::<u64>();
 
+/// [`warp::shuffle_xor`], of 64 bits.
+///
+/// # Safety
+/// The whole warp must call it.
+#[inline]
+pub unsafe fn shuffle_xor_wide(value: u64, mask: u32) -> u64 {
+    // SAFETY: the caller's contract.
+    let [low, high] =
+        [value, value >> 32].map(|half| unsafe { warp::shuffle_xor(half as u32, mask) });
+    low as u64 | (high as u64) << 32
+}
+
 /// Combines a value from each lane. Every lane gets the result.
 ///
 /// # Safety
@@ -14,9 +26,7 @@ pub const SHARED_BYTES: usize = WARP_SIZE as usize * size_of::<u64>();
 unsafe fn warp(mut value: u64, combine: impl Fn(u64, u64) -> u64) -> u64 {
     for mask in [16, 8, 4, 2, 1] {
         // SAFETY: the caller's contract.
-        let [low, high] =
-            [value, value >> 32].map(|half| unsafe { warp::shuffle_xor(half as u32, mask) });
-        value = combine(value, low as u64 | (high as u64) << 32);
+        value = combine(value, unsafe { shuffle_xor_wide(value, mask) });
     }
     value
 }

@@ -47,6 +47,15 @@ unsafe fn compute<T: Number>(formula: Formula, [out, x, y]: [usize; 3], len: usi
         };
         return false;
     }
+    #[cfg(target_arch = "x86_64")]
+    if const { matches!(T::DTYPE, DType::BF16) }
+        && formula.cost(T::DTYPE) == Cost::Cheap
+        && is_x86_feature_detected!("avx512bw")
+    {
+        // SAFETY: the processor has the instructions.
+        unsafe { apply_with_avx512(formula, Slices { out, x, y }) };
+        return false;
+    }
     apply::<T>(formula, out, x, y);
     let is_negative = |value: &T| (extend_int(T::DTYPE, value.to_bits()) as i64) < 0;
     formula.checks_exponent(T::DTYPE) && y.iter().any(is_negative)
@@ -61,6 +70,13 @@ pub(super) fn apply<T: Number>(formula: Formula, out: &mut [u8], x: &[T], y: &[T
         Cost::Gamma => formula.gamma(slices),
     };
     done.expect("an op's domain has only the dtypes that its formula is defined for");
+}
+
+/// Rounding to `bf16` takes so many instructions that only the widest vectors keep up with memory.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512bw")]
+fn apply_with_avx512<T: Number>(formula: Formula, slices: Slices<'_, T>) {
+    formula.cheap(slices).expect("the formula is a cheap one");
 }
 
 struct Slices<'a, T> {

@@ -1,13 +1,15 @@
 //! Copying slices whose addresses are known.
 
 use super::GRAIN_BYTES;
-use crate::DType;
 use crate::cpu::{CACHE_LINE, map_ranges, prefetch, slice, slice_mut};
 use crate::space::{Space, step};
+use crate::{DType, Tensor};
 use std::ops::Range;
 
 /// How many cache lines to ask for before they are needed.
 const LINES_AHEAD: usize = 32;
+/// Data of up to this size is likely to be in a core's own caches, and is not asked for.
+const CACHED_BYTES: usize = 1 << 20;
 /// The slices to copy side by side, when each is in several pieces.
 pub(super) const TILE: usize = 64;
 
@@ -19,11 +21,13 @@ pub(super) struct Slice {
     /// Offsets from its start in the output and in the data.
     space: Space<2>,
     dtype: DType,
+    is_cached: bool,
 }
 
 impl Slice {
-    pub fn new(space: Space<2>, dtype: DType) -> Self {
-        Self { space: space.in_memory_order(), dtype }
+    pub fn new(space: Space<2>, data: &Tensor) -> Self {
+        let is_cached = data.byte_len() <= CACHED_BYTES;
+        Self { space: space.in_memory_order(), dtype: data.dtype(), is_cached }
     }
 
     pub fn len(&self) -> usize {
@@ -66,7 +70,9 @@ impl Slice {
             // SAFETY: the caller's contract. The run lies within each slice.
             self.space.for_each_run(elements.clone(), |run, len| unsafe {
                 match size {
-                    _ if contiguous => copy_contiguous::<BOOL>(tile, run, len * size),
+                    _ if contiguous => {
+                        copy_contiguous::<BOOL>(tile, run, len * size, self.is_cached)
+                    }
                     1 => self.copy_strided::<1, BOOL>(tile, run, len),
                     2 => self.copy_strided::<2, BOOL>(tile, run, len),
                     4 => self.copy_strided::<4, BOOL>(tile, run, len),
@@ -98,7 +104,12 @@ impl Slice {
 
 /// # Safety
 /// As for [`copy_bytes`], at offset `run` from each move.
-unsafe fn copy_contiguous<const BOOL: bool>(moves: &[Move], run: Move, bytes: usize) {
+unsafe fn copy_contiguous<const BOOL: bool>(
+    moves: &[Move],
+    run: Move,
+    bytes: usize,
+    is_cached: bool,
+) {
     // SAFETY: the caller's contract, and each arm's constant is within its range.
     unsafe {
         match bytes {
@@ -109,6 +120,9 @@ unsafe fn copy_contiguous<const BOOL: bool>(moves: &[Move], run: Move, bytes: us
             8..16 => copy_short::<8, BOOL>(moves, run, bytes),
             16..32 => copy_short::<16, BOOL>(moves, run, bytes),
             32..=64 => copy_short::<32, BOOL>(moves, run, bytes),
+            _ if is_cached => {
+                moves.iter().for_each(|&start| copy_bytes::<BOOL>(offset(start, run), bytes))
+            }
             _ => {
                 let lines = (bytes.div_ceil(CACHE_LINE) + 1).min(LINES_AHEAD);
                 for_each_ahead(moves, run, lines, |start| copy_bytes::<BOOL>(start, bytes));

@@ -4,12 +4,14 @@
 //! thus knows its reads ahead of time, and many can be on their way from memory at once.
 
 mod copy;
+mod scalars;
 
 use super::Request;
-use crate::Result;
 use crate::cpu::{map_ranges, pieces, slice, zeroed_vec};
 use crate::gpu::undeferred;
 use crate::space::{Space, step};
+use crate::{DType, Result};
+use arrayvec::ArrayVec;
 use bytemuck::Pod;
 use copy::{Move, Slice, TILE};
 use rayon::prelude::*;
@@ -29,11 +31,13 @@ pub(super) fn run(request: &Request<'_>) -> Result<()> {
     let gather = Gather {
         tuples: request.tuples(),
         lookup: request.lookup(),
-        slice: Slice::new(request.slice(), request.data.dtype()),
+        slice: Slice::new(request.slice(), request.data),
     };
-    let in_bounds = match gather.slice.is_scattered() && gather.slice.len() >= SORTED_SLICE {
-        true => gather.in_data_order()?,
-        false => gather.in_tuple_order(),
+    let (dtype, slice) = (request.data.dtype(), &gather.slice);
+    let in_bounds = match scalars::loop_for(&gather.lookup, dtype.size()) {
+        Some(gather_run) if slice.len() == 1 && dtype != DType::Bool => gather.scalars(gather_run),
+        _ if slice.is_scattered() && slice.len() >= SORTED_SLICE => gather.in_data_order()?,
+        _ => gather.in_tuple_order(),
     };
     // SAFETY: the request borrows the indices, which are on the CPU.
     if in_bounds { Ok(()) } else { Err(unsafe { request.in_bounds().explain_on_cpu() }) }
@@ -52,10 +56,24 @@ impl Gather {
         GRAIN_BYTES / (self.slice.len() * self.slice.element_cost()).max(TUPLE_COST)
     }
 
+    /// As [`in_tuple_order`](Self::in_tuple_order), for slices of one element.
+    fn scalars(&self, gather_run: scalars::Loop) -> bool {
+        let gather = |range| {
+            let (mut in_bounds, strides) = (true, self.tuples.inner().strides);
+            self.tuples.for_each_run(range, |first, len| {
+                // SAFETY: the loop is for this lookup, and no other thread has these tuples.
+                in_bounds &= unsafe { gather_run(&self.lookup, first, strides, len) };
+            });
+            in_bounds
+        };
+        map_ranges(self.tuples.len(), self.grain(), gather, |a, b| a && b)
+    }
+
     /// Returns whether every index is in bounds.
     fn in_tuple_order(&self) -> bool {
         let gather = |range: Range<usize>| {
-            let mut moves = vec![[0; 2]; range.len().min(BLOCK)];
+            let mut moves: ArrayVec<Move, BLOCK> =
+                range.clone().take(BLOCK).map(|_| [0; 2]).collect();
             pieces(range, BLOCK).all(|block| {
                 let moves = &mut moves[..block.len()];
                 // SAFETY: the moves are resolved, and no other thread has these tuples.

@@ -1,10 +1,11 @@
 //! The `k` nearest of a query's shortlist. A block takes a query.
 
 use super::Stage;
+use crate::device::warp::{self, WARP_SIZE};
 use crate::device::{Global, Shared, thread};
 use crate::hamming::codes::CHUNK_BYTES;
 use crate::hamming::distance;
-use crate::kernels;
+use crate::{kernels, reduce};
 use core::array::from_fn;
 use core::ops::RangeInclusive;
 
@@ -60,6 +61,48 @@ unsafe fn sort(len: u32) {
     }
 }
 
+/// A key that `most` of the block's do not exceed, found without a sort: the `most`-th least of its
+/// teams' least keys. It is `u64::MAX`, which also stands for no key, if the teams are too few.
+///
+/// # Safety
+/// The whole block must call it, and have room to spare for a key from each thread.
+#[inline]
+unsafe fn first_ceiling(mut least: u64, most: u32) -> u64 {
+    let (threads, me) = (thread::block_dim_x(), thread::thread_idx_x());
+    let Some(team_bits @ 1..) = (threads / (most + most / 2).max(1)).min(WARP_SIZE).checked_ilog2()
+    else {
+        return u64::MAX;
+    };
+    let (teams, member) = (threads >> team_bits, me & ((1 << team_bits) - 1));
+    let (leasts, ceiling) = (Shared::<u64>::base(), Shared::<u64>::base().add(teams));
+    // SAFETY: the caller's contract. Keys are distinct, so at most one team has a given rank.
+    unsafe {
+        for bit in 0..team_bits {
+            least = least.min(reduce::shuffle_xor_wide(least, 1 << bit));
+        }
+        if member == 0 {
+            leasts.add(me >> team_bits).store(least);
+        }
+        if me == 0 {
+            ceiling.store(u64::MAX);
+        }
+        thread::sync_threads();
+        let (mut rank, mut other) = (0, member);
+        while other < teams {
+            rank += u32::from(leasts.add(other).load() < least);
+            other += 1 << team_bits;
+        }
+        for bit in 0..team_bits {
+            rank += warp::shuffle_xor(rank, 1 << bit);
+        }
+        if member == 0 && rank == most - 1 && least != u64::MAX {
+            ceiling.store(least);
+        }
+        thread::sync_threads();
+        ceiling.load()
+    }
+}
+
 /// The rows to choose from.
 #[derive(Clone, Copy)]
 struct Candidates {
@@ -107,9 +150,17 @@ impl SelectArgs {
                 }
                 let indices = from_fn(|i| first + u64::from(i as u32 * threads + me));
                 let found = self.keys(candidates, indices);
+                let is_wanted = |i: usize, ceiling| {
+                    indices[i] < candidates.len && (floor..=ceiling).contains(&found[i])
+                };
+                if first == 0 {
+                    let wanted = |i| if is_wanted(i, ceiling) { found[i] } else { u64::MAX };
+                    let least = (0..UNROLL).map(wanted).fold(u64::MAX, u64::min);
+                    ceiling = ceiling.min(first_ceiling(least, most));
+                }
                 thread::sync_threads();
                 (0..UNROLL).for_each(|i| {
-                    if indices[i] < candidates.len && (floor..=ceiling).contains(&found[i]) {
+                    if is_wanted(i, ceiling) {
                         keys.add(count.fetch_add(1)).store(found[i]);
                     }
                 });

@@ -178,20 +178,27 @@ impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
     #[inline]
     unsafe fn load(TensorArgs { stage, aligned, .. }: &TensorArgs, first: u64) -> Self {
         let Stage { codes, sample, .. } = stage;
-        let row_words = |row: usize, aligned: bool| {
-            let code = codes.row(sample.row(position(first, row as u32).min(sample.len - 1)));
+        let row_words = |row: usize, is_plain: bool| {
+            let code = match is_plain {
+                true => {
+                    codes.row(position(first, 0)).byte_offset(8 * row as i64 * codes.row_stride)
+                }
+                false => codes.row(sample.row(position(first, row as u32).min(sample.len - 1))),
+            };
             unit_by_unit(|turn| {
                 let index = turn * LANES_PER_ROW + warp::lane_id() % LANES_PER_ROW;
                 let (start, dropped) = QueryTile::<WORDS>::start(index, codes.bytes);
                 // SAFETY: the kernel's contract, and the unit lies within the row.
-                let pack = unsafe { Pack::load(code.add(start), unit(WORDS), aligned) };
+                let pack = unsafe { Pack::load(code.add(start), unit(WORDS), is_plain) };
                 // Masking also frees the words from the registers that they were loaded into, which
                 // ptxas would otherwise copy them out of for every product.
                 Pack(from_fn(|word| pack.0[word] & mask_past(dropped, word as u32)))
             })
         };
-        let all = |aligned| from_fn(|tile| from_fn(|half| row_words(2 * tile + half, aligned)));
-        let words = if *aligned { all(true) } else { all(false) };
+        let all = |is_plain| from_fn(|tile| from_fn(|half| row_words(2 * tile + half, is_plain)));
+        let is_whole = first + (TILES * CODE_TILE) as u64 <= sample.len;
+        let words =
+            if *aligned && sample.stride_bits == 0 && is_whole { all(true) } else { all(false) };
         // SAFETY: the kernel's contract, and the whole warp calls this.
         let set_bits = unsafe { count_shared_bits(&words, [u32::MAX; WORDS], [[0; 4]; TILES]) };
         let is_odd = |row: usize| set_bits[row / 2][row % 2 * 2] as u32 & 1;
