@@ -1,21 +1,21 @@
 //! What the twins share: access to a tensor's memory, and the split of work between threads.
 
+pub(crate) mod capacity;
 pub(crate) mod reader;
 pub(crate) mod streaming;
 pub(crate) mod tally;
 
+use crate::Result;
 use crate::gpu::undeferred;
-use crate::{Device, Error, Result};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    let zeros = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
-        device: Device::cpu().to_string(),
-        bytes: len.saturating_mul(size_of::<T>()),
-    })?;
+    let bytes = len.saturating_mul(size_of::<T>());
+    capacity::check(bytes)?;
+    let zeros = bytemuck::try_zeroed_vec(len).map_err(|()| capacity::no_room(bytes))?;
     #[cfg(target_os = "linux")]
     ask_for_huge_pages(&zeros);
     Ok(zeros)

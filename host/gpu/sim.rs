@@ -140,6 +140,9 @@ impl Driver for Simulated {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {
+        if crate::cpu::capacity::check(bytes).is_err() {
+            return Ok(None);
+        }
         Ok(self.simulator.lock().allocate(bytes).map(|address| address as usize))
     }
 
