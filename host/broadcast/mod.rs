@@ -57,6 +57,15 @@ pub fn broadcast<'x, 'y>(
 }
 
 /// As [`broadcast()`], but overwrites `out`, which must have the result's shape and dtype.
+///
+/// ```
+/// use twinops::{BinaryOp, View, ViewMut, broadcast_into};
+///
+/// let (x, mut is_negative) = (View::from_slice(&[-1.5f32, 2.0], &[2])?, [false; 2]);
+/// broadcast_into(BinaryOp::Less, &x, 0, ViewMut::from_slice(&mut is_negative, &[2])?)?;
+/// assert_eq!(is_negative, [true, false]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn broadcast_into<'x, 'y, 'out>(
     op: BinaryOp,
     x: impl Into<Operand<'x>>,
@@ -137,7 +146,12 @@ impl<'a> Call<'a> {
             &[self.result_dtype()],
             &self.shape,
         )?;
-        self.run(out)
+        // An element is read before its own result is written, but a bad exponent is looked for after.
+        let [x, y] = self.sources.map(Source::tensor);
+        let rereads_y = self.formula.checks_exponent(self.dtype);
+        let x = x.filter(|x| !x.coincides_with(out));
+        let y = y.filter(|y| rereads_y || !y.coincides_with(out));
+        out.write_apart_from(self.op, x.into_iter().chain(y), |out| self.run(&out))
     }
 
     fn run(self, out: &ViewMut) -> Result<()> {

@@ -92,20 +92,34 @@ pub fn confusion_matrix<'a>(
 
 /// As [`confusion_matrix`], but overwrites `out`. In place of `i64` it may be `i32`, if no data of
 /// that size and dtype could overflow that.
+///
+/// ```
+/// use twinops::{View, ViewMut, confusion_matrix_into};
+///
+/// let labels = View::from_slice(&[false, true, true], &[3])?;
+/// let predictions = View::from_slice(&[0u8, 0, 1], &[3])?;
+/// let mut matrix = [0i32; 4];
+/// confusion_matrix_into(&labels, &predictions, 2, ViewMut::from_slice(&mut matrix, &[2, 2])?)?;
+/// assert_eq!(matrix, [1, 0, 1, 1]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn confusion_matrix_into<'a, 'b>(
     labels: &Tensor,
     predictions: &Tensor,
     options: impl Into<ConfusionOptions<'a>>,
     out: impl Into<ViewMut<'b>>,
 ) -> Result<()> {
-    let (request, mut out) = (Request::new(labels, predictions, options.into())?, out.into());
+    let (request, out) = (Request::new(labels, predictions, options.into())?, out.into());
     out.check(OP, labels.device(), request.dtypes(), &request.shape())?;
     let largest_weight = match request.weights.map(Tensor::dtype) {
         None | Some(DType::Bool) => 1,
         Some(dtype) => u64::MAX >> (64 - 8 * dtype.size()),
     };
     counts::check_capacity(OP, &out, labels.len(), largest_weight)?;
-    counts::fill_contiguous(OP, &mut out, |out| request.run(out))
+    let inputs = [labels, predictions].into_iter().chain(request.weights);
+    out.write_apart_from(OP, inputs, |mut out| {
+        counts::fill_contiguous(OP, &mut out, |out| request.run(out))
+    })
 }
 
 /// A call whose arguments have been checked.

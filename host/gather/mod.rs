@@ -42,6 +42,16 @@ pub fn gather_nd(data: &Tensor, indices: &Tensor, batch_dims: usize) -> Result<T
 }
 
 /// As [`gather_nd`], but overwrites `out`.
+///
+/// ```
+/// use twinops::{View, ViewMut, gather_nd_into};
+///
+/// let scores = View::from_slice(&[0.1f32, 0.9, 0.7, 0.3], &[2, 2])?;
+/// let (column_of_each_row, mut picked) = (View::from_slice(&[1, 0], &[2, 1])?, [0f32; 2]);
+/// gather_nd_into(&scores, &column_of_each_row, 1, ViewMut::from_slice(&mut picked, &[2])?)?;
+/// assert_eq!(picked, [0.9, 0.7]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn gather_nd_into<'a>(
     data: &Tensor,
     indices: &Tensor,
@@ -50,7 +60,9 @@ pub fn gather_nd_into<'a>(
 ) -> Result<()> {
     let out = out.into();
     out.check(OP, data.device(), &[data.dtype()], &result_shape(data, indices, batch_dims)?)?;
-    Request { data, indices, batch_dims, out }.run()
+    out.write_apart_from(OP, [data, indices], |out| {
+        Request { data, indices, batch_dims, out }.run()
+    })
 }
 
 fn result_shape(

@@ -33,6 +33,16 @@ pub fn hamming(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 
 /// As [`hamming`], but overwrites the 0-d `out`. That is `i64`, or `i32` if the tensors have too
 /// few bits to overflow it.
+///
+/// ```
+/// use twinops::{View, ViewMut, hamming_into};
+///
+/// let (x, y) = (View::from_slice(&[-1i8], &[1])?, View::from_slice(&[0i8], &[1])?);
+/// let mut distance = [0i32];
+/// hamming_into(&x, &y, ViewMut::from_slice(&mut distance, &[])?)?;
+/// assert_eq!(distance, [8]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn hamming_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
     const OP: &str = "hamming";
     check_operands(OP, x, y)?;
@@ -43,10 +53,10 @@ pub fn hamming_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> 
     out.check(OP, x.device(), counts::DTYPES, &[])?;
     counts::check_capacity(OP, &out, x.len(), 8 * size as u64)?;
     let elements = Space::of(x.shape(), [Some(x), Some(y)]).in_memory_order();
-    match x.device().gpu() {
+    out.write_apart_from(OP, [x, y], |out| match x.device().gpu() {
         Some(gpu) => gpu::total(gpu, &elements, size, out),
         None => cpu::total(&elements, size, out),
-    }
+    })
 }
 
 /// The `i32` distance between corresponding rows. A row is the last axis, which must be equally
@@ -70,10 +80,24 @@ pub fn hamming_rows(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 }
 
 /// As [`hamming_rows`], but overwrites `out`.
+///
+/// ```
+/// use twinops::{View, ViewMut, hamming_rows_into};
+///
+/// let (codes, mut steps) = (View::from_slice(&[0u8, 1, 7], &[3, 1])?, [0i32; 2]);
+/// let (earlier, later) = (codes.slice(0, ..2, 1)?, codes.slice(0, 1.., 1)?);
+/// hamming_rows_into(&earlier, &later, ViewMut::from_slice(&mut steps, &[2])?)?;
+/// assert_eq!(steps, [1, 2]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn hamming_rows_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
-    let (out, shape) = (out.into(), rows_shape(x, y)?);
-    out.check(ROWS, x.device(), &[DType::I32], &shape)?;
-    let size = x.dtype().size() as isize;
+    let out = out.into();
+    out.check(ROWS, x.device(), &[DType::I32], &rows_shape(x, y)?)?;
+    out.write_apart_from(ROWS, [x, y], |out| write_rows(x, y, out))
+}
+
+fn write_rows(x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Result<()> {
+    let (shape, size) = (out.shape(), x.dtype().size() as isize);
     let axes = shape.iter().rev().enumerate().map(|(from_end, &len)| {
         let [x, y] = [x, y].map(|codes| codes.layout.broadcast_stride(from_end + 1) * size);
         Axis { len, strides: [out.byte_stride(shape.len() - 1 - from_end), x, y] }
@@ -106,13 +130,23 @@ pub fn hamming_pairs(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 }
 
 /// As [`hamming_pairs`], but overwrites `out`.
+///
+/// ```
+/// use twinops::{DType, Tensor, View, hamming_pairs_into};
+///
+/// let codes = View::from_slice(&[0u8, 7], &[2, 1])?;
+/// let mut distances = Tensor::zeros(codes.device(), DType::I32, &[2, 2])?;
+/// hamming_pairs_into(&codes, &codes, &mut distances)?;
+/// assert_eq!(distances.to_vec::<i32>()?, [0, 3, 3, 0]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn hamming_pairs_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
     let out = out.into();
     out.check(PAIRS, x.device(), &[DType::I32], &count_rows(PAIRS, x, y)?)?;
-    match x.device().gpu() {
+    out.write_apart_from(PAIRS, [x, y], |out| match x.device().gpu() {
         Some(gpu) => gpu::pairs(gpu, x, y, out),
         None => cpu::pairs(x, y, out),
-    }
+    })
 }
 
 const ROWS: &str = "hamming_rows";

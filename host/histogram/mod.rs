@@ -89,15 +89,27 @@ pub fn histogram(x: &Tensor, options: impl Into<HistogramOptions>) -> Result<His
 
 /// As [`histogram`], but overwrites `counts`, and returns the edges. `counts` is `i64`, or `i32`
 /// if `x` has too few elements to overflow that.
+///
+/// ```
+/// use twinops::{View, ViewMut, histogram_into};
+///
+/// let (x, mut counts) = (View::from_slice(&[0u8, 1, 4], &[3])?, [0i32; 2]);
+/// let edges = histogram_into(&x, 2, ViewMut::from_slice(&mut counts, &[2])?)?;
+/// assert_eq!(counts, [2, 1]);
+/// assert_eq!(edges.to_vec::<f64>()?, [0.0, 2.0, 4.0]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
 pub fn histogram_into<'a>(
     x: &Tensor,
     options: impl Into<HistogramOptions>,
     counts: impl Into<ViewMut<'a>>,
 ) -> Result<Tensor> {
-    let (request, mut counts) = (Request::new(x, options.into())?, counts.into());
+    let (request, counts) = (Request::new(x, options.into())?, counts.into());
     counts.check(OP, x.device(), counts::DTYPES, &[request.len()])?;
     counts::check_capacity(OP, &counts, x.len(), 1)?;
-    counts::fill_contiguous(OP, &mut counts, |counts| request.run(counts))
+    counts.write_apart_from(OP, [x], |mut counts| {
+        counts::fill_contiguous(OP, &mut counts, |counts| request.run(counts))
+    })
 }
 
 /// A call whose arguments have been checked.

@@ -1,6 +1,9 @@
 //! Tensors, and views of them.
 
 pub(crate) mod layout;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+mod overlap;
 mod transfer;
 mod view;
 
@@ -70,7 +73,8 @@ impl Tensor {
     /// and every element must stay initialised and allocated for as long as `owner` lives. Nothing
     /// else may write the elements while an op on this tensor is running or queued, or while a slice
     /// from [`as_slice`](Self::as_slice) lives. If the tensor is used as an output they must be
-    /// writable, and nothing else may read them either.
+    /// writable, and nothing else may read them either. Work that the device's stream puts in order
+    /// with the op does not count, nor do the op's own inputs and output, which may overlap.
     pub unsafe fn from_raw_parts(
         device: &Device,
         first: *mut c_void,

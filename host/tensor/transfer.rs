@@ -111,7 +111,7 @@ impl ViewMut<'_> {
         self.check(OP, self.device(), &[source.dtype], self.shape())?;
         source.layout.broadcast_to(OP, self.shape())?;
         if source.device == self.device {
-            return broadcast::copy(source, self);
+            return self.write_apart_from(OP, [source], |out| broadcast::copy(source, &out));
         }
         if !source.is_contiguous() {
             return self.copy_from(&source.to_contiguous()?);

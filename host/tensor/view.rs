@@ -25,7 +25,7 @@ pub struct View<'a>(Tensor, PhantomData<&'a ()>);
 #[derive(Debug)]
 pub struct ViewMut<'a>(Tensor, PhantomData<&'a mut ()>);
 
-fn on_cpu(address: usize, dtype: DType, layout: Layout) -> Tensor {
+pub(super) fn on_cpu(address: usize, dtype: DType, layout: Layout) -> Tensor {
     Tensor { device: Device::cpu(), dtype, layout, address, _owner: None }
 }
 
