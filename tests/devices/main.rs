@@ -4,20 +4,27 @@
 //! Without a GPU its tests are ignored, or fail if `TWINOPS_REQUIRE_GPU=1`. Run the binary from the
 //! repository's root.
 
+mod absurd;
 mod conformance;
 mod data_errors;
 mod deferred;
 mod differential;
 mod digits;
+mod every_op;
+mod foreign_bools;
+mod large;
 mod launches;
 mod long_inputs;
 mod outputs;
+mod overlap;
 mod shortages;
 mod shortlists;
 mod support;
 mod target;
+mod threads;
 mod tiles;
 mod transfers;
+mod view_fuzz;
 mod views;
 
 fn main() -> std::process::ExitCode {
@@ -35,6 +42,12 @@ fn main() -> std::process::ExitCode {
         tiles::trials(),
         transfers::trials(),
         views::trials(),
+        absurd::trials(),
+        foreign_bools::trials(),
+        large::trials(),
+        overlap::trials(),
+        threads::trials(),
+        view_fuzz::trials(),
         // Last, so that it has the least left to do.
         launches::trials(),
     ];
