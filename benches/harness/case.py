@@ -35,7 +35,7 @@ class Case:
     @functools.cached_property
     def given(self) -> list[Tensor]:
         """The inputs where the libraries get them: in pageable host memory, if they stream."""
-        if self.spec["measure"] != "streaming":
+        if self.spec.get("measure") != "streaming":
             return self.inputs
         # Zeroing touches the new pages on every core, which the copy would do on one.
         return [torch.zeros(t.shape, dtype=t.dtype).copy_(t) for t in self.inputs]
