@@ -127,7 +127,8 @@ fn pack<'b, T: Pod>(
     cast_slice(elements)
 }
 
-fn convert<T: Number>(source: DType, bytes: &[u8], values: &mut [T]) {
+/// Converts elements of the dtype `source`, which must promote to `T`.
+pub(crate) fn convert<T: Number>(source: DType, bytes: &[u8], values: &mut [T]) {
     /// With a constant `source`, this is one direct conversion, or nothing if it cannot occur.
     #[inline(always)]
     fn each<Bits: Number, T: Number>(source: DType, bytes: &[u8], values: &mut [T]) {

@@ -6,11 +6,24 @@
 use crate::cpu::{self, CACHE_LINE};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as arch;
+use std::sync::LazyLock;
 
 /// Whether to stream when an operand has this size. Smaller results may be read again from the cache.
 pub(crate) fn pays_for(bytes: usize) -> bool {
-    cfg!(target_arch = "x86_64") && bytes >= 16 << 20
+    const LEAST_BYTES: usize = 16 << 20;
+    /// An op has inputs too, and other programs use the cache.
+    const SHARE_OF_CACHE: usize = 4;
+
+    cfg!(target_arch = "x86_64")
+        && bytes >= LEAST_BYTES
+        && bytes >= *LAST_CACHE_BYTES / SHARE_OF_CACHE
 }
+
+/// As Linux reports it, and else 0. `sysconf` would give the sum over all of a chip's dies.
+static LAST_CACHE_BYTES: LazyLock<usize> = LazyLock::new(|| {
+    let text = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size");
+    text.ok().and_then(|text| text.trim().strip_suffix('K')?.parse().ok()).unwrap_or(0) << 10
+});
 
 /// Hints that these bytes will be read soon. Any address will do.
 #[inline(always)]

@@ -10,7 +10,7 @@ use crate::space::{Axis, Space};
 /// An input's elements for one tile, contiguous and of the promoted type.
 pub(super) struct Stage {
     /// For an input of another type, with room for its elements as they are.
-    conversion: Option<(Conversion, Buffer)>,
+    conversion: Option<(Conversion, DType, Buffer)>,
     pub buffer: Buffer,
     /// The origin, width and size of the tile that was loaded last.
     holds: Option<[usize; 3]>,
@@ -19,7 +19,7 @@ pub(super) struct Stage {
 impl Stage {
     pub fn new(source: DType, target: DType, len: usize) -> Self {
         let conversion = (source != target)
-            .then(|| (loops::conversion(source, target), Buffer::new(source, len)));
+            .then(|| (loops::conversion_to(target), source, Buffer::new(source, len)));
         Self { conversion, buffer: Buffer::new(target, len), holds: None }
     }
 
@@ -30,7 +30,7 @@ impl Stage {
         if std::mem::replace(&mut self.holds, wanted) == wanted {
             return;
         }
-        let Some((convert, raw)) = &mut self.conversion else {
+        let Some((convert, source, raw)) = &mut self.conversion else {
             // SAFETY: the caller's contract.
             return unsafe { strided::gather(&self.buffer.paired_with(tile, k), self.buffer.size) };
         };
@@ -44,7 +44,8 @@ impl Stage {
             } else {
                 strided::gather(&pair, raw.size);
             }
-            convert(self.buffer.address(), pair.origins[usize::from(is_contiguous)], tile.len());
+            let from = pair.origins[usize::from(is_contiguous)];
+            convert(*source, [self.buffer.address(), from], tile.len());
         }
     }
 }

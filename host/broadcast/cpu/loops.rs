@@ -1,19 +1,18 @@
-//! The vectorised loops over contiguous elements: one for each formula and type, and one for each
-//! conversion.
+//! The vectorised loops over contiguous elements: one for each formula and type.
 
-use crate::cpu::{slice, slice_mut};
+use crate::cpu::{reader, slice, slice_mut};
 use crate::{DType, bf16, f16};
 use multiversion::multiversion;
 use twinops_kernels::broadcast::formula::{Apply, Cost, Formula};
 use twinops_kernels::dtype::extend_int;
-use twinops_kernels::number::{Number, promotes_to};
+use twinops_kernels::number::Number;
 
 /// Applies a formula to a number of elements, given the addresses of the output, `x` and `y`, and
 /// says whether it met a negative integer exponent. The output must not overlap an input.
 pub(super) type Loop = unsafe fn(Formula, [usize; 3], usize) -> bool;
 
-/// Converts a number of elements, given the target's address and then the source's.
-pub(super) type Conversion = unsafe fn(usize, usize, usize);
+/// Converts a number of elements from a dtype, given the target's address and then the source's.
+pub(super) type Conversion = unsafe fn(DType, [usize; 2], usize);
 
 /// Evaluates `$body` with `$T` as the Rust type of a dtype. For `bool` that is `u8`.
 macro_rules! with_type {
@@ -106,28 +105,12 @@ fn zip_map<T: Copy, R>(out: &mut [R], x: &[T], y: &[T], f: impl Fn(T, T) -> R) {
     }
 }
 
-pub(super) fn conversion(source: DType, target: DType) -> Conversion {
-    with_type!(target, T => conversion_to::<T>(source))
+pub(super) fn conversion_to(target: DType) -> Conversion {
+    with_type!(target, T => convert::<T>)
 }
 
-fn conversion_to<T: Number>(source: DType) -> Conversion {
-    match source {
-        DType::Bool => convert::<u8, T, true>,
-        // The constant condition keeps the other pairs from being compiled.
-        _ => with_type!(source, S => if const { promotes_to(S::DTYPE, T::DTYPE) } {
-            convert::<S, T, false>
-        } else {
-            unreachable!("{source} does not promote to {}", T::DTYPE)
-        }),
-    }
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-unsafe fn convert<S: Number, T: Number, const IS_BOOL: bool>(to: usize, from: usize, len: usize) {
-    let source = if IS_BOOL { DType::Bool } else { S::DTYPE };
+unsafe fn convert<T: Number>(source: DType, [to, from]: [usize; 2], len: usize) {
     // SAFETY: the contract of a `Conversion`.
-    let (to, from) = unsafe { (slice_mut::<T>(to, len), slice::<S>(from, len)) };
-    for (converted, value) in to.iter_mut().zip(from) {
-        *converted = T::convert(source, value.to_bits());
-    }
+    let (to, from) = unsafe { (slice_mut::<T>(to, len), slice(from, len * source.size())) };
+    reader::convert(source, from, to);
 }
