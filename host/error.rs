@@ -55,7 +55,8 @@ pub enum Error {
 
     /// A label or prediction is not a class.
     #[error(
-        "{op}: the value {label} at position {position:?} of the {input} is outside 0..{classes}"
+        "{op}: the value {label} at position {position:?} of the {input}{} is outside 0..{classes}",
+        .batch.map_or(String::new(), |batch| format!(" of batch {batch}"))
     )]
     #[non_exhaustive]
     LabelOutOfRange {
@@ -63,6 +64,8 @@ pub enum Error {
         op: &'static str,
         /// `"labels"` or `"predictions"`.
         input: &'static str,
+        /// For an accumulator, which of its updates had that input, counted from 0.
+        batch: Option<u64>,
         /// Where in that input.
         position: Vec<usize>,
         /// The value.

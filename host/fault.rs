@@ -9,7 +9,7 @@ use std::array::from_fn;
 use twinops_kernels::dtype::{float_value, int_value};
 use twinops_kernels::fault::{Offence, Report, Rule, Search};
 
-type Explain = dyn Fn(&Report) -> Error + Sync;
+type Explain = dyn Fn(&Report) -> Error + Send + Sync;
 
 /// A rule that the elements of one tensor, or of two with one shape, must keep.
 pub(crate) struct Check {
@@ -18,6 +18,8 @@ pub(crate) struct Check {
     pub search: Search,
     /// For indices, the axis of the data that the first of a tuple indexes.
     first_axis: usize,
+    /// For labels, the number of an accumulator's batch.
+    batch: Option<u64>,
     /// The error if an alarm is raised though every element keeps the rule.
     otherwise: Option<Box<Explain>>,
 }
@@ -35,14 +37,19 @@ impl Check {
             lens: from_fn(|a| axis(a).map_or(1, |axis| axis.len as u64)),
             strides: from_fn(|a| axis(a).map_or([0; 2], |axis| axis.strides.map(|s| s as i64))),
         };
-        Self { op, shape: first.layout.shape.clone(), search, first_axis: 0, otherwise: None }
+        let shape = first.layout.shape.clone();
+        Self { op, shape, search, first_axis: 0, batch: None, otherwise: None }
     }
 
     pub fn starting_at_axis(self, first_axis: usize) -> Self {
         Self { first_axis, ..self }
     }
 
-    pub fn otherwise(self, error: impl Fn(&Report) -> Error + Sync + 'static) -> Self {
+    pub fn in_batch(self, batch: u64) -> Self {
+        Self { batch: Some(batch), ..self }
+    }
+
+    pub fn otherwise(self, error: impl Fn(&Report) -> Error + Send + Sync + 'static) -> Self {
         Self { otherwise: Some(Box::new(error)), ..self }
     }
 
@@ -94,6 +101,7 @@ impl Check {
                 Error::LabelOutOfRange {
                     op,
                     input,
+                    batch: self.batch,
                     position,
                     label: int,
                     classes: classes.count as usize,

@@ -6,7 +6,7 @@
 //! | Op | Functions |
 //! |---|---|
 //! | Histogram | [`histogram()`] |
-//! | Confusion matrix | [`confusion_matrix`] |
+//! | Confusion matrix | [`confusion_matrix`]; over many batches [`ConfusionAccumulator`]; [`Metrics`] |
 //! | GatherND | [`gather_nd`] |
 //! | Hamming distance | [`hamming()`], [`hamming_rows`], [`hamming_pairs`] |
 //! | Broadcasting | [`broadcast()`] with a [`BinaryOp`] |
@@ -40,7 +40,10 @@ mod space;
 mod tensor;
 
 pub use broadcast::{BinaryOp, OpFamily, Operand, broadcast, broadcast_in_place, broadcast_into};
-pub use confusion::{ConfusionOptions, confusion_matrix, confusion_matrix_into};
+pub use confusion::{
+    Average, ConfusionAccumulator, ConfusionOptions, Metrics, Normalize, Score, confusion_matrix,
+    confusion_matrix_into,
+};
 pub use device::{Device, GpuInfo};
 pub use element::Element;
 pub use error::{Error, Result};

@@ -50,9 +50,18 @@ pub(super) fn count_classes(request: &Request<'_>) -> Result<u32> {
 
 /// Overwrites `out` (contiguous; `i64`, `i32` or `f64`).
 pub(super) fn run(request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
-    let (samples, matrix) = (Samples::of(request), Table::cleared(out));
+    if add(request, Table::cleared(out))? && request.strict {
+        // SAFETY: the request borrows the tensors, which are on the CPU.
+        return Err(unsafe { request.in_range().explain_on_cpu() });
+    }
+    Ok(())
+}
+
+/// Adds the samples to `matrix`, and returns whether any is a stray.
+pub(super) fn add(request: &Request<'_>, matrix: Table<'_>) -> Result<bool> {
+    let samples = Samples::of(request);
     let bytes = request.labels.dtype().size() + request.predictions.dtype().size();
-    let saw_stray = match request.weights.map(|weights| weights.dtype()) {
+    match request.weights.map(|weights| weights.dtype()) {
         None if suits_patterns(request.labels.len(), bytes) => {
             count_by_pattern(request, &samples, matrix)
         }
@@ -60,12 +69,12 @@ pub(super) fn run(request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
         Some(DType::F32) => sum::<f32>(request, &samples, matrix, weights),
         Some(dtype) if dtype.is_float() => sum::<f64>(request, &samples, matrix, weights),
         Some(_) => sum::<i64>(request, &samples, matrix, weights),
-    }?;
-    if saw_stray && request.strict {
-        // SAFETY: the request borrows the tensors, which are on the CPU.
-        return Err(unsafe { request.in_range().explain_on_cpu() });
     }
-    Ok(())
+}
+
+/// Takes back what [`add`] added, if there are no weights.
+pub(super) fn subtract(request: &Request<'_>, matrix: Table<'_>) -> Result<()> {
+    sum::<i64>(request, &Samples::of(request), matrix, |_, _| &[-1; BLOCK]).map(drop)
 }
 
 /// The row and column of a sample that has them. A stray is noted.
@@ -128,7 +137,7 @@ fn sum<W: Weight>(
     let saw_stray = AtomicBool::new(false);
     matrix.tally(request.labels.len(), &|blocks, tally| {
         let Samples { mut labels, mut predictions, weights: mut reader } = samples.clone();
-        let mut adder = Adder::new(request.classes);
+        let mut adder = Adder::new(request.classes, request.labels.len());
         for block in blocks {
             let weights = weights(&mut reader, block.clone());
             if [labels.dtype(), predictions.dtype()] == [DType::I32; 2] {
@@ -151,7 +160,7 @@ fn sum<W: Weight>(
 }
 
 /// Takes one thread's samples to its tally.
-struct Adder<W: Weight> {
+pub(super) struct Adder<W: Weight> {
     classes: Classes,
     saw_stray: bool,
     /// Most samples fall on the diagonal. That of a large matrix is summed apart, where its cells
@@ -160,13 +169,15 @@ struct Adder<W: Weight> {
 }
 
 impl<W: Weight> Adder<W> {
-    fn new(classes: Classes) -> Self {
-        let len = if classes.count > CACHED_CLASSES { classes.count as usize } else { 0 };
+    /// For a thread's share of that many samples. Fewer than the classes do not repay a diagonal.
+    pub fn new(classes: Classes, samples: usize) -> Self {
+        let pays = classes.count > CACHED_CLASSES && samples >= classes.count as usize;
+        let len = if pays { classes.count as usize } else { 0 };
         Self { classes, saw_stray: false, diagonal: vec![Zeroable::zeroed(); len] }
     }
 
     #[inline(never)]
-    fn add<T: Copy + Into<i64>>(
+    pub fn add<T: Copy + Into<i64>>(
         &mut self,
         pairs: [&[T]; 2],
         weights: &[W],
@@ -199,7 +210,7 @@ impl<W: Weight> Adder<W> {
     }
 
     /// Returns whether any sample was a stray.
-    fn finish(self, tally: &mut Tally<'_, W>) -> bool {
+    pub fn finish(self, tally: &mut Tally<'_, W>) -> bool {
         let stride = self.diagonal.len() + 1;
         tally.add_sums((0..).step_by(stride).zip(self.diagonal));
         self.saw_stray

@@ -52,17 +52,20 @@ pub(super) fn count_classes(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<u32
 pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
     // SAFETY: the output is contiguous and borrowed exclusively.
     unsafe { gpu.fill_zero(out.address, out.byte_len()) }?;
-    let count = |alarm| {
-        for_each_piece(gpu, request, alarm, |family, samples| {
-            let (classes, len) = (samples.classes.count as usize, samples.walk.elements() as usize);
-            let (kernel, plan) = family.counter(&gpu.limits, classes, len);
-            let threads = threads_for(&samples.walk, family.unroll);
-            let shape =
-                gpu.limits.counting(&kernel.entry, threads, plan.shared_bytes(family.cell_size));
-            // SAFETY: the family reads these samples, the kernel is the plan's, and the output has
-            // a cell of the weights' kind for each pair of classes.
-            unsafe { gpu.run(kernel, shape, &CountArgs { samples, matrix: cells(&out), plan }) }
-        })
-    };
+    let count = |alarm| add(gpu, request, &out, alarm);
     if request.strict { gpu.checked(request.in_range(), count) } else { count(Alarm::SILENT) }
+}
+
+/// Adds the samples to `out`, which is contiguous, and raises the alarm if one is a stray.
+pub(super) fn add(gpu: &Gpu, request: &Request<'_>, out: &ViewMut<'_>, alarm: Alarm) -> Result<()> {
+    for_each_piece(gpu, request, alarm, |family, samples| {
+        let (classes, len) = (samples.classes.count as usize, samples.walk.elements() as usize);
+        let (kernel, plan) = family.counter(&gpu.limits, classes, len);
+        let threads = threads_for(&samples.walk, family.unroll);
+        let shape =
+            gpu.limits.counting(&kernel.entry, threads, plan.shared_bytes(family.cell_size));
+        // SAFETY: the family reads these samples, the kernel is the plan's, and the output has a
+        // cell of the weights' kind for each pair of classes.
+        unsafe { gpu.run(kernel, shape, &CountArgs { samples, matrix: cells(out), plan }) }
+    })
 }

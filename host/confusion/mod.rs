@@ -1,8 +1,15 @@
 //! Confusion matrix: its options and argument checks.
 
+mod accumulator;
+mod batch;
 mod cpu;
 mod gpu;
+mod metrics;
 mod plan;
+mod scores;
+
+pub use accumulator::ConfusionAccumulator;
+pub use metrics::{Average, Metrics, Normalize, Score};
 
 use crate::fault::Check;
 use crate::space::Space;
@@ -12,6 +19,7 @@ use twinops_kernels::dtype::int_value;
 use twinops_kernels::fault::Rule;
 
 const OP: &str = "confusion_matrix";
+const ONE_SHAPE: &str = "the labels and predictions must have one shape";
 
 /// How to count a confusion matrix. A plain number of classes converts into this.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,6 +61,26 @@ impl<'a> ConfusionOptions<'a> {
     #[must_use]
     pub fn skip_out_of_range(self, skip_out_of_range: bool) -> Self {
         Self { skip_out_of_range, ..self }
+    }
+
+    /// The number of classes, if it is given, or else the most there can be.
+    fn class_limit(&self, op: &'static str) -> Result<u32> {
+        match self.classes {
+            None => Ok(MAX_CLASSES),
+            Some(count) if (1..=MAX_CLASSES as usize).contains(&count) => Ok(count as u32),
+            Some(count) => {
+                let reason = format!("there must be 1 to {MAX_CLASSES} classes, not {count}");
+                Err(Error::invalid(op, reason))
+            }
+        }
+    }
+
+    /// The classes, for labels of `dtype`.
+    fn classes_of(&self, op: &'static str, dtype: DType) -> Result<Classes> {
+        // A label that the dtype cannot hold matches nothing.
+        let low_bits = |label: i128| label as u64 & u64::MAX >> (64 - 8 * dtype.size());
+        let ignored = self.ignore_label.filter(|&label| int_value(dtype, low_bits(label)) == label);
+        Ok(Classes::new(self.class_limit(op)?, ignored.map(|label| label as u64)))
     }
 }
 
@@ -122,6 +150,15 @@ pub fn confusion_matrix_into<'a, 'b>(
     })
 }
 
+fn check_ints(op: &'static str, classes: &Tensor) -> Result<()> {
+    let dtype = classes.dtype();
+    if dtype.is_float() {
+        let reason = format!("labels and predictions must be ints or bool, not {dtype}");
+        return Err(Error::invalid(op, reason));
+    }
+    Ok(())
+}
+
 /// A call whose arguments have been checked.
 struct Request<'a> {
     labels: &'a Tensor,
@@ -138,9 +175,9 @@ impl<'a> Request<'a> {
         predictions: &'a Tensor,
         options: ConfusionOptions<'a>,
     ) -> Result<Self> {
-        let ConfusionOptions { classes, weights, ignore_label, skip_out_of_range } = options;
+        let ConfusionOptions { classes, weights, skip_out_of_range, .. } = options;
         let others = [
-            (Some(predictions), "the labels and predictions must have one shape"),
+            (Some(predictions), ONE_SHAPE),
             (weights, "the labels and weights must have one shape"),
         ];
         for (other, rule) in others.into_iter().filter_map(|(other, rule)| Some((other?, rule))) {
@@ -149,25 +186,13 @@ impl<'a> Request<'a> {
                 return Err(Error::shapes(OP, rule, labels.shape(), other.shape()));
             }
         }
-        if let Some(dtype) = [labels, predictions].map(Tensor::dtype).iter().find(|d| d.is_float())
-        {
-            let reason = format!("labels and predictions must be ints or bool, not {dtype}");
-            return Err(Error::invalid(OP, reason));
-        }
-        if let Some(count) = classes.filter(|&count| count == 0 || count > MAX_CLASSES as usize) {
-            let reason = format!("there must be 1 to {MAX_CLASSES} classes, not {count}");
-            return Err(Error::invalid(OP, reason));
-        }
-        // A label that the dtype cannot hold matches nothing.
-        let low_bits = |label: i128| label as u64 & u64::MAX >> (64 - 8 * labels.dtype().size());
-        let ignored =
-            ignore_label.filter(|&label| int_value(labels.dtype(), low_bits(label)) == label);
-        let ignored = ignored.map(|label| label as u64);
+        check_ints(OP, labels)?;
+        check_ints(OP, predictions)?;
         let mut request = Self {
             labels,
             predictions,
             weights,
-            classes: Classes::new(classes.map_or(MAX_CLASSES, |count| count as u32), ignored),
+            classes: options.classes_of(OP, labels.dtype())?,
             strict: classes.is_some() && !skip_out_of_range,
         };
         if classes.is_none() {

@@ -59,7 +59,8 @@ impl Family {
         let room = limits.tally_cells(self.cell_size);
         let (kernel, cells) = match classes * classes {
             cells if cells <= room => (self.whole, cells),
-            _ => (self.diagonal, classes.min(room)),
+            // A block clears and sums all that it holds, which a small batch does not repay.
+            _ => (self.diagonal, classes.min(room).min(samples)),
         };
         (kernel, limits.replicate(cells, self.cell_size, samples))
     }

@@ -4,10 +4,11 @@ use super::{Gpu, global};
 use crate::fault::Check;
 use crate::{Error, Result};
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use twinops_kernels::fault::{Alarm, FindArgs, Report, find_offence};
 
-/// The alarms allocated at a time, and the most checks that a thread defers before it waits.
+/// The alarms allocated at a time, and the most checks that a queue holds before it waits.
 const BATCH: usize = 1024;
 
 #[derive(Default)]
@@ -31,21 +32,25 @@ impl Gpu {
         check: Check,
         launch: impl FnOnce(Alarm) -> Result<()>,
     ) -> Result<()> {
-        let mut pending =
-            Pending { gpu: self.clone(), alarm: self.take_alarm()?, check, clean: false };
-        launch(pending.alarm)?;
+        let mut watch = self.watch()?;
+        launch(watch.alarm)?;
         if DEFERRED.with_borrow(Option::is_none) {
-            self.wait()?;
-            return pending.verdict(Pending::search);
+            if !watch.wait_for_verdict()? {
+                return Ok(());
+            }
+            watch.search(&check)?;
+            return Err(watch.explain(&check));
         }
-        // By the time the verdict is read, the inputs may be gone.
-        pending.search()?;
-        let queued = DEFERRED.with_borrow_mut(|deferred| {
+        let has_failed = DEFERRED.with_borrow_mut(|deferred| {
             let queue = &mut deferred.as_mut().expect("checked above").queue;
-            queue.push(pending);
-            queue.len()
-        });
-        if queued < BATCH { Ok(()) } else { settle_deferred() }
+            queue.push(watch, check).map(|()| !queue.failures.is_empty())
+        })?;
+        if has_failed { settle_deferred() } else { Ok(()) }
+    }
+
+    /// An alarm that has not been raised.
+    pub fn watch(self: &Arc<Self>) -> Result<Watch> {
+        Ok(Watch { gpu: self.clone(), alarm: self.take_alarm()?, is_clean: false })
     }
 
     fn take_alarm(&self) -> Result<Alarm> {
@@ -64,37 +69,42 @@ impl Gpu {
     }
 }
 
-/// A check whose kernels have been queued.
-struct Pending {
+/// The loan of an alarm.
+pub(crate) struct Watch {
     gpu: Arc<Gpu>,
-    alarm: Alarm,
-    check: Check,
+    pub alarm: Alarm,
     /// Whether the alarm is known not to have been raised.
-    clean: bool,
+    is_clean: bool,
 }
 
-impl Pending {
-    fn search(&self) -> Result<()> {
-        let search = self.check.search;
+impl Watch {
+    /// Waits for the device, and says whether the alarm was raised. Ask only once.
+    pub fn wait_for_verdict(&mut self) -> Result<bool> {
+        self.gpu.wait()?;
+        self.was_raised()
+    }
+
+    /// The device must have been waited for.
+    fn was_raised(&mut self) -> Result<bool> {
+        // SAFETY: the flag is this alarm's, and its kernels have finished.
+        self.is_clean = !unsafe { self.gpu.take_flag(self.alarm.flag.address() as usize) }?;
+        Ok(!self.is_clean)
+    }
+
+    /// Queues the search for the first offence. The check's tensors must still be borrowed.
+    fn search(&self, check: &Check) -> Result<()> {
+        let search = check.search;
         let shape = self.gpu.limits.resident(&find_offence.entry, search.len as usize, 0);
-        // SAFETY: this is called only within `checked`, while the op borrows the tensors.
+        // SAFETY: this is called only while an op borrows the tensors.
         unsafe {
             self.gpu.run(&find_offence, shape, &FindArgs { search, report: self.alarm.report })
         }
     }
 
-    /// Reads the alarm, once the device has been waited for. If it was raised, `search` must see to
-    /// it that the report names the offence.
-    fn verdict(&mut self, search: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        // SAFETY: the flag is this alarm's, and its kernels have finished.
-        if !unsafe { self.gpu.take_flag(self.alarm.flag.address() as usize) }? {
-            self.clean = true;
-            return Ok(());
-        }
-        search(self)?;
+    /// What the search found, or why that cannot be read.
+    fn explain(&self, check: &Check) -> Error {
         // SAFETY: the report is allocated for as long as the device is, and was zeroed.
-        let report = unsafe { self.gpu.read(self.alarm.report) }?;
-        Err(self.check.explain(&report))
+        unsafe { self.gpu.read(self.alarm.report) }.map_or_else(|e| e, |r| check.explain(&r))
     }
 
     fn reset(&self) -> Result<()> {
@@ -107,18 +117,76 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
+impl Drop for Watch {
     fn drop(&mut self) {
         // An alarm that cannot be reset is left out of use.
-        if self.clean || self.reset().is_ok() {
+        if self.is_clean || self.reset().is_ok() {
             self.gpu.alarms.lock().idle.push(self.alarm);
         }
     }
 }
 
+/// Checks whose verdicts are read later, in their order.
+#[derive(Default)]
+pub(crate) struct CheckQueue {
+    pending: Vec<(Watch, Check)>,
+    /// All earlier than the pending checks.
+    failures: VecDeque<Error>,
+}
+
+impl CheckQueue {
+    /// Takes a check whose kernels have been queued, while its tensors are still borrowed. It waits
+    /// only if the queue is full.
+    pub fn push(&mut self, watch: Watch, check: Check) -> Result<()> {
+        // By the time the verdict is read, the inputs may be gone.
+        watch.search(&check)?;
+        self.pending.push((watch, check));
+        if self.pending.len() < BATCH { Ok(()) } else { self.settle() }
+    }
+
+    /// Takes a failure that is known already.
+    pub fn push_failure(&mut self, failure: Error) -> Result<()> {
+        self.settle()?;
+        self.failures.push_back(failure);
+        Ok(())
+    }
+
+    /// Waits for the pending checks, and gives the earliest failure that it has not given yet.
+    pub fn next_failure(&mut self) -> Result<()> {
+        self.settle()?;
+        self.failures.pop_front().map_or(Ok(()), Err)
+    }
+
+    /// Waits once for each device, and keeps the failures.
+    fn settle(&mut self) -> Result<()> {
+        let mut waited: Vec<&Arc<Gpu>> = Vec::new();
+        for (Watch { gpu, .. }, _) in &self.pending {
+            if !waited.iter().any(|other| Arc::ptr_eq(other, gpu)) {
+                gpu.wait()?;
+                waited.push(gpu);
+            }
+        }
+        for (mut watch, check) in self.pending.drain(..) {
+            match watch.was_raised() {
+                Ok(false) => {}
+                Ok(true) => self.failures.push_back(watch.explain(&check)),
+                Err(error) => self.failures.push_back(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for CheckQueue {
+    fn drop(&mut self) {
+        // Otherwise each alarm would wait and be cleared by itself, as it still does if this fails.
+        let _ = self.settle();
+    }
+}
+
 #[derive(Default)]
 struct Deferred {
-    queue: Vec<Pending>,
+    queue: CheckQueue,
     /// Kept once reported, since all that follows it may be wrong.
     failure: Option<Error>,
 }
@@ -146,16 +214,13 @@ pub(crate) fn undeferred<R>(parallel: impl FnOnce() -> R) -> R {
 
 /// Waits for this thread's deferred checks, and gives the first that failed.
 pub(crate) fn settle_deferred() -> Result<()> {
-    let Some(Deferred { queue, failure }) =
+    let Some(Deferred { mut queue, failure }) =
         DEFERRED.with_borrow_mut(|d| d.as_mut().map(std::mem::take))
     else {
         return Ok(());
     };
-    let mut verdict = failure.map_or(Ok(()), Err);
-    for mut pending in queue {
-        verdict = verdict.and(pending.gpu.wait().and_then(|()| pending.verdict(|_| Ok(()))));
-    }
-    DEFERRED.set(Some(Deferred { queue: Vec::new(), failure: verdict.clone().err() }));
+    let verdict = failure.map_or(Ok(()), Err).and(queue.next_failure());
+    DEFERRED.set(Some(Deferred { queue: CheckQueue::default(), failure: verdict.clone().err() }));
     verdict
 }
 

@@ -4,7 +4,6 @@ mod checks;
 #[cfg_attr(not(all(feature = "cuda", target_os = "linux")), path = "no_cuda.rs")]
 pub(crate) mod cuda;
 mod driver;
-#[allow(dead_code)]
 mod feed;
 pub(crate) mod indexing;
 mod limits;
@@ -14,8 +13,7 @@ pub(crate) mod sim;
 pub(crate) mod tally;
 
 pub use checks::defer_checks;
-pub(crate) use checks::{settle_deferred, undeferred};
-#[allow(unused_imports)]
+pub(crate) use checks::{CheckQueue, Watch, settle_deferred, undeferred};
 pub(crate) use feed::feed;
 pub(crate) use limits::Limits;
 pub(crate) use pool::Buffer;

@@ -61,6 +61,14 @@ impl Alarm {
     }
 
     /// # Safety
+    /// The report must be valid, and nothing may raise the alarm during this launch.
+    #[inline]
+    pub unsafe fn is_raised(self) -> bool {
+        // SAFETY: the caller's contract.
+        unsafe { self.report.cast::<u64>().load() != 0 }
+    }
+
+    /// # Safety
     /// The report must be valid, and no other thread may call this.
     #[inline]
     pub unsafe fn note_range(self, [low, high]: [f64; 2]) {

@@ -50,6 +50,7 @@ fn every_kernel_in_ptx_is_launched() -> Verdict {
     many_full_bins(&Target::Cramped.open(0)?, 5000)?;
     every_filter_finds_the_nearest(&Target::H100.open(0)?)?;
     every_filter_finds_the_nearest(&Target::Turing.open(0)?)?;
+    crate::evaluation::each_kernel_finds_the_argmax(&Target::Tiny.open(0)?)?;
     let simulated = batches().filter(|batch| !matches!(batch.target, Target::Cpu | Target::Gpu));
     for Batch { target, cases, count } in simulated {
         let device = target.open(cases.seed)?;

@@ -10,6 +10,7 @@ mod data_errors;
 mod deferred;
 mod differential;
 mod digits;
+mod evaluation;
 mod every_op;
 mod foreign_bools;
 mod large;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         digits::trials(),
         data_errors::trials(),
         deferred::trials(),
+        evaluation::trials(),
         long_inputs::trials(),
         outputs::trials(),
         shortages::trials(),

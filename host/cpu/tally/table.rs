@@ -13,17 +13,22 @@ pub(crate) enum Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// The cells of a contiguous CPU tensor of `i32`, `i64` or `f64`, set to zero.
-    pub fn cleared(out: ViewMut<'a>) -> Self {
-        const CLEAR_GRAIN: usize = 1 << 18;
+    /// The cells of a contiguous CPU tensor of `i32`, `i64` or `f64`.
+    pub fn of(out: ViewMut<'a>) -> Self {
         assert!(out.device().is_cpu() && out.is_contiguous() && out.dtype().size() >= 4);
         // SAFETY: as asserted; the view is an exclusive borrow for `'a`, and is given up here.
-        let mut table = unsafe {
+        unsafe {
             match out.dtype().size() {
                 4 => Self::Narrow(slice_mut(out.address, out.len())),
                 _ => Self::Wide(slice_mut(out.address, out.len())),
             }
-        };
+        }
+    }
+
+    /// As [`of`](Self::of), and sets them to zero.
+    pub fn cleared(out: ViewMut<'a>) -> Self {
+        const CLEAR_GRAIN: usize = 1 << 18;
+        let mut table = Self::of(out);
         table.for_each_part(CLEAR_GRAIN, |_, part| match part {
             Table::Narrow(cells) => cells.fill(0),
             Table::Wide(cells) => cells.fill(0),

@@ -1,5 +1,6 @@
 //! The confusion matrix's kernels.
 
+use super::diagonal::Diagonal;
 use super::samples::{Bytes, Entry, Mixed, Reader, Samples};
 use crate::device::Global;
 use crate::tally::{Cells, Replicated, ReplicatedPlan, Run};
@@ -30,28 +31,18 @@ unsafe fn count_whole<R: Reader>(CountArgs { samples, matrix, plan }: &CountArgs
     }
 }
 
-/// Keeps as much of the diagonal in shared memory as the plan has cells for. That is where a useful
-/// model's samples crowd; the others are spread thinly enough for atomics on the output.
+/// Keeps only a [`Diagonal`] in shared memory.
 ///
 /// # Safety
 /// As for [`count_whole`], but the plan may have any number of cells up to the number of classes.
 unsafe fn count_diagonal<R: Reader>(CountArgs { samples, matrix, plan }: &CountArgs) {
-    let cell = |row: u32, column: u32| row as u64 * samples.classes.count as u64 + column as u64;
     // SAFETY: the caller's contract.
     unsafe {
-        let diagonal = Replicated::begin(*plan);
+        let emit = |cell, total| matrix.add(cell, total);
+        let diagonal = Diagonal::begin(*plan, samples.classes.count);
         let mut run = Run::default();
-        samples.for_each::<R>(|Entry { row, column, weight }| {
-            let is_held = (row == column) & (row < plan.cells);
-            diagonal.add_or_spare(if is_held { row } else { plan.cells }, weight);
-            if (row < samples.classes.count) & !is_held
-                && let Some((cell, total)) = run.push(cell(row, column), weight)
-            {
-                matrix.add(cell, total);
-            }
-        });
-        run.end().into_iter().for_each(|(cell, total)| matrix.add(cell, total));
-        diagonal.finish(|class, total| matrix.add(cell(class, class), total));
+        samples.for_each::<R>(|entry| diagonal.add(entry, &mut run, emit));
+        diagonal.finish(run, emit);
     }
 }
 

@@ -126,6 +126,8 @@ impl<W: Weight> Mixed<W> {
 }
 
 const MIXED_LANES: usize = 4;
+const UNWEIGHTED_UNROLL: usize = 2;
+const WEIGHTED_UNROLL: usize = 1;
 
 #[inline]
 fn decode<V>(pack: Pack, dtype: DType, value: impl Fn(DType, u64) -> V) -> [V; MIXED_LANES] {
@@ -138,16 +140,16 @@ fn decode<V>(pack: Pack, dtype: DType, value: impl Fn(DType, u64) -> V) -> [V; M
 impl<W: Weight> Reader for Mixed<W> {
     type Weight = W;
     const LANES: usize = MIXED_LANES;
-    const UNROLL: usize = if W::IS_READ { 1 } else { 2 };
+    const UNROLL: usize = if W::IS_READ { WEIGHTED_UNROLL } else { UNWEIGHTED_UNROLL };
 
     #[inline]
     unsafe fn read_packs(samples: &Samples, visit: impl FnMut(Entry<W>)) -> bool {
         // SAFETY: the caller's contract.
         unsafe {
             if W::IS_READ {
-                Self::read::<1>(samples, visit)
+                Self::read::<WEIGHTED_UNROLL>(samples, visit)
             } else {
-                Self::read::<2>(samples, visit)
+                Self::read::<UNWEIGHTED_UNROLL>(samples, visit)
             }
         }
     }

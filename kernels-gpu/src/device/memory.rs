@@ -182,8 +182,8 @@ impl Global<u64> {
 
 /// An address in the block's dynamic shared memory, which starts uninitialised.
 ///
-/// Accesses have the requirements of [`Global`]'s, and `T` must be of 4, 8 or 16 bytes, or 2
-/// to store. Between threads, [`sync_threads`](super::thread::sync_threads) orders them.
+/// Accesses have the requirements of [`Global`]'s, and `T` must be of 2, 4, 8 or 16 bytes, or 1
+/// to load. Between threads, [`sync_threads`](super::thread::sync_threads) orders them.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct Shared<T>(u32, PhantomData<T>);

@@ -222,10 +222,12 @@ pub(super) unsafe fn load_unaligned<const WORDS: usize>(address: u64) -> [u32; W
 }
 
 pub(super) unsafe fn load_shared<T: Pod>(address: u32) -> T {
-    const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
+    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 16)) };
     // SAFETY: the caller vouches for the access, and each arm reads as many bytes as `T` has.
     unsafe {
         match size_of::<T>() {
+            1 => transmute_copy(&(load!("ld.shared.u8", reg32 u32, reg32 address) as u8)),
+            2 => transmute_copy(&load!("ld.shared.u16", reg16 u16, reg32 address)),
             4 => transmute_copy(&load!("ld.shared.u32", reg32 u32, reg32 address)),
             8 => transmute_copy(&load!("ld.shared.u64", reg64 u64, reg32 address)),
             _ => {

@@ -39,6 +39,12 @@ impl<A: Amount> Replicated<A> {
         Self { plan, mine: Shared::base().add(thread::thread_idx_x() & (plan.copies - 1)), pitch }
     }
 
+    /// The number of cells, which is also that of the spare.
+    #[inline]
+    pub fn cells(self) -> u32 {
+        self.plan.cells
+    }
+
     /// # Safety
     /// `cell` must be one of the plan's, or the spare.
     #[inline]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import broadcast, confusion, gather, hamming, histogram
+from . import broadcast, confusion, evaluation, gather, hamming, histogram
 from .case import Case
 
 
@@ -43,6 +43,7 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name, cases in made.items():
         write(cases, arguments.out / f"{name}.jsonl")
+    evaluation.write(np.random.default_rng([arguments.seed, 20]), arguments.out / "evaluation")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,227 @@
+//! A confusion matrix that takes batch after batch.
+
+use super::batch::Batch;
+use super::{ConfusionOptions, Metrics};
+use crate::gpu::CheckQueue;
+use crate::tensor::layout::unravel;
+use crate::{BinaryOp, DType, Device, Error, Result, Tensor, broadcast_in_place, counts};
+use parking_lot::Mutex;
+use std::fmt;
+
+/// A confusion matrix that stays on its device and takes batch after batch. Its counts are those
+/// of [`confusion_matrix`](crate::confusion_matrix) over all the batches together.
+///
+/// ```
+/// use twinops::{Average, ConfusionAccumulator, Device, Score, View};
+///
+/// let mut totals = ConfusionAccumulator::new(&Device::best(), 2)?;
+/// let labels = View::from_slice(&[0u8, 1], &[2])?;
+/// totals.update(&labels, &View::from_slice(&[0i64, 0], &[2])?)?;
+/// totals.update_scores(&labels, &View::from_slice(&[0.9f32, 0.1, 0.2, 0.8], &[2, 2])?, 1)?;
+///
+/// assert_eq!(totals.counts()?.to_vec::<i64>()?, [2, 0, 1, 1]);
+/// assert_eq!(totals.metrics()?.mean(Score::Recall, Average::Macro), 0.75);
+/// # Ok::<(), twinops::Error>(())
+/// ```
+///
+/// # Waiting
+/// An update on a GPU is queued and returns. Only the 1,024th since the last read waits, as does a
+/// batch from the CPU that is large enough to be streamed in several chunks.
+///
+/// # Bad batches
+/// A batch with a label or prediction that is no class counts nothing, and is reported once, as
+/// [`Error::LabelOutOfRange`] with the number of the batch. On the CPU the update itself does so.
+/// On a GPU, each [`counts`](Self::counts), [`metrics`](Self::metrics) or [`merge`](Self::merge)
+/// reports the earliest that has not been reported, and does its work once there is none.
+///
+/// ```
+/// use twinops::{ConfusionAccumulator, Device, Error, View};
+///
+/// let mut totals = ConfusionAccumulator::new(&Device::best(), 2)?;
+/// let (good, bad) = (View::from_slice(&[0, 1], &[2])?, View::from_slice(&[0, 7], &[2])?);
+/// totals.update(&good, &good)?;
+/// let error = totals.update(&bad, &good).and_then(|()| totals.counts()).unwrap_err();
+/// assert!(matches!(error, Error::LabelOutOfRange { batch: Some(1), label: 7, .. }));
+/// assert_eq!(totals.counts()?.to_vec::<i64>()?, [1, 0, 0, 1]);
+/// # Ok::<(), twinops::Error>(())
+/// ```
+pub struct ConfusionAccumulator {
+    /// Contiguous, of `i64`.
+    totals: Tensor,
+    options: ConfusionOptions<'static>,
+    /// The updates so far, the refused ones too, so that a batch's number is its place in a loop.
+    batches: u64,
+    checks: Mutex<CheckQueue>,
+}
+
+impl ConfusionAccumulator {
+    /// A matrix of zeros on `device`. The options must give the classes, and no weights.
+    ///
+    /// # Errors
+    /// [`Error::InvalidArgument`] for other options, and [`Error::OutOfMemory`].
+    pub fn new<'a>(device: &Device, options: impl Into<ConfusionOptions<'a>>) -> Result<Self> {
+        let (options, classes) = check_options("ConfusionAccumulator::new", options.into())?;
+        let totals = Tensor::zeros(device, DType::I64, &[classes; 2])?;
+        Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
+    }
+
+    /// Goes on from a copy of `counts`, an `i64` or `i32` matrix on any device. Workers can thus sum
+    /// their [`counts`](Self::counts) by any means.
+    ///
+    /// ```
+    /// use twinops::{ConfusionAccumulator, Device, View};
+    ///
+    /// let summed = View::from_slice(&[5i64, 1, 0, 2], &[2, 2])?;
+    /// let totals = ConfusionAccumulator::from_counts(&Device::best(), 2, &summed)?;
+    /// assert_eq!(totals.metrics()?.accuracy(), 0.875);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), [`Error::ShapeMismatch`] unless there is a row and a column for
+    /// each class, and [`Error::InvalidArgument`] for another dtype or a negative count.
+    pub fn from_counts<'a>(
+        device: &Device,
+        options: impl Into<ConfusionOptions<'a>>,
+        counts: &Tensor,
+    ) -> Result<Self> {
+        const OP: &str = "ConfusionAccumulator::from_counts";
+        let (options, classes) = check_options(OP, options.into())?;
+        let shape = [classes; 2];
+        if counts.shape() != shape {
+            let rule = "the counts must have a row and a column for each class";
+            return Err(Error::shapes(OP, rule, counts.shape(), &shape));
+        }
+        if !counts::DTYPES.contains(&counts.dtype()) {
+            let reason = format!("the counts must be i64 or i32, not {}", counts.dtype());
+            return Err(Error::invalid(OP, reason));
+        }
+        let mut totals = Tensor::zeros(&Device::cpu(), DType::I64, &shape)?;
+        add_into(&mut totals, counts)?;
+        let mut cells = totals.as_slice::<i64>().into_iter().flatten().enumerate();
+        if let Some((position, count)) = cells.find(|&(_, &count)| count < 0) {
+            let position = unravel(&shape, position);
+            let reason = format!("the count {count} at position {position:?} is negative");
+            return Err(Error::invalid(OP, reason));
+        }
+        let totals = if device.is_cpu() { totals } else { totals.to_device(device)? };
+        Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
+    }
+
+    /// Counts a batch. The two have one shape, and any int or `bool` dtypes. Each is on this device
+    /// or on the CPU, from where it is streamed in bounded memory.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for floats or a tensor on another GPU,
+    /// and on the CPU a [bad batch](Self#bad-batches).
+    pub fn update(&mut self, labels: &Tensor, predictions: &Tensor) -> Result<()> {
+        self.take("ConfusionAccumulator::update", [labels, predictions], None)
+    }
+
+    /// As [`update`](Self::update), with each prediction the argmax of `scores` along `class_axis`.
+    /// As in NumPy that is the first NaN, or else the first maximum. The scores have any dtype, and
+    /// without that axis the shape of the labels. On a GPU no predictions are stored.
+    ///
+    /// # Errors
+    /// As for `update`, and [`Error::InvalidArgument`] unless the axis is as long as the classes.
+    pub fn update_scores(
+        &mut self,
+        labels: &Tensor,
+        scores: &Tensor,
+        class_axis: usize,
+    ) -> Result<()> {
+        self.take("ConfusionAccumulator::update_scores", [labels, scores], Some(class_axis))
+    }
+
+    fn take(&mut self, op: &'static str, inputs: [&Tensor; 2], axis: Option<usize>) -> Result<()> {
+        self.batches += 1;
+        let batch = Batch::new(op, self.batches - 1, inputs, axis, &self.options)?;
+        batch.count(&mut self.totals, self.checks.get_mut())
+    }
+
+    /// Adds the counts of `other`, which may be on any device. Waits for the updates of both.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if their classes differ, or a [bad batch](Self#bad-batches) of
+    /// either. Nothing is added then.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.classes() != other.classes() {
+            let (op, rule) = ("ConfusionAccumulator::merge", "the matrices must have one shape");
+            return Err(Error::shapes(op, rule, self.totals.shape(), other.totals.shape()));
+        }
+        self.settled()?;
+        add_into(&mut self.totals, other.settled()?)
+    }
+
+    /// Starts again from zeros and from batch 0. Bad batches that were not reported are forgotten.
+    ///
+    /// # Errors
+    /// If the driver fails.
+    pub fn reset(&mut self) -> Result<()> {
+        (self.batches, self.checks) = (0, Mutex::default());
+        broadcast_in_place(BinaryOp::Copy, &mut self.totals, 0)
+    }
+
+    /// A copy of the `i64` matrix, on this device, with a row for each true label. Waits for the
+    /// updates.
+    ///
+    /// # Errors
+    /// A [bad batch](Self#bad-batches), or [`Error::OutOfMemory`].
+    pub fn counts(&self) -> Result<Tensor> {
+        self.settled()?.to_contiguous()
+    }
+
+    /// The metrics of the counts so far. Waits for the device.
+    ///
+    /// # Errors
+    /// As for [`counts`](Self::counts).
+    pub fn metrics(&self) -> Result<Metrics> {
+        Metrics::of(self.settled()?)
+    }
+
+    /// The device that holds the counts.
+    pub fn device(&self) -> &Device {
+        self.totals.device()
+    }
+
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.totals.shape()[0]
+    }
+
+    /// The totals, once every bad batch has been reported.
+    fn settled(&self) -> Result<&Tensor> {
+        self.checks.lock().next_failure().map(|()| &self.totals)
+    }
+}
+
+impl fmt::Debug for ConfusionAccumulator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ConfusionAccumulator({} classes on {})", self.classes(), self.device())
+    }
+}
+
+/// The options, which borrow nothing, and their number of classes.
+fn check_options(
+    op: &'static str,
+    options: ConfusionOptions<'_>,
+) -> Result<(ConfusionOptions<'static>, usize)> {
+    let ConfusionOptions { classes, weights, ignore_label, skip_out_of_range } = options;
+    if classes.is_none() {
+        return Err(Error::invalid(op, "the number of classes must be given"));
+    }
+    if weights.is_some() {
+        return Err(Error::invalid(op, "an accumulator counts samples, and takes no weights"));
+    }
+    let options = ConfusionOptions { classes, weights: None, ignore_label, skip_out_of_range };
+    Ok((options, options.class_limit(op)? as usize))
+}
+
+/// `counts` may be on any device.
+fn add_into(totals: &mut Tensor, counts: &Tensor) -> Result<()> {
+    if counts.device() == totals.device() {
+        return broadcast_in_place(BinaryOp::Add, totals, counts);
+    }
+    let moved = counts.to_device(totals.device())?;
+    broadcast_in_place(BinaryOp::Add, totals, &moved)
+}

@@ -1,0 +1,172 @@
+//! One batch for an accumulator: counting it, and taking it back out if it has a bad label.
+
+use super::{ConfusionOptions, ONE_SHAPE, Request, check_ints, cpu, gpu, scores};
+use crate::cpu::tally::Table;
+use crate::fault::Check;
+use crate::gpu::{CheckQueue, Gpu, Watch, feed};
+use crate::space::{Axis, Space};
+use crate::{Device, Error, Result, Tensor, ViewMut};
+use std::sync::Arc;
+use twinops_kernels::confusion::classes::Classes;
+use twinops_kernels::fault::{Alarm, Rule};
+
+/// A batch whose shapes and dtypes have been checked.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    op: &'static str,
+    number: u64,
+    pub labels: &'a Tensor,
+    /// Scores, if there is a class axis.
+    pub predictions: &'a Tensor,
+    pub class_axis: Option<usize>,
+    pub classes: Classes,
+    /// Whether a sample outside the classes is an error.
+    strict: bool,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(
+        op: &'static str,
+        number: u64,
+        [labels, predictions]: [&'a Tensor; 2],
+        class_axis: Option<usize>,
+        options: &ConfusionOptions<'_>,
+    ) -> Result<Self> {
+        let classes = options.classes_of(op, labels.dtype())?;
+        let mut shape = predictions.layout.shape.clone();
+        let rule = match class_axis {
+            None => check_ints(op, predictions).map(|()| ONE_SHAPE)?,
+            Some(axis) if shape.pop_at(axis) == Some(classes.count as usize) => {
+                "the labels must have the shape of the scores without their class axis"
+            }
+            Some(axis) => {
+                let (shape, count) = (predictions.shape(), classes.count);
+                let reason = format!(
+                    "the scores, {shape:?}, have no axis {axis} with one for each of {count} classes"
+                );
+                return Err(Error::invalid(op, reason));
+            }
+        };
+        if labels.shape() != &shape[..] {
+            return Err(Error::shapes(op, rule, labels.shape(), predictions.shape()));
+        }
+        check_ints(op, labels)?;
+        let strict = !options.skip_out_of_range;
+        Ok(Self { op, number, labels, predictions, class_axis, classes, strict })
+    }
+
+    /// The predictions, or the scores of class 0, and the labels.
+    pub fn samples(&self) -> Space<2> {
+        let rank = self.predictions.shape().len();
+        let own_axes = (0..rank).filter(|&axis| Some(axis) != self.class_axis).rev();
+        let axes = (0..self.labels.shape().len()).rev().zip(own_axes).map(|(axis, own)| Axis {
+            len: self.labels.shape()[axis],
+            strides: [self.predictions.byte_stride(own), self.labels.byte_stride(axis)],
+        });
+        Space::new([self.predictions.address, self.labels.address], axes).in_memory_order()
+    }
+
+    /// The bytes from a score to that of the next class.
+    pub fn class_stride(&self) -> isize {
+        self.class_axis.map_or(0, |axis| self.predictions.byte_stride(axis))
+    }
+
+    /// Of a batch with no class axis.
+    fn request(&self) -> Request<'a> {
+        let Self { labels, predictions, classes, strict, .. } = *self;
+        Request { labels, predictions, weights: None, classes, strict }
+    }
+
+    fn in_range(&self) -> Check {
+        let predictions = self.class_axis.is_none().then_some(self.predictions);
+        Check::new(self.op, Rule::Labels(self.classes), self.labels, predictions)
+            .in_batch(self.number)
+    }
+
+    /// Adds the batch to `totals`, unless it is bad. On a GPU, its error then goes to `checks`.
+    pub fn count(&self, totals: &mut Tensor, checks: &mut CheckQueue) -> Result<()> {
+        let device = totals.device().clone();
+        for input in [self.labels, self.predictions].iter().filter(|x| !x.device().is_cpu()) {
+            device.check_same(self.op, input.device())?;
+        }
+        match device.gpu() {
+            _ if self.labels.is_empty() => Ok(()),
+            Some(gpu) => self.count_on_gpu(gpu, &totals.view_mut(), checks),
+            None => self.count_on_cpu(totals),
+        }
+    }
+
+    fn count_on_cpu(&self, totals: &mut Tensor) -> Result<()> {
+        let saw_stray = match self.class_axis {
+            Some(_) => scores::cpu::add(self, Table::of(totals.view_mut())),
+            None => cpu::add(&self.request(), Table::of(totals.view_mut())),
+        }?;
+        if !(saw_stray && self.strict) {
+            return Ok(());
+        }
+        match self.class_axis {
+            Some(_) => scores::cpu::subtract(self, Table::of(totals.view_mut())),
+            None => cpu::subtract(&self.request(), Table::of(totals.view_mut())),
+        }?;
+        Err(self.explain_on_cpu()?)
+    }
+
+    /// The error for the first stray, from copies of what is not on the CPU.
+    fn explain_on_cpu(&self) -> Result<Error> {
+        let copy = |x: &Tensor| (!x.device().is_cpu()).then(|| x.to_device(&Device::cpu()));
+        let labels = copy(self.labels).transpose()?;
+        let predictions = self.class_axis.map_or_else(|| copy(self.predictions), |_| None);
+        let predictions = predictions.transpose()?;
+        let on_cpu = Batch {
+            labels: labels.as_ref().unwrap_or(self.labels),
+            predictions: predictions.as_ref().unwrap_or(self.predictions),
+            ..*self
+        };
+        // SAFETY: what the check reads is on the CPU, and borrowed.
+        Ok(unsafe { on_cpu.in_range().explain_on_cpu() })
+    }
+
+    fn count_on_gpu(
+        &self,
+        gpu: &Arc<Gpu>,
+        totals: &ViewMut<'_>,
+        checks: &mut CheckQueue,
+    ) -> Result<()> {
+        let add = |chunk: &Batch<'_>, alarm| match self.class_axis {
+            Some(_) => scores::gpu::add(gpu, chunk, totals, alarm),
+            None => gpu::add(gpu, &chunk.request(), totals, alarm),
+        };
+        if !self.strict {
+            return self.for_each_chunk(totals.device(), |chunk| add(chunk, Alarm::SILENT));
+        }
+        let undo = |chunk: &Batch<'_>, watch: &Watch| scores::gpu::undo(gpu, chunk, totals, watch);
+        let mut watch = Some(gpu.watch()?);
+        self.for_each_chunk(totals.device(), |chunk| {
+            let is_whole = chunk.labels.len() == self.labels.len();
+            watch.iter().try_for_each(|watch| add(chunk, watch.alarm))?;
+            let Some(watch) = watch.take_if(|_| is_whole) else { return Ok(()) };
+            undo(chunk, &watch)?;
+            checks.push(watch, chunk.in_range())
+        })?;
+        // The chunks of a longer batch are gone from the device, so its verdict cannot be put off.
+        if let Some(mut watch) = watch
+            && watch.wait_for_verdict()?
+        {
+            self.for_each_chunk(totals.device(), |chunk| undo(chunk, &watch))?;
+            checks.push_failure(self.explain_on_cpu()?)?;
+        }
+        Ok(())
+    }
+
+    /// Visits the batch on `device`: all at once, unless it has to be streamed there.
+    fn for_each_chunk(
+        &self,
+        device: &Device,
+        mut visit: impl FnMut(&Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (inputs, whole_axes) = ([self.labels, self.predictions], [None, self.class_axis]);
+        feed(device, inputs, whole_axes, |[labels, predictions], _| {
+            visit(&Batch { labels, predictions, ..*self })
+        })
+    }
+}
