@@ -35,6 +35,7 @@ mod gather;
 mod gpu;
 mod hamming;
 mod histogram;
+mod pack_bits;
 mod search;
 mod space;
 mod tensor;
@@ -54,6 +55,7 @@ pub use hamming::{
     hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into,
 };
 pub use histogram::{Histogram, HistogramOptions, histogram, histogram_into};
+pub use pack_bits::pack_bits;
 pub use search::{Neighbors, hamming_search};
 pub use tensor::{Tensor, View, ViewMut};
 pub use twinops_kernels::dtype::DType;

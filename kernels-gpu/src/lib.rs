@@ -24,6 +24,7 @@ pub mod index;
 pub mod kernel;
 pub mod number;
 pub mod pack;
+pub mod pack_bits;
 pub mod reduce;
 pub mod search;
 pub mod tally;
