@@ -51,6 +51,7 @@ fn every_kernel_in_ptx_is_launched() -> Verdict {
     every_filter_finds_the_nearest(&Target::H100.open(0)?)?;
     every_filter_finds_the_nearest(&Target::Turing.open(0)?)?;
     crate::evaluation::each_kernel_finds_the_argmax(&Target::Tiny.open(0)?)?;
+    crate::pack_bits::repeated_elements(&Target::Tiny.open(0)?)?;
     let simulated = batches().filter(|batch| !matches!(batch.target, Target::Cpu | Target::Gpu));
     for Batch { target, cases, count } in simulated {
         let device = target.open(cases.seed)?;

@@ -15,9 +15,12 @@ mod every_op;
 mod foreign_bools;
 mod large;
 mod launches;
+mod layouts;
 mod long_inputs;
 mod outputs;
 mod overlap;
+mod pack_bits;
+mod search;
 mod shortages;
 mod shortlists;
 mod support;
@@ -39,6 +42,8 @@ fn main() -> std::process::ExitCode {
         evaluation::trials(),
         long_inputs::trials(),
         outputs::trials(),
+        pack_bits::trials(),
+        search::trials(),
         shortages::trials(),
         shortlists::trials(),
         tiles::trials(),

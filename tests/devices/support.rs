@@ -2,6 +2,7 @@
 
 use crate::target::Verdict;
 use std::fmt::Debug;
+use std::str::FromStr;
 use twinops::{Device, Element, Result, Tensor, View, gather_nd};
 use twinops_verify::{Failure, Tally};
 
@@ -11,6 +12,10 @@ pub fn tensor<T: Element>(device: &Device, elements: &[T], shape: &[usize]) -> R
 
 pub fn vector<T: Element>(device: &Device, elements: &[T]) -> Result<Tensor> {
     tensor(device, elements, &[elements.len()])
+}
+
+pub fn numbers<T: FromStr<Err: Debug>>(text: &str) -> Vec<T> {
+    text.split_whitespace().map(|number| number.parse().unwrap()).collect()
 }
 
 /// Looks an index up in `[10, 20, 30]`: the smallest op that checks its data. Its inputs are

@@ -4,6 +4,7 @@
 #[expect(dead_code, reason = "its `main` is not called")]
 mod example;
 
+use crate::support::numbers;
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::Device;
@@ -14,11 +15,7 @@ pub fn trials() -> Vec<Trial> {
 
 fn the_result_is_numpys(device: &Device) -> Verdict {
     let outcome = example::classify(device)?;
-    assert_eq!(outcome.confusion, numbers(include_str!("confusion.txt")));
-    assert_eq!(outcome.distances, numbers(include_str!("distances.txt")));
+    assert_eq!(outcome.confusion, numbers::<i64>(include_str!("confusion.txt")));
+    assert_eq!(outcome.distances, numbers::<i64>(include_str!("distances.txt")));
     Ok(())
-}
-
-fn numbers(text: &str) -> Vec<i64> {
-    text.split_whitespace().map(|number| number.parse().unwrap()).collect()
 }
