@@ -56,7 +56,8 @@ fn search(request: &Request<'_>, distances: &mut [i32], keys: &mut [u64]) {
     let work = |tasks: Range<usize>| {
         let (mut codes, mut queries, mut columns) = (codes.clone(), queries.clone(), Vec::new());
         for task in tasks {
-            let (segment, batch) = (task / batches.len(), task % batches.len());
+            // A thread's tasks are neighbours, so each starts from the bounds of the one before.
+            let (batch, segment) = (task / segments, task % segments);
             let queries = queries.bytes(part(batch, plan.batch, m));
             let mut nearest = batches[batch].lock().start();
             for ids in pieces(part(segment, plan.segment, n), plan.tile) {

@@ -79,3 +79,23 @@ impl Nearest {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_segment_that_runs_late_still_wins_its_ties() {
+        let (format, mut known) = (KeyFormat::for_codes(20), [KeyFormat::NONE; 2]);
+        for segment in [10..20, 0..10] {
+            let mut nearest = Nearest::beside(&known, format);
+            for id in segment {
+                if 7 < nearest.bound() {
+                    nearest.admit(7, id);
+                }
+            }
+            nearest.merge_into(&mut known);
+        }
+        assert_eq!(known.map(|key| (format.distance(key), format.id(key))), [(7, 0), (7, 1)]);
+    }
+}
