@@ -5,7 +5,7 @@
 //!
 //! | Op | Functions |
 //! |---|---|
-//! | Histogram | [`histogram()`] |
+//! | Histogram | [`histogram()`]; over many batches [`HistogramAccumulator`]; [`min_max`] |
 //! | Confusion matrix | [`confusion_matrix`]; over many batches [`ConfusionAccumulator`]; [`Metrics`] |
 //! | GatherND | [`gather_nd`] |
 //! | Hamming distance | [`hamming()`], [`hamming_rows`], [`hamming_pairs`] |
@@ -54,7 +54,10 @@ pub use half::{bf16, f16};
 pub use hamming::{
     hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into,
 };
-pub use histogram::{Histogram, HistogramOptions, histogram, histogram_into};
+pub use histogram::{
+    Histogram, HistogramAccumulator, HistogramOptions, MinMax, Outliers, histogram, histogram_into,
+    min_max,
+};
 pub use pack_bits::pack_bits;
 pub use search::{Neighbors, hamming_search};
 pub use tensor::{Tensor, View, ViewMut};

@@ -1,14 +1,15 @@
 //! Histogram on the CPU.
 
-use super::{Request, too_many_bins};
+use super::{OP, Request, check_edges};
 use crate::cpu::reader::Reader;
-use crate::cpu::tally::{BLOCK, One, Table, count_patterns, suits_patterns};
+use crate::cpu::tally::{BLOCK, One, Table, Weight, count_patterns, suits_patterns};
 use crate::cpu::{map_ranges, pieces, slice_mut, vectorised, zeroed_vec};
 use crate::{Result, Tensor, ViewMut};
 use std::ops::Range;
 use twinops_kernels::dtype::float_value;
 use twinops_kernels::histogram::binning::Binning;
 use twinops_kernels::histogram::extremes::{Extremes, Order};
+use twinops_kernels::histogram::outliers;
 use twinops_kernels::histogram::quick::{Quick, Real};
 use twinops_kernels::number::Number;
 
@@ -22,18 +23,42 @@ const TABLED_BINS: usize = 1 << 17;
 pub(super) fn run(request: &Request<'_>, counts: ViewMut<'_>, edges: ViewMut<'_>) -> Result<()> {
     let x = request.x;
     let binning = if suits_patterns(x.len(), x.dtype().size()) {
-        count_by_pattern(request, counts)?
+        // One pass gives both the range and the counts.
+        let patterns = patterns_of(x)?;
+        let binning = binning(request, || {
+            let keys = patterns.iter().map(|&(bits, _)| Order::of(x.dtype()).key(bits));
+            keys.map(|key| Extremes::of(key, key)).fold(Extremes::default(), Extremes::merge)
+        })?;
+        Counter { x, binning: &binning, tallies_outliers: false }
+            .fold(&patterns, Table::cleared(counts))?;
+        binning
     } else {
         let binning = binning(request, || extremes(x))?;
-        count_by_element(x, &binning, Table::cleared(counts))?;
+        Counter { x, binning: &binning, tallies_outliers: false }.count(Table::cleared(counts))?;
         binning
     };
-    match edges.dtype().size() {
-        2 => write_edges::<u16>(&binning, edges),
-        4 => write_edges::<u32>(&binning, edges),
-        _ => write_edges::<u64>(&binning, edges),
-    }
+    write_edges(&binning, edges);
     Ok(())
+}
+
+/// Adds `x` to an accumulator's `cells`. Calls `begun` if a failure could leave part of it there.
+pub(super) fn add(
+    x: &Tensor,
+    binning: &Binning,
+    cells: ViewMut<'_>,
+    begun: &mut dyn FnMut(),
+) -> Result<()> {
+    // SAFETY: the cells are contiguous `i64`s on the CPU, and borrowed exclusively.
+    let cells = Table::Wide(unsafe { slice_mut(cells.address, cells.len()) });
+    let counter = Counter { x, binning, tallies_outliers: true };
+    if suits_patterns(x.len(), x.dtype().size()) {
+        return counter.fold(&patterns_of(x)?, cells);
+    }
+    // A tally gets its memory before each round of this many samples.
+    if x.len() > One::CAPACITY {
+        begun();
+    }
+    counter.count(cells)
 }
 
 /// The given binning, or else that over the data's `extremes`.
@@ -47,14 +72,10 @@ fn binning(request: &Request<'_>, extremes: impl FnOnce() -> Extremes) -> Result
         return Err(unsafe { request.finite().explain_on_cpu() });
     }
     let binning = Binning::over_data(request.bins, dtype, extremes);
-    if binning.edges_increase() {
-        Ok(binning)
-    } else {
-        Err(too_many_bins(request.bins, binning.range()))
-    }
+    check_edges(OP, &binning).map(|()| binning)
 }
 
-fn extremes(x: &Tensor) -> Extremes {
+pub(super) fn extremes(x: &Tensor) -> Extremes {
     let (reader, order) = (Reader::in_memory_order(x), Order::of(x.dtype()));
     let of_range = |range| match x.dtype().size() {
         1 => extremes_of(reader.clone(), range, |bits: u8| order.key(bits.into()) as u8),
@@ -81,40 +102,79 @@ fn extremes_of<Bits: Number + Ord>(
     Extremes::of(ends.0.to_bits(), ends.1.to_bits())
 }
 
-/// One pass over elements of one or two bytes gives both their range and their counts.
-fn count_by_pattern(request: &Request<'_>, counts: ViewMut<'_>) -> Result<Binning> {
-    let (reader, dtype) = (Reader::in_memory_order(request.x), request.x.dtype());
-    let patterns = count_patterns(request.x.len(), dtype.size(), &|blocks, tally| {
+fn patterns_of(x: &Tensor) -> Result<Vec<(u64, i64)>> {
+    let (reader, size) = (Reader::in_memory_order(x), x.dtype().size());
+    count_patterns(x.len(), size, &|blocks, tally| {
         let mut reader = reader.clone();
         for block in blocks {
-            match dtype.size() {
+            match size {
                 1 => tally.count::<u8>(reader.bits(block)),
                 _ => tally.count::<u16>(reader.bits(block)),
             }
         }
-    })?;
-    let binning = binning(request, || {
-        let keys = patterns.iter().map(|&(bits, _)| Order::of(dtype).key(bits));
-        keys.map(|key| Extremes::of(key, key)).fold(Extremes::default(), Extremes::merge)
-    })?;
-    let edges = edge_table(&binning, patterns.len())?;
-    Table::cleared(counts).add::<i64>(patterns.iter().filter_map(|&(bits, count)| {
-        Some((exact_bin(&binning, &edges, float_value(dtype, bits))? as usize, count))
-    }));
-    Ok(binning)
+    })
 }
 
-fn count_by_element(x: &Tensor, binning: &Binning, counts: Table<'_>) -> Result<()> {
-    if let Some(quick) = Quick::<f32>::new(binning) {
-        count_quickly(x, quick, counts)
-    } else if let Some(quick) = Quick::<f64>::new(binning) {
-        count_quickly(x, quick, counts)
-    } else {
-        let edges = edge_table(binning, x.len())?;
-        count(x, counts, |values, bins: &mut [u64]| {
-            for (bin, &value) in bins.iter_mut().zip(values) {
-                *bin = exact_bin(binning, &edges, value).unwrap_or(binning.bins.count);
-            }
+/// Puts elements in the cells of a table.
+struct Counter<'a> {
+    x: &'a Tensor,
+    binning: &'a Binning,
+    /// Whether a cell for each kind of outlier follows the bins. If not, they go one past the last.
+    tallies_outliers: bool,
+}
+
+impl Counter<'_> {
+    fn fold(&self, patterns: &[(u64, i64)], mut cells: Table<'_>) -> Result<()> {
+        let edges = edge_table(self.binning, patterns.len())?;
+        let cell = |bits| self.exact_cell(&edges, float_value(self.x.dtype(), bits)) as usize;
+        cells.add::<i64>(patterns.iter().map(|&(bits, count)| (cell(bits), count)));
+        Ok(())
+    }
+
+    fn count(&self, cells: Table<'_>) -> Result<()> {
+        if let Some(quick) = Quick::<f32>::new(self.binning) {
+            self.count_quickly(quick, cells)
+        } else if let Some(quick) = Quick::<f64>::new(self.binning) {
+            self.count_quickly(quick, cells)
+        } else {
+            let edges = edge_table(self.binning, self.x.len())?;
+            count(self.x, cells, |values, cells: &mut [u64]| {
+                for (cell, &value) in cells.iter_mut().zip(values) {
+                    *cell = self.exact_cell(&edges, value);
+                }
+            })
+        }
+    }
+
+    #[inline(always)]
+    fn exact_cell(&self, edges: &[f64], value: f64) -> u64 {
+        let binning = self.binning;
+        let edge =
+            |index| edges.get(index as usize).copied().unwrap_or_else(|| binning.edge(index));
+        binning.bin_among(value, edge).unwrap_or_else(|| {
+            let kind = if self.tallies_outliers { binning.outlier_kind(value) } else { 0 };
+            binning.bins.count + u64::from(kind)
+        })
+    }
+
+    fn count_quickly<R: Real + Number>(&self, quick: Quick<R>, cells: Table<'_>) -> Result<()> {
+        let (bins, tallies_outliers) = (self.binning.bins.count, self.tallies_outliers);
+        let [first, last] = [0, bins].map(|index| R::narrow(self.binning.edge(index)));
+        count(self.x, cells, |values, cells: &mut [u32]| {
+            vectorised(
+                #[inline(always)]
+                move || {
+                    for (cell, &value) in cells.iter_mut().zip(values) {
+                        *cell = quick.bin_or_count(value);
+                    }
+                    if tallies_outliers {
+                        for (cell, &value) in cells.iter_mut().zip(values) {
+                            let kind = outliers::kind(value, first, last);
+                            *cell += if *cell == bins as u32 { kind } else { 0 };
+                        }
+                    }
+                },
+            );
         })
     }
 }
@@ -125,25 +185,6 @@ fn edge_table(binning: &Binning, values: usize) -> Result<Vec<f64>> {
     let mut edges = zeroed_vec(if bins <= values.min(TABLED_BINS) { bins + 1 } else { 0 })?;
     edges.iter_mut().zip(0..).for_each(|(edge, index)| *edge = binning.edge(index));
     Ok(edges)
-}
-
-#[inline(always)]
-fn exact_bin(binning: &Binning, edges: &[f64], value: f64) -> Option<u64> {
-    let edge = |index| edges.get(index as usize).copied().unwrap_or_else(|| binning.edge(index));
-    binning.bin_among(value, edge)
-}
-
-fn count_quickly<R: Real + Number>(x: &Tensor, quick: Quick<R>, counts: Table<'_>) -> Result<()> {
-    count(x, counts, |values, bins: &mut [u32]| {
-        vectorised(
-            #[inline(always)]
-            move || {
-                for (bin, &value) in bins.iter_mut().zip(values) {
-                    *bin = quick.bin_or_count(value);
-                }
-            },
-        );
-    })
 }
 
 /// Counts the bins that `locate` writes for each block of values.
@@ -163,7 +204,15 @@ fn count<T: Number, Bin: Copy + Default + Eq + Into<u64>>(
     })
 }
 
-fn write_edges<Bits: Number>(binning: &Binning, edges: ViewMut<'_>) {
+pub(super) fn write_edges(binning: &Binning, edges: ViewMut<'_>) {
+    match edges.dtype().size() {
+        2 => write_edges_as::<u16>(binning, edges),
+        4 => write_edges_as::<u32>(binning, edges),
+        _ => write_edges_as::<u64>(binning, edges),
+    }
+}
+
+fn write_edges_as<Bits: Number>(binning: &Binning, edges: ViewMut<'_>) {
     let write = |range: Range<usize>| {
         let address = edges.address + range.start * size_of::<Bits>();
         // SAFETY: the edges are contiguous and borrowed exclusively, and the ranges are disjoint.

@@ -1,18 +1,21 @@
 //! A histogram as kernel launches. None waits for the host, even when the range is the data's.
 
-use super::plan::{self, Partition};
-use super::{Request, too_many_bins};
+use super::plan::{self, Counting, Partition, Patterns};
+use super::{OP, Request, too_many_bins};
 use crate::gpu::indexing::threads_for;
 use crate::gpu::tally::cells;
-use crate::gpu::{Buffer, Gpu, global};
+use crate::gpu::{Buffer, Gpu, feed, global, settle_deferred};
 use crate::space::Space;
+use crate::tensor::layout::Shape;
 use crate::{DType, Error, Result, Tensor, ViewMut};
+use std::cmp::Reverse;
 use std::sync::Arc;
 use twinops_kernels::device::Global;
 use twinops_kernels::histogram::binning::Binning;
-use twinops_kernels::histogram::count::{self, CountArgs};
+use twinops_kernels::histogram::count::{self, CountArgs, Counters, Job};
 use twinops_kernels::histogram::edges::{EdgesArgs, Range, histogram_edges};
 use twinops_kernels::histogram::extremes::{Extremes, Order};
+use twinops_kernels::histogram::outliers::OutlierTally;
 use twinops_kernels::histogram::partition::{ListArgs, Lists, PartitionArgs, histogram_lists};
 use twinops_kernels::histogram::patterns::{self, PatternArgs, TableArgs};
 use twinops_kernels::histogram::range::{self, RangeArgs};
@@ -30,29 +33,107 @@ pub(super) fn run(
     edges: ViewMut<'_>,
 ) -> Result<()> {
     let Request { x, bins, binning } = *request;
-    let steps = Steps::new(gpu, x, &counts, binning.is_none())?;
-    steps.count_patterns()?;
+    let steps = Steps::new(gpu, x.dtype(), binning.is_none())?;
+    let target = Target::new(steps.binning(), &counts, counts.len());
+    let walks = steps.walks(x);
+    steps.count_patterns(&walks)?;
+    let fill = |range| {
+        settle_bins(gpu, range, target, &edges)?;
+        steps.count_elements(&walks, target, &mut || ())?;
+        steps.fold_patterns(target)
+    };
     let Some(binning) = binning else {
-        let check = request.finite().otherwise(move |report| too_many_bins(bins, report.range));
+        let check = request.finite().otherwise(move |report| too_many_bins(OP, bins, report.range));
         return gpu.checked(check, |alarm| {
-            steps.find_range()?;
-            steps.settle_bins(
-                Range::OfData { bins, dtype: x.dtype(), extremes: steps.extremes(), alarm },
-                &edges,
-            )?;
-            steps.fill_bins()
+            steps.find_range(&walks)?;
+            fill(Range::OfData { bins, dtype: x.dtype(), extremes: steps.extremes(), alarm })
         });
     };
-    steps.settle_bins(Range::Given(binning), &edges)?;
-    steps.fill_bins()
+    fill(Range::Given(binning))
 }
 
-/// The steps of one histogram, to be taken in the order in which they are written.
+/// Of a tensor that is not empty. Waits for the device.
+pub(super) fn extremes(gpu: &Arc<Gpu>, x: &Tensor) -> Result<Extremes> {
+    let steps = Steps::new(gpu, x.dtype(), true)?;
+    let walks = steps.walks(x);
+    steps.count_patterns(&walks)?;
+    steps.find_range(&walks)?;
+    settle_deferred()?;
+    // SAFETY: the extremes are in the scratch memory, which was zeroed.
+    unsafe { gpu.read(steps.extremes()) }
+}
+
+/// What an accumulator keeps on its device beside its cells: an `i64` for each bin, then one for each
+/// kind of outlier.
+pub(super) struct Accumulation {
+    gpu: Arc<Gpu>,
+    binning: Buffer,
+    bins: usize,
+}
+
+impl Accumulation {
+    /// Fills `edges`. The binning's must increase.
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        binning: Binning,
+        cells: &Tensor,
+        edges: ViewMut<'_>,
+    ) -> Result<Self> {
+        let bins = binning.bins.count as usize;
+        let new = Self { gpu: gpu.clone(), binning: gpu.buffer(size_of::<Binning>())?, bins };
+        let target = Target::new(new.binning.global(), cells, bins);
+        settle_bins(gpu, Range::Given(binning), target, &edges)?;
+        Ok(new)
+    }
+
+    /// Counts `x`, which is on this device or the CPU. Calls `begun` once `cells` has changed.
+    pub fn add(&self, x: &Tensor, cells: ViewMut<'_>, begun: &mut dyn FnMut()) -> Result<()> {
+        let steps = Steps::new(&self.gpu, x.dtype(), false)?;
+        let target = Target::new(self.binning.global(), &cells, self.bins);
+        // Order does not matter, so let each chunk be one stretch of the host's memory.
+        let mut axes: Shape = (0..x.shape().len()).collect();
+        axes.sort_by_key(|&axis| Reverse(x.strides()[axis].unsigned_abs()));
+        feed(cells.device(), [&*x.permute(&axes)?], [None], |[chunk], _| {
+            let walks = steps.walks(chunk);
+            steps.count_patterns(&walks)?;
+            steps.count_elements(&walks, target, begun)
+        })?;
+        steps.fold_patterns(target)
+    }
+}
+
+/// Where elements are counted.
+#[derive(Clone, Copy)]
+struct Target {
+    binning: Global<Binning>,
+    counts: Cells,
+    bins: usize,
+    /// The cells after the bins, or null if there are none.
+    outliers: Global<u64>,
+}
+
+impl Target {
+    fn new(binning: Global<Binning>, out: &Tensor, bins: usize) -> Self {
+        let outliers =
+            if out.len() > bins { global(out.address).add(bins as u64) } else { global(0) };
+        Self { binning, counts: cells(out), bins, outliers }
+    }
+}
+
+/// Writes the binning and the edges, and clears the bins.
+fn settle_bins(gpu: &Gpu, range: Range, target: Target, edges: &Tensor) -> Result<()> {
+    let shape = gpu.limits.resident(&histogram_edges.entry, edges.len(), 0);
+    let Target { binning, counts, .. } = target;
+    let args = EdgesArgs { range, binning, edges: global(edges.address), counts };
+    // SAFETY: the edges and counts are contiguous, and were made for these bins.
+    unsafe { gpu.run(&histogram_edges, shape, &args) }
+}
+
+/// The steps of one histogram, to be taken in the order in which they are written. Those for
+/// patterns do nothing for wide types, and that for elements does nothing for narrow ones.
 struct Steps<'a> {
     gpu: &'a Arc<Gpu>,
     dtype: DType,
-    walks: Vec<Walk<1>>,
-    counts: &'a Tensor,
     /// The size of the table of bit patterns, or 0 for types too wide for one.
     patterns: usize,
     /// That table, the extremes and the binning.
@@ -60,15 +141,12 @@ struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    fn new(gpu: &'a Arc<Gpu>, x: &Tensor, counts: &'a Tensor, finds_range: bool) -> Result<Self> {
-        let size = x.dtype().size();
-        let pieces = Space::of(x.shape(), [Some(x)]).in_memory_order().pieces(&gpu.limits);
-        let walks = pieces.iter().map(|piece| piece.walk([size], VECTOR_BYTES / size)).collect();
-        let patterns = if size <= 2 { 1 << (8 * size) } else { 0 };
+    fn new(gpu: &'a Arc<Gpu>, dtype: DType, finds_range: bool) -> Result<Self> {
+        let patterns = plan::pattern_count(dtype);
         let bytes = patterns * size_of::<u64>() + size_of::<Extremes>() + size_of::<Binning>();
         let scratch =
             if patterns > 0 || finds_range { gpu.zeroed_buffer(bytes) } else { gpu.buffer(bytes) }?;
-        Ok(Self { gpu, dtype: x.dtype(), walks, counts, patterns, scratch })
+        Ok(Self { gpu, dtype, patterns, scratch })
     }
 
     fn extremes(&self) -> Global<Extremes> {
@@ -79,41 +157,49 @@ impl<'a> Steps<'a> {
         self.extremes().add(1u32).cast()
     }
 
-    fn count_patterns(&self) -> Result<()> {
-        let (gpu, limits) = (self.gpu, &self.gpu.limits);
-        let table = Cells { first: self.scratch.global(), size: size_of::<u64>() as u32 };
-        for &walk in self.walks.iter().filter(|_| self.patterns > 0) {
-            let (samples, threads) =
-                (walk.elements() as usize, threads_for(&walk, patterns::UNROLL));
-            if self.dtype.size() == 1 {
-                let (kernel, plan) =
-                    (&patterns::histogram_patterns_8, limits.replicate(self.patterns, 4, samples));
-                let shape = limits.counting(&kernel.entry, threads, plan.shared_bytes(4));
-                // SAFETY: the walk is over bytes, and the plan and the table have a cell for each.
-                unsafe { gpu.run(kernel, shape, &PatternArgs { walk, table, plan }) }?;
-            } else {
-                let plan = plan::grouped(limits, self.patterns, samples);
-                let kernel = match plan.held as usize == self.patterns {
-                    true => &patterns::histogram_patterns_16,
-                    false => &patterns::histogram_patterns_16_grouped,
-                };
-                let shape =
-                    limits.counting(&kernel.entry, threads << plan.group_bits, plan.shared_bytes());
-                let shape = plan::in_groups(shape, plan.group_bits);
-                // SAFETY: the walk is over 16-bit elements, and the kernel is the plan's.
-                unsafe { gpu.run(kernel, shape, &PatternArgs { walk, table, plan }) }?;
-            }
-        }
-        Ok(())
+    fn walks(&self, x: &Tensor) -> Vec<Walk<1>> {
+        let size = self.dtype.size();
+        let pieces = Space::of(x.shape(), [Some(x)]).in_memory_order().pieces(&self.gpu.limits);
+        pieces.iter().map(|piece| piece.walk([size], VECTOR_BYTES / size)).collect()
     }
 
-    fn find_range(&self) -> Result<()> {
+    fn count_patterns(&self, walks: &[Walk<1>]) -> Result<()> {
+        let gpu = self.gpu;
+        let table = Cells { first: self.scratch.global(), size: size_of::<u64>() as u32 };
+        // SAFETY: the plan is for this walk and dtype, and the table has a cell for each pattern.
+        walks.iter().try_for_each(|&walk| unsafe {
+            match Patterns::of(&gpu.limits, self.dtype, &walk) {
+                Some(Patterns::Bytes(launch)) => gpu.run(
+                    launch.kernel,
+                    launch.shape,
+                    &PatternArgs { walk, table, plan: launch.plan },
+                ),
+                Some(Patterns::Halves(launch)) => gpu.run(
+                    launch.kernel,
+                    launch.shape,
+                    &PatternArgs { walk, table, plan: launch.plan },
+                ),
+                None => Ok(()),
+            }
+        })
+    }
+
+    fn find_range(&self, walks: &[Walk<1>]) -> Result<()> {
         let kernel = match self.dtype.size() {
             4 => &range::histogram_range_32,
             8 => &range::histogram_range_64,
-            _ => return self.over_table(&patterns::histogram_table_range, patterns::RANGE_UNROLL),
+            _ => {
+                let nowhere = Cells { first: global(0), size: 0 };
+                let unused =
+                    Target { binning: global(0), counts: nowhere, bins: 0, outliers: global(0) };
+                return self.over_table(
+                    &patterns::histogram_table_range,
+                    patterns::RANGE_UNROLL,
+                    unused,
+                );
+            }
         };
-        self.walks.iter().try_for_each(|&walk| {
+        walks.iter().try_for_each(|&walk| {
             let threads = threads_for(&walk, range::UNROLL);
             let shape = self.gpu.limits.resident(&kernel.entry, threads, reduce::SHARED_BYTES);
             let args = RangeArgs { walk, order: Order::of(self.dtype), out: self.extremes() };
@@ -122,91 +208,99 @@ impl<'a> Steps<'a> {
         })
     }
 
-    fn settle_bins(&self, range: Range, edges: &Tensor) -> Result<()> {
-        let shape = self.gpu.limits.resident(&histogram_edges.entry, edges.len(), 0);
-        let args = EdgesArgs {
-            range,
-            binning: self.binning(),
-            edges: global(edges.address),
-            counts: cells(self.counts),
-        };
-        // SAFETY: the edges and counts are contiguous, and were made for these bins.
-        unsafe { self.gpu.run(&histogram_edges, shape, &args) }
+    /// The bins must be settled. Calls `begun` once a launch has been queued.
+    fn count_elements(
+        &self,
+        walks: &[Walk<1>],
+        target: Target,
+        begun: &mut dyn FnMut(),
+    ) -> Result<()> {
+        let Some(kernels) = count::counters(self.dtype) else { return Ok(()) };
+        for &walk in walks {
+            self.count_walk(kernels, walk, target, begun)?;
+            begun();
+        }
+        Ok(())
     }
 
-    fn fill_bins(&self) -> Result<()> {
-        let Some(kernels) = count::counters(self.dtype) else {
-            return self.over_table(&patterns::histogram_table_fold, 1);
+    fn count_walk(
+        &self,
+        kernels: Counters,
+        walk: Walk<1>,
+        Target { binning, counts, bins, outliers }: Target,
+        begun: &mut dyn FnMut(),
+    ) -> Result<()> {
+        let gpu = self.gpu;
+        let counting = Counting::new(&gpu.limits, kernels, walk, bins, outliers.address() != 0);
+        // The outliers' counters follow the strategy's own.
+        let job = |own_bytes: usize| {
+            let outliers = OutlierTally { totals: outliers, offset: own_bytes as u32 };
+            Job { walk, binning, counts, outliers }
         };
-        let (gpu, limits, bins) = (self.gpu, &self.gpu.limits, self.counts.len());
-        self.walks.iter().try_for_each(|&walk| {
-            let job = count::Job { walk, binning: self.binning(), counts: cells(self.counts) };
-            let (samples, threads) = (walk.elements() as usize, threads_for(&walk, count::UNROLL));
-            if let Some(plan) = plan::replicated(limits, bins, samples) {
-                let shape =
-                    limits.counting(&kernels.replicated.entry, threads, plan.shared_bytes(4));
-                // SAFETY: the kernel is this dtype's, the binning is queued, and the plan has a
-                // cell for each bin.
-                return unsafe { gpu.run(kernels.replicated, shape, &CountArgs { job, plan }) };
-            }
-            if let Some(partition) = Partition::of(limits, &kernels.partition.entry, &walk, bins) {
-                match gpu.buffer(plan::vectors(&partition.lists) * VECTOR_BYTES) {
-                    Err(Error::OutOfMemory { .. }) => {}
-                    memory => {
-                        return self.through_lists(kernels.partition, job, partition, &memory?);
-                    }
+        if let Some(launch) = counting.replicated() {
+            let args = CountArgs { job: job(counting.own_bytes(launch.shape)), plan: launch.plan };
+            // SAFETY: the kernel is this dtype's, the binning is queued, and the plan has a cell
+            // for each bin.
+            return unsafe { gpu.run(launch.kernel, launch.shape, &args) };
+        }
+        if let Some(partition) = counting.partition() {
+            match gpu.buffer(plan::vectors(&partition.lists) * VECTOR_BYTES) {
+                Err(Error::OutOfMemory { .. }) => {}
+                memory => {
+                    let job = job(partition.lists.shared_bytes());
+                    return self.through_lists(&counting, partition, job, &memory?, begun);
                 }
             }
-            let plan = plan::packed(limits, bins, samples);
-            let shape = limits.counting(&kernels.packed.entry, threads, plan.shared_bytes());
-            // SAFETY: as above, and the plan has one group.
-            unsafe { gpu.run(kernels.packed, shape, &CountArgs { job, plan }) }
-        })
+        }
+        let launch = counting.packed();
+        let args = CountArgs { job: job(counting.own_bytes(launch.shape)), plan: launch.plan };
+        // SAFETY: as above, and the plan has one group.
+        unsafe { gpu.run(launch.kernel, launch.shape, &args) }
     }
 
     fn through_lists(
         &self,
-        deal: &Kernel<PartitionArgs>,
-        job: count::Job,
-        partition: Partition,
+        counting: &Counting,
+        Partition { lists, tiles }: Partition,
+        job: Job,
         memory: &Buffer,
+        begun: &mut dyn FnMut(),
     ) -> Result<()> {
-        let (limits, Partition { lists, tiles, threads }) = (&self.gpu.limits, partition);
         (0..tiles as u32).step_by(lists.tiles as usize).try_for_each(|first_tile| {
             let lists = Lists {
                 vectors: memory.global(),
                 tiles: lists.tiles.min(tiles as u32 - first_tile),
                 ..lists
             };
-            let dealing =
-                limits.resident(&deal.entry, lists.tiles as usize * threads, lists.shared_bytes());
+            let args = PartitionArgs { job, bins: counting.bins as u32, lists, first_tile };
             let list_args = ListArgs { lists, binning: job.binning, counts: job.counts };
-            let readers = plan::vectors(&lists).div_ceil(count::UNROLL);
-            let counting =
-                limits.counting(&histogram_lists.entry, readers, list_args.plan().shared_bytes(4));
-            let args = PartitionArgs { job, bins: self.counts.len() as u32, lists, first_tile };
             // SAFETY: the plan's tiles are for blocks of this size, and the memory holds a batch.
             unsafe {
-                self.gpu.run(deal, dealing, &args)?;
-                self.gpu.run(
-                    &histogram_lists,
-                    plan::in_groups(counting, lists.bucket_bits),
-                    &list_args,
-                )
+                self.gpu.run(counting.kernels.partition, counting.dealing(&lists), &args)?;
+                begun();
+                self.gpu.run(&histogram_lists, counting.reading(&list_args), &list_args)
             }
         })
     }
 
-    fn over_table(&self, kernel: &Kernel<TableArgs>, patterns_per_thread: usize) -> Result<()> {
+    /// The bins must be settled.
+    fn fold_patterns(&self, target: Target) -> Result<()> {
+        match self.patterns {
+            0 => Ok(()),
+            _ => self.over_table(&patterns::histogram_table_fold, 1, target),
+        }
+    }
+
+    fn over_table(
+        &self,
+        kernel: &Kernel<TableArgs>,
+        patterns_per_thread: usize,
+        Target { binning, counts, outliers, .. }: Target,
+    ) -> Result<()> {
         let threads = self.patterns / patterns_per_thread;
         let shape = self.gpu.limits.covering(&kernel.entry, threads, reduce::SHARED_BYTES);
-        let args = TableArgs {
-            table: self.scratch.global(),
-            dtype: self.dtype,
-            extremes: self.extremes(),
-            binning: self.binning(),
-            counts: cells(self.counts),
-        };
+        let (table, dtype, extremes) = (self.scratch.global(), self.dtype, self.extremes());
+        let args = TableArgs { table, dtype, extremes, binning, counts, outliers };
         // SAFETY: the table's size and a block's are powers of two, so a grid with a thread for each
         // pattern is the table's size.
         unsafe { self.gpu.run(kernel, shape, &args) }

@@ -1,8 +1,14 @@
 //! Histogram: its options and argument checks.
 
+mod accumulator;
 mod cpu;
 mod gpu;
+mod min_max;
 mod plan;
+mod quantiles;
+
+pub use accumulator::{HistogramAccumulator, Outliers};
+pub use min_max::{MinMax, min_max};
 
 use crate::fault::Check;
 use crate::{DType, Error, Result, Tensor, ViewMut, counts};
@@ -25,21 +31,45 @@ pub struct Histogram {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HistogramOptions {
     bins: usize,
-    range: Option<(f64, f64)>,
-    clamp_outliers: bool,
+    range: Range,
     f16_as_f32: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Range {
+    OfInput,
+    Given { low: f64, high: f64, clamp: bool },
+    Of(MinMax),
 }
 
 impl HistogramOptions {
     /// That many equal bins from the data's minimum to its maximum.
     pub fn new(bins: usize) -> Self {
-        Self { bins, range: None, clamp_outliers: false, f16_as_f32: false }
+        Self { bins, range: Range::OfInput, f16_as_f32: false }
     }
 
     /// Spreads the bins from `low` to `high`. Elements outside, and NaN, are not counted.
     #[must_use]
     pub fn range(self, low: f64, high: f64) -> Self {
-        Self { range: Some((low, high)), clamp_outliers: false, ..self }
+        Self { range: Range::Given { low, high, clamp: false }, ..self }
+    }
+
+    /// Spreads the bins as NumPy does for data with these extremes. That is not always what
+    /// [`range`](Self::range) gives for the same two numbers, as NumPy then rounds differently.
+    /// Elements outside, and NaN, are not counted.
+    ///
+    /// ```
+    /// use twinops::{HistogramOptions, View, histogram, min_max};
+    ///
+    /// let all = View::from_slice(&[0.1f32, 0.7, 0.2, 0.4], &[4])?;
+    /// let options = HistogramOptions::new(3).range_of(min_max(&all)?);
+    /// let of_half = histogram(&*all.slice(0, 2.., 1)?, options)?;
+    /// assert_eq!(of_half.edges.to_vec::<f32>()?, histogram(&all, 3)?.edges.to_vec::<f32>()?);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    #[must_use]
+    pub fn range_of(self, extremes: MinMax) -> Self {
+        Self { range: Range::Of(extremes), ..self }
     }
 
     /// As [`range`](Self::range), but elements outside count in the end bins, as in libnd4j's and
@@ -47,7 +77,7 @@ impl HistogramOptions {
     #[must_use]
     #[doc(alias = "histogram_fixed_width")]
     pub fn fixed_width(self, low: f64, high: f64) -> Self {
-        Self { range: Some((low, high)), clamp_outliers: true, ..self }
+        Self { range: Range::Given { low, high, clamp: true }, ..self }
     }
 
     /// Whether to bin `f16` data as if it were `f32`. By default its edges are `f16`, as in NumPy,
@@ -55,6 +85,27 @@ impl HistogramOptions {
     #[must_use]
     pub fn f16_as_f32(self, f16_as_f32: bool) -> Self {
         Self { f16_as_f32, ..self }
+    }
+
+    /// The bins for elements of `dtype`, and their binning unless that depends on the input. Its
+    /// edges have yet to be [checked](check_edges).
+    fn settle(self, op: &'static str, dtype: DType) -> Result<(Bins, Option<Binning>)> {
+        if self.bins == 0 {
+            return Err(Error::invalid(op, "there must be at least one bin"));
+        }
+        let edge_type = match dtype {
+            DType::F16 if !self.f16_as_f32 => Precision::Half,
+            DType::F16 | DType::BF16 | DType::F32 => Precision::Single,
+            _ => Precision::Double,
+        };
+        let clamp = matches!(self.range, Range::Given { clamp: true, .. });
+        let bins = Bins { count: self.bins as u64, edge_type, clamp };
+        let binning = match self.range {
+            Range::OfInput => None,
+            Range::Given { low, high, .. } => Some(given_binning(op, bins, low, high)?),
+            Range::Of(ends) => Some(binning_over(op, bins, dtype, ends)?),
+        };
+        Ok((bins, binning))
     }
 }
 
@@ -122,17 +173,8 @@ struct Request<'a> {
 
 impl<'a> Request<'a> {
     fn new(x: &'a Tensor, options: HistogramOptions) -> Result<Self> {
-        if options.bins == 0 {
-            return Err(Error::invalid(OP, "there must be at least one bin"));
-        }
-        let edge_type = match x.dtype() {
-            DType::F16 if !options.f16_as_f32 => Precision::Half,
-            DType::F16 | DType::BF16 | DType::F32 => Precision::Single,
-            _ => Precision::Double,
-        };
-        let bins = Bins { count: options.bins as u64, edge_type, clamp: options.clamp_outliers };
-        let range = options.range.or(x.is_empty().then_some((0.0, 1.0)));
-        let binning = range.map(|(low, high)| given_binning(bins, low, high)).transpose()?;
+        let (bins, binning) = options.settle(OP, x.dtype())?;
+        let binning = binning.or_else(|| x.is_empty().then(|| binning_of_nothing(bins)));
         Ok(Self { x, bins, binning })
     }
 
@@ -145,10 +187,7 @@ impl<'a> Request<'a> {
         let device = self.x.device();
         let mut edges =
             Tensor::unfilled(OP, device, self.bins.edge_type.dtype(), &[self.len() + 1])?;
-        // Only now that the outputs fit in memory, as this can take a look at every edge.
-        if let Some(binning) = self.binning.filter(|binning| !binning.edges_increase()) {
-            return Err(too_many_bins(self.bins, binning.range()));
-        }
+        self.binning.iter().try_for_each(|binning| check_edges(OP, binning))?;
         match device.gpu() {
             Some(gpu) => gpu::run(gpu, self, counts, edges.view_mut()),
             None => cpu::run(self, counts, edges.view_mut()),
@@ -162,18 +201,45 @@ impl<'a> Request<'a> {
     }
 }
 
-fn given_binning(bins: Bins, low: f64, high: f64) -> Result<Binning> {
+fn given_binning(op: &'static str, bins: Bins, low: f64, high: f64) -> Result<Binning> {
     if low > high || (bins.clamp && low == high) {
         let reason = format!("the range must run upward, not from {low:?} to {high:?}");
-        return Err(Error::invalid(OP, reason));
+        return Err(Error::invalid(op, reason));
     }
+    check_finite(op, (low, high))?;
+    Ok(Binning::over_range(bins, low, high))
+}
+
+fn binning_over(op: &'static str, bins: Bins, dtype: DType, ends: MinMax) -> Result<Binning> {
+    if ends.dtype() != dtype {
+        let reason = format!("the range is of {} data, but the input is {dtype}", ends.dtype());
+        return Err(Error::invalid(op, reason));
+    }
+    ends.range().map_or(Ok(()), |range| check_finite(op, range))?;
+    let over_data = |extremes| Binning::over_data(bins, dtype, extremes);
+    Ok(ends.extremes().map_or_else(|| binning_of_nothing(bins), over_data))
+}
+
+fn binning_of_nothing(bins: Bins) -> Binning {
+    Binning::over_range(bins, 0.0, 1.0)
+}
+
+fn check_finite(op: &'static str, (low, high): (f64, f64)) -> Result<()> {
     match [low, high].into_iter().find(|end| !end.is_finite()) {
-        Some(value) => Err(Error::NonFiniteRange { op: OP, position: None, value }),
-        None => Ok(Binning::over_range(bins, low, high)),
+        Some(value) => Err(Error::NonFiniteRange { op, position: None, value }),
+        None => Ok(()),
     }
 }
 
-fn too_many_bins(bins: Bins, [low, high]: [f64; 2]) -> Error {
+/// This may look at every edge, so it comes after the outputs have been found to fit in memory.
+fn check_edges(op: &'static str, binning: &Binning) -> Result<()> {
+    match binning.edges_increase() {
+        true => Ok(()),
+        false => Err(too_many_bins(op, binning.bins, binning.range())),
+    }
+}
+
+fn too_many_bins(op: &'static str, bins: Bins, [low, high]: [f64; 2]) -> Error {
     let edge_type = bins.edge_type.dtype();
-    Error::TooManyBins { op: OP, bins: bins.count as usize, low, high, edge_type }
+    Error::TooManyBins { op, bins: bins.count as usize, low, high, edge_type }
 }

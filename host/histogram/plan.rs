@@ -1,14 +1,22 @@
 //! Where a GPU histogram keeps its counters.
 
+use crate::DType;
+use crate::gpu::indexing::threads_for;
 use crate::gpu::{Limits, global};
-use twinops_kernels::histogram::count::UNROLL;
-use twinops_kernels::histogram::partition::{BINS_PER_DEAL, ENTRIES_PER_VECTOR, Lists};
+use twinops_kernels::histogram::count::{CountArgs, Counters, UNROLL};
+use twinops_kernels::histogram::outliers::OutlierTally;
+use twinops_kernels::histogram::partition::{
+    BINS_PER_DEAL, ENTRIES_PER_VECTOR, ListArgs, Lists, histogram_lists,
+};
+use twinops_kernels::histogram::patterns::{self, PatternArgs};
 use twinops_kernels::index::Divisor;
-use twinops_kernels::kernel::{Entry, LaunchShape};
+use twinops_kernels::kernel::{Entry, Kernel, LaunchShape};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::tally::{PackedPlan, ReplicatedPlan};
 use twinops_kernels::walk::Walk;
 
+/// The size of a replicated counter.
+const CELL: usize = size_of::<u32>();
 /// Each group of blocks reads all of the input, so more than `2^this` cost more than they save.
 const MOST_GROUP_BITS: u32 = 2;
 /// Lists pay for counting them in shared memory from this many samples to a bin.
@@ -20,21 +28,140 @@ const LIST_SLACK: usize = 2;
 /// The scratch memory for a batch of lists.
 const BATCH_BYTES: usize = 60 << 20;
 
+/// A counting kernel, and how it lays out its counters.
+pub struct Launch<Args: 'static, Plan> {
+    pub kernel: &'static Kernel<Args>,
+    pub shape: LaunchShape,
+    pub plan: Plan,
+}
+
+/// The size of a dtype's table of bit patterns, or 0 if it is too wide for one.
+pub fn pattern_count(dtype: DType) -> usize {
+    if dtype.size() <= 2 { 1 << (8 * dtype.size()) } else { 0 }
+}
+
+/// How to count a walk's bit patterns.
+pub enum Patterns {
+    Bytes(Launch<PatternArgs<ReplicatedPlan>, ReplicatedPlan>),
+    Halves(Launch<PatternArgs<PackedPlan>, PackedPlan>),
+}
+
+impl Patterns {
+    /// `None` for a dtype that has no table.
+    pub fn of(limits: &Limits, dtype: DType, walk: &Walk<1>) -> Option<Self> {
+        let (samples, threads) = (walk.elements() as usize, threads_for(walk, patterns::UNROLL));
+        let count = pattern_count(dtype);
+        match dtype.size() {
+            1 => {
+                let kernel = &patterns::histogram_patterns_8;
+                let plan = limits.replicate(count, CELL, samples);
+                let shape = limits.counting(&kernel.entry, threads, plan.shared_bytes(CELL));
+                Some(Self::Bytes(Launch { kernel, shape, plan }))
+            }
+            2 => {
+                let plan = grouped(limits, count, samples);
+                let kernel = match plan.held as usize == count {
+                    true => &patterns::histogram_patterns_16,
+                    false => &patterns::histogram_patterns_16_grouped,
+                };
+                let shape =
+                    limits.counting(&kernel.entry, threads << plan.group_bits, plan.shared_bytes());
+                Some(Self::Halves(Launch {
+                    kernel,
+                    shape: in_groups(shape, plan.group_bits),
+                    plan,
+                }))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The ways to count a walk over 32- or 64-bit elements, from the best.
+pub struct Counting {
+    limits: Limits,
+    /// The shared memory that is kept for the outliers' counters.
+    reserved: usize,
+    walk: Walk<1>,
+    pub kernels: Counters,
+    pub bins: usize,
+}
+
+impl Counting {
+    pub fn new(
+        limits: &Limits,
+        kernels: Counters,
+        walk: Walk<1>,
+        bins: usize,
+        tallies_outliers: bool,
+    ) -> Self {
+        let reserved = if tallies_outliers { OutlierTally::SHARED_BYTES } else { 0 };
+        let shared_bytes_per_block = limits.shared_bytes_per_block - reserved;
+        Self { limits: Limits { shared_bytes_per_block, ..*limits }, reserved, walk, kernels, bins }
+    }
+
+    pub fn replicated(&self) -> Option<Launch<CountArgs<ReplicatedPlan>, ReplicatedPlan>> {
+        let plan = replicated(&self.limits, self.bins, self.walk.elements() as usize)?;
+        Some(self.launch(self.kernels.replicated, plan, plan.shared_bytes(CELL)))
+    }
+
+    pub fn partition(&self) -> Option<Partition> {
+        Partition::of(&self.limits, &self.kernels.partition.entry, &self.walk, self.bins)
+    }
+
+    pub fn packed(&self) -> Launch<CountArgs<PackedPlan>, PackedPlan> {
+        let plan = packed(&self.limits, self.bins, self.walk.elements() as usize);
+        self.launch(self.kernels.packed, plan, plan.shared_bytes())
+    }
+
+    fn launch<Args, Plan>(
+        &self,
+        kernel: &'static Kernel<Args>,
+        plan: Plan,
+        own_bytes: usize,
+    ) -> Launch<Args, Plan> {
+        let threads = threads_for(&self.walk, UNROLL);
+        let shape = self.limits.counting(&kernel.entry, threads, own_bytes + self.reserved);
+        Launch { kernel, shape, plan }
+    }
+
+    /// The shared memory of a launch, without the outliers' counters.
+    pub fn own_bytes(&self, shape: LaunchShape) -> usize {
+        shape.shared_bytes as usize - self.reserved
+    }
+
+    /// The launch that writes a batch of a partition's lists.
+    pub fn dealing(&self, lists: &Lists) -> LaunchShape {
+        let kernel = &self.kernels.partition.entry;
+        let threads = lists.tiles as usize * self.limits.block(kernel);
+        self.limits.resident(kernel, threads, lists.shared_bytes() + self.reserved)
+    }
+
+    /// The launch that counts them.
+    pub fn reading(&self, args: &ListArgs) -> LaunchShape {
+        let (threads, bytes) =
+            (vectors(&args.lists).div_ceil(UNROLL), args.plan().shared_bytes(CELL));
+        in_groups(
+            self.limits.counting(&histogram_lists.entry, threads, bytes),
+            args.lists.bucket_bits,
+        )
+    }
+}
+
 /// One counter for each bin, and some copies, if that fits.
-pub fn replicated(limits: &Limits, bins: usize, samples: usize) -> Option<ReplicatedPlan> {
-    (bins <= limits.tally_cells(size_of::<u32>()))
-        .then(|| limits.replicate(bins, size_of::<u32>(), samples))
+fn replicated(limits: &Limits, bins: usize, samples: usize) -> Option<ReplicatedPlan> {
+    (bins <= limits.tally_cells(CELL)).then(|| limits.replicate(bins, CELL, samples))
 }
 
 /// Half a word for each bin, in one group. If that does not fit or pay, none is held.
-pub fn packed(limits: &Limits, bins: usize, samples: usize) -> PackedPlan {
+fn packed(limits: &Limits, bins: usize, samples: usize) -> PackedPlan {
     let held = bins.next_multiple_of(2);
     let pays = held <= samples.min(limits.packed_cells());
     PackedPlan { cells: bins as u64, group_bits: 0, held: if pays { held as u32 } else { 0 } }
 }
 
 /// Half a word for each bit pattern, in as many groups as that takes.
-pub fn grouped(limits: &Limits, patterns: usize, samples: usize) -> PackedPlan {
+fn grouped(limits: &Limits, patterns: usize, samples: usize) -> PackedPlan {
     let group_bits =
         patterns.div_ceil(limits.packed_cells()).next_power_of_two().ilog2().min(MOST_GROUP_BITS);
     let held = (patterns >> group_bits).min(limits.packed_cells()) as u32;
@@ -43,7 +170,7 @@ pub fn grouped(limits: &Limits, patterns: usize, samples: usize) -> PackedPlan {
 }
 
 /// A launch with the same number of blocks, at least one, for each of `2^group_bits` groups.
-pub fn in_groups(shape: LaunchShape, group_bits: u32) -> LaunchShape {
+fn in_groups(shape: LaunchShape, group_bits: u32) -> LaunchShape {
     LaunchShape { blocks: (shape.blocks >> group_bits).max(1) << group_bits, ..shape }
 }
 
@@ -52,13 +179,12 @@ pub struct Partition {
     /// Those of a whole batch, with no memory yet.
     pub lists: Lists,
     pub tiles: usize,
-    pub threads: usize,
 }
 
 impl Partition {
     /// `None` if packed counters or atomics on the output would do better.
-    pub fn of(limits: &Limits, kernel: &Entry, walk: &Walk<1>, bins: usize) -> Option<Self> {
-        let most_places = limits.tally_cells(size_of::<u32>()).min(u16::MAX.into());
+    fn of(limits: &Limits, kernel: &Entry, walk: &Walk<1>, bins: usize) -> Option<Self> {
+        let most_places = limits.tally_cells(CELL).min(u16::MAX.into());
         let deals = bins.div_ceil(BINS_PER_DEAL as usize);
         let buckets = deals.div_ceil(most_places / BINS_PER_DEAL as usize).next_power_of_two();
         let (threads, lanes) = (limits.block(kernel), walk.lanes as usize);
@@ -81,11 +207,7 @@ impl Partition {
             bucket_bits: buckets.ilog2(),
             places: deals.div_ceil(buckets) as u32 * BINS_PER_DEAL,
         };
-        (lists.shared_bytes() <= limits.shared_bytes_per_block).then_some(Self {
-            lists,
-            tiles,
-            threads,
-        })
+        (lists.shared_bytes() <= limits.shared_bytes_per_block).then_some(Self { lists, tiles })
     }
 }
 

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use twinops_kernels::dtype::DType;
 use twinops_kernels::histogram::binning::{Binning, Bins, Precision};
 use twinops_kernels::histogram::extremes::{Extremes, Order};
+use twinops_kernels::histogram::outliers::KINDS;
 use twinops_kernels::histogram::quick::{Quick, Real};
 use twinops_kernels::number::Number;
 
@@ -55,7 +56,11 @@ fn agrees_with_the_plain_bin<R: Real + Number + Into<f64>>() {
         let count = binning.bins.count;
         let check = |value: R| {
             let (wide, bin) = (value.into(), binning.bin(value.into()));
-            assert_eq!(quick.bins([value]), [quick.bin_or_count(value)], "{wide:e} in {binning:?}");
+            let mut noted = KINDS;
+            let bins = quick.bins([value], |[kind]| noted = kind);
+            assert_eq!(bins, [quick.bin_or_count(value)], "{wide:e} in {binning:?}");
+            let kind = bin.map_or(binning.outlier_kind(wide), |_| KINDS);
+            assert_eq!(noted, kind, "{wide:e} in {binning:?}");
             let or_count = u64::from(quick.bin_or_count(value));
             assert_eq!(or_count, bin.unwrap_or(count), "{wide:e} in {binning:?}");
         };

@@ -5,6 +5,7 @@
 //! repository's root.
 
 mod absurd;
+mod calibration;
 mod conformance;
 mod data_errors;
 mod deferred;
@@ -34,6 +35,7 @@ mod views;
 fn main() -> std::process::ExitCode {
     launches::record();
     let trials = [
+        calibration::trials(),
         conformance::trials(),
         differential::trials(),
         digits::trials(),

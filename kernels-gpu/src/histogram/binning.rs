@@ -4,6 +4,7 @@
 //! exactly what that type's own arithmetic would.
 
 use super::extremes::Extremes;
+use super::outliers;
 use crate::dtype::{DType, extend_int, float_value};
 
 /// The type that edges are stored in, or worked out in.
@@ -75,7 +76,7 @@ fn round_to_half(value: f64) -> f64 {
 }
 
 /// What is known of the bins before their range is.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Bins {
     pub count: u64,
@@ -170,6 +171,19 @@ impl Binning {
     #[inline]
     pub fn range(&self) -> [f64; 2] {
         [self.low, self.high]
+    }
+
+    /// Whether both give every value the same bin, because they work it out alike.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let recipe =
+            |binning: &Self| (binning.bins, binning.work_type, binning.range(), binning.span);
+        recipe(self) == recipe(other)
+    }
+
+    /// The [kind](outliers::kind) of a value that has no bin.
+    #[inline]
+    pub fn outlier_kind(&self, value: f64) -> u32 {
+        outliers::kind(value, self.first, self.last)
     }
 
     /// Edge `index`, from 0 to the number of bins.

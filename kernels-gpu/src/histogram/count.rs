@@ -1,6 +1,7 @@
 //! The kernels that count 32- and 64-bit elements into bins.
 
 use super::binning::Binning;
+use super::outliers::OutlierTally;
 use super::partition::{self, PartitionArgs};
 use super::quick::{Quick, Real};
 use crate::device::Global;
@@ -22,23 +23,36 @@ pub struct Job {
     pub walk: Walk<1>,
     pub binning: Global<Binning>,
     pub counts: Cells,
-}
-
-/// The bin of each of the first `N` elements, or the number of bins for one that has none.
-#[inline]
-pub(super) fn bins_of<T: Number, R: Real, const N: usize>(
-    quick: &Quick<R>,
-    pack: Pack,
-) -> [u32; N] {
-    quick.bins(from_fn(|lane| R::narrow(float_value(T::DTYPE, pack.element(lane, size_of::<T>())))))
+    pub outliers: OutlierTally,
 }
 
 impl Job {
-    /// Calls `count` with the [bin](bins_of) of each of this thread's elements that `packs` leaves:
-    /// none in a pack if the edges are steady, and else all. Bins past 32 bits are counted here.
+    /// The bin of each of the first `N` elements, or the number of bins for one that has none.
     ///
     /// # Safety
-    /// The walk must be over `T`s, the binning be written, and there be a count for each bin.
+    /// It may only be called from within [`for_each_bin`](Self::for_each_bin).
+    #[inline]
+    pub(super) unsafe fn bins_of<T: Number, R: Real, const N: usize>(
+        &self,
+        quick: &Quick<R>,
+        pack: Pack,
+    ) -> [u32; N] {
+        let value = |lane| R::narrow(float_value(T::DTYPE, pack.element(lane, size_of::<T>())));
+        quick.bins(from_fn(value), |kinds: [u32; N]| {
+            if self.outliers.is_wanted() {
+                // SAFETY: the caller's contract, so the tally has begun.
+                (0..N).for_each(|lane| unsafe { self.outliers.add(kinds[lane]) });
+            }
+        })
+    }
+
+    /// Calls `count` with the [bin](Self::bins_of) of each of this thread's elements that `packs` leaves:
+    /// none in a pack if the edges are steady, and else all. Outliers, and bins past 32 bits, are
+    /// counted here.
+    ///
+    /// # Safety
+    /// The walk must be over `T`s, the binning be written, and there be a count for each bin. The
+    /// whole block must call it, and have the shared memory of the outliers' tally if that is wanted.
     #[inline]
     pub(super) unsafe fn for_each_bin<T: Number, R: Real, Count: FnMut(u32)>(
         &self,
@@ -49,21 +63,28 @@ impl Job {
         // SAFETY: the caller's contract.
         unsafe {
             let binning = self.binning.load();
-            let Some(quick) = Quick::<R>::new(&binning) else {
+            self.outliers.begin();
+            if let Some(quick) = Quick::<R>::new(&binning) {
+                packs(&quick, &mut count);
+                let single = |i| Pack::of_bits(walk.single(i)[0].load_sized(size));
+                share.stream::<UNROLL, _>(walk.singles, single, |one| {
+                    count(self.bins_of::<T, R, 1>(&quick, one)[0])
+                });
+            } else {
                 let element = |i| walk.element(i)[0].load_sized(size);
-                return share.stream::<1, _>(walk.elements(), element, |bits| {
-                    match binning.bin(float_value(T::DTYPE, bits)) {
+                share.stream::<1, _>(walk.elements(), element, |bits| {
+                    let value = float_value(T::DTYPE, bits);
+                    match binning.bin(value) {
                         Some(bin) if bin > u32::MAX.into() => self.counts.add(bin, 1u32),
                         Some(bin) => count(bin as u32),
+                        None if self.outliers.is_wanted() => {
+                            self.outliers.add(binning.outlier_kind(value));
+                        }
                         None => {}
                     }
                 });
-            };
-            packs(&quick, &mut count);
-            let single = |i| Pack::of_bits(walk.single(i)[0].load_sized(size));
-            share.stream::<UNROLL, _>(walk.singles, single, |one| {
-                count(bins_of::<T, R, 1>(&quick, one)[0])
-            });
+            }
+            self.outliers.finish();
         }
     }
 
@@ -77,7 +98,7 @@ impl Job {
                     Share::of_grid(),
                     |[at], aligned| Pack::load(at, VECTOR_BYTES, aligned),
                     |pack| {
-                        let bins = bins_of::<T, R, LANES>(quick, pack);
+                        let bins = self.bins_of::<T, R, LANES>(quick, pack);
                         (0..LANES).for_each(|lane| count(bins[lane]));
                     },
                 );

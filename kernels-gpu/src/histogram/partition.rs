@@ -6,7 +6,7 @@
 //! have a fixed length. What overflows a list is counted straight into the output.
 
 use super::binning::Binning;
-use super::count::{Job, UNROLL, bins_of};
+use super::count::{Job, UNROLL};
 use super::quick::{Quick, Real};
 use crate::device::{Global, Shared, thread};
 use crate::index::Divisor;
@@ -147,7 +147,7 @@ impl PartitionArgs {
         quick: &Quick<R>,
         mut overflow: impl FnMut(u32),
     ) {
-        let Self { job: Job { walk, .. }, bins, lists, first_tile } = self;
+        let Self { job: job @ Job { walk, .. }, bins, lists, first_tile } = self;
         let threads = thread::block_dim_x();
         let (mut tile, mut staged) = (thread::block_idx_x(), None);
         // SAFETY: the kernel's contract. The loop is the same for every thread of the block.
@@ -162,7 +162,11 @@ impl PartitionArgs {
                 thread::sync_threads();
                 (0..UNROLL).for_each(|k| {
                     if index(k) < walk.packs {
-                        lists.append(bins_of::<T, R, LANES>(quick, packs[k]), *bins, &mut overflow);
+                        lists.append(
+                            job.bins_of::<T, R, LANES>(quick, packs[k]),
+                            *bins,
+                            &mut overflow,
+                        );
                     }
                 });
                 thread::sync_threads();

@@ -87,6 +87,8 @@ pub struct TableArgs {
     pub extremes: Global<Extremes>,
     pub binning: Global<Binning>,
     pub counts: Cells,
+    /// A count for each kind of outlier, or null.
+    pub outliers: Global<u64>,
 }
 
 /// The patterns that a thread looks at before it joins its block's reduction.
@@ -122,10 +124,14 @@ unsafe fn fold_table(args: &TableArgs) {
     // SAFETY: the caller's contract.
     unsafe {
         let count = args.table.add(pattern).load();
-        if count != 0
-            && let Some(bin) = args.binning.load().bin(float_value(args.dtype, pattern.into()))
-        {
-            args.counts.add(bin, count);
+        if count == 0 {
+            return;
+        }
+        let (binning, value) = (args.binning.load(), float_value(args.dtype, pattern.into()));
+        match binning.bin(value) {
+            Some(bin) => args.counts.add(bin, count),
+            None if args.outliers.address() == 0 => {}
+            None => args.outliers.add(binning.outlier_kind(value)).atomic_add(count),
         }
     }
 }

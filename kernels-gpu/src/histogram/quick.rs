@@ -5,7 +5,10 @@
 //! The value's bin is the one above or below that edge, so at most one edge is needed.
 
 use super::binning::{Binning, Precision};
+use super::outliers::{self, KINDS, NAN, OVER, UNDER};
+use crate::device::opaque;
 use core::array::from_fn;
+use core::hint::select_unpredictable as select;
 use core::ops::{Add, Mul, Sub};
 
 /// The edge type, `f32` or `f64`, that values are placed in.
@@ -16,6 +19,8 @@ pub trait Real:
     const ROUNDER: Self;
     fn narrow(value: f64) -> Self;
     fn low_bits(self) -> u32;
+    /// The same number, [opaque] so that comparisons with it are not made ahead of their branch.
+    fn pinned(self) -> Self;
     /// The edge numbered `nearest`.
     fn edge(quick: &Quick<Self>, nearest: Self) -> Self;
     /// Whether a place this far `past` a whole number leaves doubt about the side of that edge.
@@ -33,6 +38,11 @@ impl Real for f32 {
     #[inline]
     fn low_bits(self) -> u32 {
         self.to_bits()
+    }
+
+    #[inline]
+    fn pinned(self) -> Self {
+        Self::from_bits(opaque(self.to_bits()))
     }
 
     #[inline]
@@ -62,6 +72,11 @@ impl Real for f64 {
     #[inline]
     fn low_bits(self) -> u32 {
         self.to_bits() as u32
+    }
+
+    #[inline]
+    fn pinned(self) -> Self {
+        Self::from_bits(self.to_bits() >> 32 << 32 | u64::from(opaque(self.low_bits())))
     }
 
     #[inline]
@@ -117,21 +132,12 @@ impl<R: Real> Quick<R> {
 
     /// The same as [`Binning::bin`] for each value, with the number of bins for `None`. This is the
     /// GPU's form: its few branches serve all the values at once.
+    ///
+    /// If a value lies outside the edges, `note` gets each one's [kind](outliers::kind), or
+    /// [`KINDS`] if it has a bin.
     #[inline]
-    pub fn bins<const N: usize>(&self, mut values: [R; N]) -> [u32; N] {
-        let Self { first, last, .. } = *self;
-        if self.clamp {
-            core::hint::cold_path();
-            values = values.map(|value| {
-                if value < first {
-                    first
-                } else if value > last {
-                    last
-                } else {
-                    value
-                }
-            });
-        }
+    pub fn bins<const N: usize>(&self, values: [R; N], note: impl FnOnce([u32; N])) -> [u32; N] {
+        let Self { first, last, top, .. } = *self;
         let places = values.map(|value| (value - first) * self.scale);
         let rounded = places.map(|place| place + R::ROUNDER);
         let nearest = rounded.map(|rounded| rounded - R::ROUNDER);
@@ -141,7 +147,19 @@ impl<R: Real> Quick<R> {
             true => from_fn(|i| self.beside(rounded[i], values[i] < R::edge(self, nearest[i]))),
             false => from_fn(|i| self.beside(rounded[i], places[i] < nearest[i])),
         };
-        from_fn(|i| if (values[i] >= first) & (values[i] <= last) { bins[i] } else { self.top + 1 })
+        if (0..N).fold(true, |inside, i| inside & (values[i] >= first) & (values[i] <= last)) {
+            return bins;
+        }
+        core::hint::cold_path();
+        let (first, last) = (first.pinned(), last.pinned());
+        let (mut bins, mut kinds) = (bins, values.map(|value| outliers::kind(value, first, last)));
+        if self.clamp {
+            let kind = kinds.map(opaque);
+            bins = from_fn(|i| select(kind[i] == OVER, top, select(kind[i] == UNDER, 0, bins[i])));
+            kinds = kind.map(|kind| select(kind == NAN, NAN, KINDS));
+        }
+        note(kinds);
+        from_fn(|i| select(kinds[i] == KINDS, bins[i], top + 1))
     }
 
     /// The CPU's form of [`bins`](Self::bins). It has no branch that depends on the value, so a loop
