@@ -19,7 +19,11 @@ pub enum Op {
     GatherNd { batch_dims: usize },
     Hamming { mode: HammingMode },
     Broadcast { function: String },
+    ConfusionUpdate { classes: usize, batch: Option<usize> },
+    ScoresUpdate { classes: usize, class_axis: usize },
+    HistogramUpdate { bins: usize, range: (f64, f64) },
     HammingSearch { k: usize },
+    PackBits {},
 }
 
 #[derive(Clone, Copy, Deserialize)]

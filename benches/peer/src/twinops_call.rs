@@ -35,6 +35,17 @@ pub unsafe fn prepare(device: &Device, request: &Request) -> Result<Call> {
             let op = binary_op(function)?;
             bind(inputs, out, move |t, out| twinops::broadcast_into(op, &t[0], &t[1], out))
         }
+        (&Op::ConfusionUpdate { classes, batch }, 2) => {
+            pipeline_call::confusion_update(device, inputs, classes, batch, out)?
+        }
+        (&Op::ScoresUpdate { classes, class_axis }, 2) => {
+            pipeline_call::scores_update(device, inputs, classes, class_axis, out)?
+        }
+        (&Op::HistogramUpdate { bins, range: (low, high) }, 1) => {
+            let options = HistogramOptions::new(bins).range(low, high);
+            pipeline_call::histogram_update(device, inputs, options, out)?
+        }
+        (Op::PackBits {}, 1) => pipeline_call::pack_bits(inputs, out),
         (&Op::HammingSearch { k }, 2) => pipeline_call::hamming_search(inputs, k, out),
         (_, count) => bail!("the op does not take {count} inputs"),
     })
