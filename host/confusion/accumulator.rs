@@ -113,7 +113,8 @@ impl ConfusionAccumulator {
     ///
     /// # Errors
     /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for floats or a tensor on another GPU,
-    /// and on the CPU a [bad batch](Self#bad-batches).
+    /// and on the CPU a [bad batch](Self#bad-batches). If memory runs out or the driver fails, part
+    /// of the batch may have been counted.
     pub fn update(&mut self, labels: &Tensor, predictions: &Tensor) -> Result<()> {
         self.take("ConfusionAccumulator::update", [labels, predictions], None)
     }

@@ -9,19 +9,21 @@ use crate::cpu::tally::{BLOCK, One, Table, Weight};
 use crate::cpu::{on_threads, pieces, vectorised, zeroed_vec};
 use crate::space::{Axis, Space};
 use parking_lot::Mutex;
+use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering};
 use twinops_kernels::confusion::argmax::Ranking;
 use twinops_kernels::number::Int;
 
 /// The samples whose predictions are held at a time.
-const ROUND: usize = 1 << 22;
+const ROUND: usize = 1 << 21;
 /// The scores that a thread takes at a time.
 const TURN: usize = 1 << 17;
 /// The scores that are ranked at a time. They stay in the first-level cache.
 const STRIP: usize = 2048;
-/// The fewest samples that a thread takes through planes, however many classes there are.
-const NARROWEST_STRIP: usize = 512;
-/// From this length on, a row is searched with vector instructions.
+/// The samples of short rows that are taken at a time, so that their other classes stay cached.
+/// A thread takes no fewer through planes, however many classes there are.
+const NARROWEST_STRIP: usize = 256;
+/// A shorter row does not fill vectors, so such rows are read class by class too.
 const LONG_ROW: usize = 32;
 
 /// Adds the samples to `matrix`, and returns whether any label is a stray.
@@ -69,12 +71,19 @@ struct Scores<'a> {
     samples: usize,
     /// Whether the reader goes sample by sample, or else class by class.
     in_rows: bool,
+    /// The samples to take at a time.
+    strip: usize,
 }
 
 impl<'a> Scores<'a> {
     fn of(batch: &Batch<'a>, samples: &Space<2>) -> Self {
         let (classes, stride) = (batch.classes.count as usize, batch.class_stride());
-        let in_rows = samples.len() == 1 || stride.abs() < samples.inner().strides[0];
+        let has_rows = samples.len() == 1 || stride.abs() < samples.inner().strides[0];
+        let (in_rows, strip) = match has_rows {
+            true if classes >= LONG_ROW => (true, STRIP.div_ceil(classes)),
+            true => (false, NARROWEST_STRIP),
+            false => (false, STRIP),
+        };
         let mut axes = samples.axes.to_vec();
         axes.insert(
             if in_rows { 0 } else { axes.len() },
@@ -83,7 +92,7 @@ impl<'a> Scores<'a> {
         let space = Space::new(samples.origins, axes);
         // SAFETY: the operand is the batch's scores, which are on the CPU and borrowed.
         let reader = unsafe { Reader::new(&space, 0, batch.predictions.dtype()) };
-        Self { reader, classes, samples: samples.len(), in_rows }
+        Self { reader, classes, samples: samples.len(), in_rows, strip }
     }
 
     /// Finds the argmax of the samples from `first` on. `K` is as wide as a score.
@@ -95,11 +104,11 @@ impl<'a> Scores<'a> {
         };
         let turns = Mutex::new((first..).step_by(turn).zip(predictions.chunks_mut(turn)));
         let take = || turns.lock().next();
-        let strip = if self.in_rows { STRIP.div_ceil(self.classes) } else { STRIP };
         on_threads(threads, || {
             let (mut reader, mut ranks) = (self.reader.clone(), Vec::<K>::new());
             for (first, predictions) in std::iter::from_fn(take) {
-                for (first, strip) in (first..).step_by(strip).zip(predictions.chunks_mut(strip)) {
+                let strips = predictions.chunks_mut(self.strip);
+                for (first, strip) in (first..).step_by(self.strip).zip(strips) {
                     if self.in_rows {
                         self.scan_rows(&mut reader, first, &mut ranks, strip);
                     } else {
@@ -142,6 +151,9 @@ impl<'a> Scores<'a> {
         best.clear();
         best.resize(predictions.len(), K::min_value());
         predictions.fill(0);
+        // Classes only rise, so a maximum keeps the latest to lead. If the compiler sees that this
+        // zero changes nothing, it makes a masked store, which is several times slower.
+        let zero = black_box(0);
         for class in 0..self.classes {
             let start = class * self.samples + first;
             let scores = reader.bits::<K>(start..start + predictions.len());
@@ -151,9 +163,8 @@ impl<'a> Scores<'a> {
                 move || {
                     for ((best, prediction), &bits) in leaders.zip(scores) {
                         let rank = ranking.rank(bits);
-                        // Classes only rise, so a maximum does for a choice, with no masked store.
-                        *prediction =
-                            (*prediction).max(if rank > *best { class as u32 } else { 0 });
+                        let candidate = if rank > *best { class as u32 } else { zero };
+                        *prediction = candidate.max(*prediction);
                         *best = rank.max(*best);
                     }
                 },
@@ -164,14 +175,9 @@ impl<'a> Scores<'a> {
 
 #[inline(always)]
 fn first_maximum<K: Int>(row: &[K]) -> u32 {
-    let ranks = row.iter().copied().enumerate();
-    if row.len() < LONG_ROW {
-        let step = |(leader, best): (usize, K), (class, rank): (usize, K)| {
-            (std::hint::select_unpredictable(rank > best, class, leader), rank.max(best))
-        };
-        return ranks.fold((0, K::min_value()), step).0 as u32;
-    }
     let best = row.iter().copied().fold(K::min_value(), K::max);
-    let candidates = ranks.map(|(class, rank)| if rank == best { class as u32 } else { u32::MAX });
-    candidates.fold(u32::MAX, u32::min)
+    let lacks_best =
+        |group: &&[K; LONG_ROW]| group.iter().fold(true, |all, &rank| all & (rank < best));
+    let passed = row.as_chunks().0.iter().take_while(lacks_best).count() * LONG_ROW;
+    (passed + row[passed..].iter().take_while(|&&rank| rank < best).count()) as u32
 }

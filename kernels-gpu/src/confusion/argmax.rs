@@ -3,12 +3,18 @@
 use crate::dtype::DType;
 use crate::number::Int;
 
-/// Turns scores into signed ints `K` whose first maximum is the argmax.
+/// Turns scores into signed ints `K` whose first maximum is the argmax. The dtype is held as masks
+/// and bounds, since a branch on it would keep a CPU's loops from being vectorised.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Ranking<K> {
-    dtype: DType,
+    /// The top bit, if it is a sign that stands apart from the magnitude.
+    float_sign: K,
+    /// Magnitudes above this are NaN.
     infinity: K,
+    /// The top bit, for a type without a sign.
+    bias: K,
+    /// The highest rank, which makes every true `bool` the same.
+    ceiling: K,
 }
 
 impl<K: Int> Ranking<K> {
@@ -20,24 +26,23 @@ impl<K: Int> Ranking<K> {
             DType::F64 => 11,
             _ => 8,
         };
-        let infinity = u64::MAX << (64 - exponent_bits) >> 1;
-        Self { dtype, infinity: K::from_bits(infinity >> (64 - K::BITS)) }
+        let infinity = K::from_bits(u64::MAX << (64 - exponent_bits) >> 1 >> (64 - K::BITS));
+        let top_bit_if = |is_set| if is_set { K::min_value() } else { K::zero() };
+        Self {
+            float_sign: top_bit_if(dtype.is_float()),
+            infinity: if dtype.is_float() { infinity } else { K::max_value() },
+            bias: top_bit_if(!dtype.is_float() && !dtype.is_signed_int()),
+            ceiling: if dtype == DType::Bool { K::min_value() + K::one() } else { K::max_value() },
+        }
     }
 
     /// The score's bits are the top ones of `bits`, with zeros below.
     #[inline(always)]
     pub fn rank(self, bits: K) -> K {
-        if self.dtype.is_float() {
-            let magnitude = bits & K::max_value();
-            let signed = if bits < K::zero() { magnitude.wrapping_neg() } else { magnitude };
-            if magnitude > self.infinity { K::max_value() } else { signed }
-        } else if self.dtype == DType::Bool {
-            K::from_bits((bits != K::zero()).into())
-        } else if self.dtype.is_signed_int() {
-            bits
-        } else {
-            bits ^ K::min_value()
-        }
+        let magnitude = bits & !self.float_sign;
+        let signed = if magnitude == bits { magnitude } else { magnitude.wrapping_neg() };
+        let rank = if magnitude > self.infinity { K::max_value() } else { signed };
+        self.ceiling.min(rank ^ self.bias)
     }
 }
 

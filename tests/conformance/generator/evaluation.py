@@ -109,7 +109,8 @@ def tied_scores(rng: Rng, dtype: str, shape: Shape, axis: int) -> Array:
         nans = np.array([ones, ones >> 1], unsigned(pool).dtype).view(pool.dtype)
         pool = np.concatenate([pool, nans, arr([0.0, -0.0, -math.inf] * 2, dtype)])
     usual, rare = rng.choice(pool, (2, *shape[:axis], 1, *shape[axis + 1 :]))
-    return np.where(rng.random(shape) < 3 / (shape[axis] + 4), rare, usual)
+    is_rare = rng.random(shape) < 3 / (shape[axis] + 4)
+    return np.asarray(np.where(is_rare, rare, usual))
 
 
 def argmax_lines(rng: Rng) -> Iterator[Line]:

@@ -67,6 +67,6 @@ fn long_batches_take_many_turns(device: &Device) -> Verdict {
 }
 
 fn millions_of_samples_are_counted(device: &Device) -> Verdict {
-    check(device, [1, 2, (1 << 22) + 1001], f32::from)?;
+    check(device, [1, 2, (1 << 21) + 1001], f32::from)?;
     check(device, [140_001, 10, 1], f16::from_f32)
 }
