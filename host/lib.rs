@@ -9,6 +9,7 @@
 //! | Confusion matrix | [`confusion_matrix`]; over many batches [`ConfusionAccumulator`]; [`Metrics`] |
 //! | GatherND | [`gather_nd`] |
 //! | Hamming distance | [`hamming()`], [`hamming_rows`], [`hamming_pairs`] |
+//! | Search of binary codes | [`hamming_search`], [`pack_bits()`] |
 //! | Broadcasting | [`broadcast()`] with a [`BinaryOp`] |
 //!
 //! ```

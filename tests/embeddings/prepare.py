@@ -25,7 +25,7 @@ def main() -> None:
 
     table = load_file(hf_hub_download(MODEL, "model.safetensors"))[TABLE]
     codes = np.packbits(table > 0, axis=1)
-    queries = codes[::QUERY_STEP].copy()
+    queries = codes[::QUERY_STEP]
     index = faiss.IndexBinaryFlat(table.shape[1])
     index.add(codes)
     distances, ids = index.search(queries, K)
@@ -36,7 +36,8 @@ def main() -> None:
         np.testing.assert_array_equal(found, order[:K])
 
     folder.mkdir(parents=True, exist_ok=True)
-    arrays = {"codes": codes, "queries": queries, "distances": distances, "ids": ids}
+    # The queries stay floats, for twinops to pack.
+    arrays = {"codes": codes, "queries": table[::QUERY_STEP], "distances": distances, "ids": ids}
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array)
 
