@@ -1,10 +1,16 @@
 //! The `twinops` command: the library's ops on tensors in files.
 
 mod commands;
+mod count;
 mod device;
 mod input;
+mod limits;
 mod npy_types;
 mod output;
+mod plot;
+mod progress;
+mod report;
+mod work;
 
 use clap::Parser;
 use commands::Command;

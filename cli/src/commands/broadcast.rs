@@ -1,11 +1,13 @@
 //! `twinops broadcast`
 
-use crate::device::DeviceOption;
+use crate::device::{DeviceOption, place};
 use crate::input::{self, Array};
-use crate::output::{OutputOption, grid};
+use crate::output::OutputOption;
+use crate::report::Elements;
+use crate::work::Work;
 use anyhow::{Result, bail};
 use std::ffi::{OsStr, OsString};
-use twinops::{BinaryOp, Device, Operand, View, broadcast};
+use twinops::{BinaryOp, Device, Operand, Tensor, broadcast};
 
 /// Apply a binary op to two tensors, broadcast against each other as in NumPy
 #[derive(clap::Args)]
@@ -14,7 +16,7 @@ pub struct Broadcast {
     /// An op, by its name or by libnd4j's
     #[arg(value_parser = op_named)]
     op: BinaryOp,
-    /// A .npy file, FILE.safetensors:NAME, or a plain number
+    /// A file (see `twinops --help`), or a plain number
     #[arg(allow_hyphen_values = true)]
     x: OsString,
     /// Likewise
@@ -42,41 +44,46 @@ impl Broadcast {
             (op, Some(_)) => bail!("--mode and --eps are for match_condition, not {op}"),
             (op, None) => op,
         };
-        let device = self.device.open()?;
-        let (x, y) = (Side::load(&self.x, &device)?, Side::load(&self.y, &device)?);
-        let result = broadcast(op, x.view()?.operand(), y.view()?.operand())?;
-        self.output.deliver(&result, &grid::render(&result, grid::WIDTH)?)
+        let sides = [Side::of(&self.x)?, Side::of(&self.y)?];
+        let device = self.device.open_for(work(op, &sides))?;
+        let [x, y] = &sides;
+        let result = x.on(&device, |x| y.on(&device, |y| Ok(broadcast(op, x, y)?)))?;
+        self.output.deliver(&Elements(result))
     }
 }
 
-enum Side<T> {
+enum Side {
     Number(Operand<'static>),
-    Tensor(T),
+    Array(Array),
 }
 
-impl Side<Array> {
-    fn load(argument: &OsStr, device: &Device) -> Result<Self> {
+impl Side {
+    fn of(argument: &OsStr) -> Result<Self> {
         match argument.to_str().and_then(plain_number) {
             Some(number) => Ok(Self::Number(number)),
-            None => input::load(argument, device).map(Self::Tensor),
+            None => input::array(argument).map(Self::Array),
         }
     }
 
-    fn view(&self) -> Result<Side<View<'_>>> {
+    /// Lends it to `run` as an operand on `device`.
+    fn on(&self, device: &Device, run: impl FnOnce(Operand) -> Result<Tensor>) -> Result<Tensor> {
         match self {
-            Self::Number(number) => Ok(Side::Number(*number)),
-            Self::Tensor(array) => array.view().map(Side::Tensor),
+            Self::Number(number) => run(*number),
+            Self::Array(array) => run((&*place(&*array.load()?.view()?, device)?).into()),
         }
     }
 }
 
-impl Side<View<'_>> {
-    fn operand(&self) -> Operand<'_> {
-        match self {
-            Self::Number(number) => *number,
-            Self::Tensor(view) => view.into(),
-        }
+fn work(op: BinaryOp, sides: &[Side]) -> Work {
+    let (mut result, mut bytes, mut size) = (Vec::new(), 0, 1);
+    for side in sides {
+        let Side::Array(Array { stored, .. }) = side else { continue };
+        result.resize(result.len().max(stored.shape.len()), 1);
+        result.iter_mut().zip(stored.shape.iter().rev()).for_each(|(a, &b)| *a = b.max(*a));
+        (bytes, size) = (bytes + stored.bytes(), size.max(stored.dtype.size()));
     }
+    let len = result.iter().fold(1u64, |product, &len| product.saturating_mul(len as u64));
+    Work::formula(op, len).moving(bytes.saturating_add(len.saturating_mul(size as u64)))
 }
 
 fn plain_number(text: &str) -> Option<Operand<'static>> {

@@ -1,55 +1,117 @@
 //! `twinops confusion`
 
+use crate::count::confusion::Request;
 use crate::device::DeviceOption;
-use crate::input::{self, Array};
-use crate::output::{OutputOption, grid};
-use anyhow::Result;
+use crate::input::{self, Cells, Input};
+use crate::limits::MAX_CLASSES;
+use crate::output::OutputOption;
+use crate::plot::{self, PlotOption};
+use crate::report;
+use crate::work::Work;
+use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
-use twinops::{ConfusionOptions, confusion_matrix};
 
-/// Count true labels (rows) against predictions (columns)
+/// Count true labels (rows) against predictions (columns), and give the metrics
 #[derive(clap::Args)]
+#[command(after_help = super::INPUTS)]
 pub struct Confusion {
-    /// The true classes: ints or bools, in a .npy file or FILE.safetensors:NAME
+    /// The true classes: ints, bools or, in a table, names
     labels: OsString,
-    /// The predicted classes, of the same shape
+    /// The predicted classes, of the same shape; or scores, with --class-axis
     predictions: OsString,
     /// The number of classes [default: the largest label or prediction, plus one]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     classes: Option<usize>,
+    /// The predictions are scores, and the largest along this axis wins; -1 is the last
+    #[arg(long, value_name = "AXIS", allow_negative_numbers = true, conflicts_with = "weights")]
+    class_axis: Option<isize>,
     /// Sum these weights, of the same shape, instead of counting
     #[arg(long, value_name = "FILE")]
     weights: Option<OsString>,
-    /// Drop the samples that have this true label, such as 255 or -100
+    /// Drop the samples that have this true label, such as 255, -100 or a name
     #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
-    ignore: Option<i128>,
+    ignore: Option<String>,
     #[command(flatten)]
     output: OutputOption,
+    #[command(flatten)]
+    plot: PlotOption,
     #[command(flatten)]
     device: DeviceOption,
 }
 
 impl Confusion {
     pub fn run(self) -> Result<()> {
-        let device = self.device.open()?;
-        let labels = input::load(&self.labels, &device)?;
-        let predictions = input::load(&self.predictions, &device)?;
-        let weights = self.weights.map(|file| input::load(&file, &device)).transpose()?;
-        let weights = weights.as_ref().map(Array::view).transpose()?;
+        let mut labels = input::open(&self.labels, Cells::Classes)?;
+        let mut predictions = input::open(&self.predictions, Cells::Classes)?;
+        let weights =
+            self.weights.as_ref().map(|file| input::open(file, Cells::Numbers)).transpose()?;
+        let names =
+            input::share_class_names(&mut labels, &mut predictions, self.ignore.as_deref())?;
+        let (names, ignored) = match names {
+            Some(shared) => (Some(shared.names), shared.ignored),
+            None => (None, self.ignored_number()?),
+        };
+        let class_axis = self.class_axis_of(&labels, &predictions)?;
+        let found =
+            names.as_ref().map(Vec::len).or(class_axis.map(|axis| predictions.shape()[axis]));
+        let request = Request { classes: self.classes_given(found)?, ignored, class_axis };
 
-        let mut options = ConfusionOptions::new();
-        if let Some(classes) = self.classes {
-            options = options.classes(classes);
+        let inputs: Vec<_> = [&labels, &predictions].into_iter().chain(&weights).collect();
+        let groups = input::pair(&inputs)?;
+        groups.iter().try_for_each(|group| input::check_shapes(group, class_axis))?;
+        let device =
+            self.device.open_for(Work::scan(inputs.iter().map(|input| input.bytes()).sum()))?;
+        let confusion = report::Confusion::new(request.count(&groups, &device)?, names, device)?;
+        self.plot.save(|| plot::confusion(&confusion))?;
+        self.output.deliver(&confusion)
+    }
+
+    fn ignored_number(&self) -> Result<Option<i128>> {
+        let parse = |label: &String| {
+            label
+                .parse()
+                .ok()
+                .with_context(|| format!("the classes are numbers, but --ignore is {label:?}"))
+        };
+        self.ignore.as_ref().map(parse).transpose()
+    }
+
+    fn class_axis_of(&self, labels: &Input, predictions: &Input) -> Result<Option<usize>> {
+        let (name, summary, rank) =
+            (&predictions.name, predictions.summary(), predictions.shape().len());
+        let Some(axis) = self.class_axis else {
+            ensure!(
+                rank != labels.shape().len() + 1 || !predictions.dtype().is_float(),
+                "{name} is {summary}, with one axis more than the labels; for scores, give --class-axis"
+            );
+            return Ok(None);
+        };
+        ensure!(
+            rank == labels.shape().len() + 1,
+            "scores have one axis more than the labels, but {name} is {summary} and {} is {}",
+            labels.name,
+            labels.summary()
+        );
+        let from_start = if axis < 0 { rank as isize + axis } else { axis };
+        ensure!(
+            (0..rank as isize).contains(&from_start),
+            "{name} is {summary}, and has no axis {axis}"
+        );
+        Ok(Some(from_start as usize))
+    }
+
+    /// The number of classes, if it is given or was `found` from names or scores.
+    fn classes_given(&self, found: Option<usize>) -> Result<Option<usize>> {
+        if let Some((given, found)) = self.classes.zip(found) {
+            ensure!(given == found, "--classes is {given}, but the input has {found} classes");
         }
-        if let Some(weights) = &weights {
-            options = options.weights(weights);
+        let classes = self.classes.or(found);
+        if let Some(classes) = classes {
+            ensure!(
+                classes <= MAX_CLASSES,
+                "{classes} classes are past the limit of {MAX_CLASSES}"
+            );
         }
-        if let Some(label) = self.ignore {
-            options = options.ignore_label(label);
-        }
-        let matrix = confusion_matrix(&*labels.view()?, &*predictions.view()?, options)?;
-        // Long lines are better than a matrix of a few classes with some left out.
-        let grid = grid::render(&matrix, usize::MAX)?;
-        self.output.deliver(&matrix, &format!("rows are labels, columns are predictions: {grid}"))
+        Ok(classes)
     }
 }

@@ -1,9 +1,8 @@
 //! `twinops devices`
 
-use crate::device::DeviceOption;
+use crate::device::{DeviceOption, cores};
 use crate::output::terminal::print;
 use anyhow::Result;
-use std::num::NonZero;
 use twinops::{Device, GpuInfo};
 
 /// List the GPUs, or say why there are none
@@ -15,8 +14,7 @@ pub struct Devices {
 
 impl Devices {
     pub fn run(self) -> Result<()> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        print(format_args!("cpu     logical cores: {cores}"))?;
+        print(format_args!("cpu     logical cores: {}", cores()))?;
         match Device::gpus() {
             Ok(gpus) => gpus.iter().map(describe).try_for_each(print)?,
             Err(reason) => print(format_args!("cuda    none: {reason}"))?,

@@ -1,16 +1,19 @@
 //! `twinops gather`
 
-use crate::device::DeviceOption;
+use crate::device::{DeviceOption, place};
 use crate::input;
-use crate::output::{OutputOption, grid};
+use crate::output::OutputOption;
+use crate::report::Elements;
+use crate::work::Work;
 use anyhow::Result;
 use std::ffi::OsString;
 use twinops::gather_nd;
 
 /// Pick slices of a tensor by tuples of indices, as ONNX's GatherND does
 #[derive(clap::Args)]
+#[command(after_help = super::INPUTS)]
 pub struct Gather {
-    /// A .npy file or FILE.safetensors:NAME
+    /// The tensor to pick from
     data: OsString,
     /// i32 or i64, with a tuple along the last axis; a negative index counts from the end
     indices: OsString,
@@ -25,10 +28,13 @@ pub struct Gather {
 
 impl Gather {
     pub fn run(self) -> Result<()> {
-        let device = self.device.open()?;
-        let data = input::load(&self.data, &device)?;
-        let indices = input::load(&self.indices, &device)?;
-        let result = gather_nd(&*data.view()?, &*indices.view()?, self.batch_dims)?;
-        self.output.deliver(&result, &grid::render(&result, grid::WIDTH)?)
+        let (data, indices) = (input::array(&self.data)?, input::array(&self.indices)?);
+        let moved = data.stored.bytes() + indices.stored.bytes();
+        let device = self.device.open_for(Work::scan(indices.stored.bytes()).moving(moved))?;
+        let (data, indices) = (data.load()?, indices.load()?);
+        let (data, indices) = (data.view()?, indices.view()?);
+        let result =
+            gather_nd(&*place(&data, &device)?, &*place(&indices, &device)?, self.batch_dims)?;
+        self.output.deliver(&Elements(result))
     }
 }

@@ -1,18 +1,22 @@
 //! `twinops hamming`
 
-use crate::device::DeviceOption;
-use crate::input;
-use crate::output::{OutputOption, describe};
-use anyhow::Result;
+use crate::device::{DeviceOption, place};
+use crate::input::{self, Cells};
+use crate::output::OutputOption;
+use crate::progress;
+use crate::report::Distance;
+use crate::work::Work;
+use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use twinops::hamming;
 
 /// Count the bits that differ between two int tensors
 #[derive(clap::Args)]
+#[command(after_help = super::INPUTS)]
 pub struct Hamming {
-    /// A .npy file or FILE.safetensors:NAME
+    /// Ints
     x: OsString,
-    /// Another, of the same dtype and shape
+    /// Others, of the same dtype and shape
     y: OsString,
     #[command(flatten)]
     output: OutputOption,
@@ -22,11 +26,33 @@ pub struct Hamming {
 
 impl Hamming {
     pub fn run(self) -> Result<()> {
-        let device = self.device.open()?;
-        let (x, y) = (input::load(&self.x, &device)?, input::load(&self.y, &device)?);
-        let (x, y) = (x.view()?, y.view()?);
-        let result = hamming(&x, &y)?;
-        let (distance, bits) = (result.to_scalar::<i64>()?, x.len() * x.dtype().size() * 8);
-        self.output.deliver(&result, &format!("{}: {distance} of {bits} bits differ", describe(&x)))
+        let (x, y) = (input::open(&self.x, Cells::Numbers)?, input::open(&self.y, Cells::Numbers)?);
+        let pairs = input::pair(&[&x, &y])?;
+        pairs.iter().try_for_each(|pair| input::check_shapes(pair, None))?;
+        let (x_type, y_type) = (x.dtype(), y.dtype());
+        ensure!(
+            x_type == y_type && x_type.is_int(),
+            "the inputs must have one int dtype, but {} is {x_type} and {} is {y_type}",
+            x.name,
+            y.name
+        );
+        let bytes = x.bytes() + y.bytes();
+        let device = self.device.open_for(Work::scan(bytes))?;
+
+        let (progress, mut distance) = (progress::bar("comparing", bytes), 0);
+        for pair in &pairs {
+            input::stream(pair, None, &progress, |block| {
+                let [x, y] = [0, 1].map(|side| place(&block.views[side], &device));
+                distance += hamming(&*x?, &*y?)?.to_scalar::<i64>()?;
+                Ok(())
+            })?;
+        }
+        drop(progress);
+        self.output.deliver(&Distance {
+            summary: x.summary(),
+            device,
+            distance,
+            bits: x.bytes() * 8,
+        })
     }
 }

@@ -6,20 +6,26 @@ mod devices;
 mod gather;
 mod hamming;
 mod histogram;
+mod search;
 mod verify;
 
 use anyhow::Result;
 use std::process::ExitCode;
 
+const INPUTS: &str =
+    "An input is FILE.npy, FILE.npz:NAME, FILE.safetensors:NAME, FILE.csv:COLUMN (by name, or by
+number from 1), MASK.png, or a folder of masks.";
+
 /// Tensor ops on a GPU or the CPU, with the same answer on both.
 #[derive(clap::Parser)]
 #[command(name = "twinops", version, styles = clap::builder::Styles::plain())]
-#[command(after_help = "An input is a .npy file, or FILE.safetensors:NAME.")]
+#[command(after_help = INPUTS)]
 pub enum Command {
     Histogram(histogram::Histogram),
     Confusion(confusion::Confusion),
     Gather(gather::Gather),
     Hamming(hamming::Hamming),
+    Search(search::Search),
     Broadcast(broadcast::Broadcast),
     Verify(verify::Verify),
     Devices(devices::Devices),
@@ -32,6 +38,7 @@ impl Command {
             Self::Confusion(command) => command.run()?,
             Self::Gather(command) => command.run()?,
             Self::Hamming(command) => command.run()?,
+            Self::Search(command) => command.run()?,
             Self::Broadcast(command) => command.run()?,
             Self::Verify(command) => return command.run(),
             Self::Devices(command) => command.run()?,

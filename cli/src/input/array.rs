@@ -1,93 +1,111 @@
-//! A tensor that is used where it lies in its file, if it can be.
+//! A tensor that still lies in its file.
 
+use super::{mask, npz, table};
+use crate::output::terminal::one_line;
 use anyhow::{Result, ensure};
-use memmap2::Mmap;
-use twinops::{DType, Device, Tensor, View};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use twinops::{DType, Device, Tensor};
 
-/// Where and how a file holds a tensor, by its header's word.
+/// How a tensor's bytes are arranged, by its header's word.
 pub struct Stored {
     pub dtype: DType,
     pub shape: Vec<usize>,
     /// Of the first element, in bytes.
-    pub offset: usize,
+    pub offset: u64,
     pub big_endian: bool,
     pub column_major: bool,
 }
 
-pub struct Array {
-    /// In row-major order, so those of the transpose if `transposed`.
-    elements: Elements,
-    transposed: bool,
+/// Where those bytes come from.
+pub enum Storage {
+    /// The file itself.
+    Plain,
+    Member(npz::Member),
+    Mask,
+    Column(Box<table::Column>),
 }
 
-enum Elements {
-    Mapped(Mmap, Stored),
-    Copied(Tensor),
+pub struct Array {
+    /// For messages: `FILE` or `FILE:NAME`.
+    pub name: String,
+    pub stored: Stored,
+    pub(super) path: PathBuf,
+    pub(super) storage: Storage,
 }
+
+/// Bytes that can only be produced in order. The end comes after the format's last check.
+pub type Pieces<'a> = Box<dyn Iterator<Item = Result<Vec<u8>>> + 'a>;
 
 impl Stored {
-    fn bytes<'a>(&self, file: &'a [u8]) -> Result<&'a [u8]> {
-        let Self { dtype, shape, offset, .. } = self;
-        let held = file.len().saturating_sub(*offset);
-        let needed = shape.iter().fold(dtype.size(), |bytes, &len| bytes.saturating_mul(len));
-        ensure!(
-            needed <= held,
-            "truncated or corrupt: the header promises {dtype} {shape:?}, but {held} bytes follow"
-        );
-        Ok(&file[*offset..][..needed])
+    /// Little-endian, row-major and from the first byte.
+    pub fn plain(dtype: DType, shape: Vec<usize>) -> Self {
+        Self { dtype, shape, offset: 0, big_endian: false, column_major: false }
     }
 
-    fn row_major_shape(&self) -> Vec<usize> {
-        if self.column_major {
-            self.shape.iter().rev().copied().collect()
-        } else {
-            self.shape.clone()
-        }
+    pub fn len(&self) -> usize {
+        self.shape.iter().fold(1, |product, &len| product.saturating_mul(len))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (self.len() as u64).saturating_mul(self.dtype.size() as u64)
+    }
+
+    /// Refuses a header that promises more than a source of `size` bytes holds.
+    pub fn check_fits(&self, size: u64) -> Result<()> {
+        let held = size.saturating_sub(self.offset);
+        ensure!(
+            self.bytes() <= held,
+            "truncated or corrupt: the header promises {self}, but {held} bytes follow"
+        );
+        Ok(())
+    }
+
+    /// Something for each axis, from the slowest in the file to the fastest.
+    pub fn in_file_order<T>(&self, axes: impl DoubleEndedIterator<Item = T>) -> Vec<T> {
+        if self.column_major { axes.rev().collect() } else { axes.collect() }
+    }
+}
+
+impl fmt::Display for Stored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.dtype, self.shape)
     }
 }
 
 impl Array {
-    pub(super) fn new(file: Mmap, stored: Stored) -> Result<Self> {
-        let (bytes, shape, size) =
-            (stored.bytes(&file)?, stored.row_major_shape(), stored.dtype.size());
-        let transposed = stored.column_major;
-        let elements = if stored.big_endian {
-            let as_bytes = View::from_slice(bytes, &[bytes.len() / size, size])?;
-            let swapped = as_bytes.slice(1, .., -1)?.to_bytes()?;
-            Elements::Copied(Tensor::from_bytes(&swapped, stored.dtype, &shape)?)
-        } else if stored.offset.is_multiple_of(size) {
-            Elements::Mapped(file, stored)
-        } else {
-            Elements::Copied(Tensor::from_bytes(bytes, stored.dtype, &shape)?)
-        };
-        let array = Self { elements, transposed };
+    pub(super) fn new(
+        path: &Path,
+        part: Option<&str>,
+        stored: Stored,
+        storage: Storage,
+    ) -> Result<Self> {
         // A shape past the library's limits is refused now, while the error can name the file.
-        array.view()?;
-        Ok(array)
+        Tensor::zeros(&Device::cpu(), stored.dtype, &[])?.broadcast_to(&stored.shape)?;
+        let name = match part {
+            Some(part) => one_line(format_args!("{}:{part}", path.display())),
+            None => one_line(path.display()),
+        };
+        Ok(Self { name, stored, path: path.into(), storage })
     }
 
-    pub(super) fn moved_to(self, device: &Device) -> Result<Self> {
-        if device.is_cpu() {
-            return Ok(self);
-        }
-        let copy = self.elements.view()?.to_device(device)?;
-        Ok(Self { elements: Elements::Copied(copy), ..self })
+    /// `None` if the file holds the bytes as they are.
+    pub(super) fn decode(&self) -> Result<Option<Pieces<'_>>> {
+        Ok(Some(match &self.storage {
+            Storage::Plain => return Ok(None),
+            Storage::Member(member) => member.pieces(&self.path)?,
+            Storage::Mask => mask::pieces(&self.path, &self.stored)?,
+            Storage::Column(column) => column.pieces(&self.path, self.stored.dtype)?,
+        }))
     }
 
-    pub fn view(&self) -> Result<View<'_>> {
-        let view = self.elements.view()?;
-        let reversed: Vec<_> = (0..view.shape().len()).rev().collect();
-        Ok(if self.transposed { view.permute(&reversed)? } else { view })
-    }
-}
-
-impl Elements {
-    fn view(&self) -> Result<View<'_>> {
-        Ok(match self {
-            Self::Mapped(file, stored) => {
-                View::from_bytes(stored.bytes(file)?, stored.dtype, &stored.row_major_shape())?
-            }
-            Self::Copied(tensor) => tensor.view(),
-        })
+    /// Where an element is, in the words of its format.
+    pub fn place(&self, position: &[usize]) -> String {
+        let place = match (&self.storage, position) {
+            (Storage::Mask, [y, x]) => Some(format!("pixel x={x}, y={y}")),
+            (Storage::Column(column), &[index]) => column.place_of(&self.path, index),
+            _ => None,
+        };
+        place.unwrap_or_else(|| format!("position {position:?}"))
     }
 }

@@ -1,44 +1,126 @@
-//! Tensors from files. A format's reader says where a tensor lies in its file, and [`Array`] makes
-//! a view of that.
+//! Tensors from files. A format's module describes an [`Array`] without holding its elements, which
+//! are then streamed in blocks or loaded whole.
 
 mod array;
+mod blocks;
+mod bundle;
+mod folder;
+mod loaded;
+mod mask;
 mod npy;
+mod npz;
+mod reader;
 mod safetensors;
 mod source;
+mod stream;
+mod table;
 
 use crate::output::terminal::one_line;
 use anyhow::{Context, Result, bail, ensure};
 pub use array::Array;
-use memmap2::Mmap;
+pub use bundle::Bundle;
+pub use folder::pair;
 use source::Source;
 use std::ffi::OsStr;
-use std::fs::File;
-use std::path::Path;
-use twinops::Device;
+pub use stream::{Block, check_shapes, stream};
+pub use table::{Cells, share_class_names};
+use twinops::DType;
 
-/// The tensor that `FILE` or `FILE:NAME` stands for, on `device`.
-pub fn load(argument: &OsStr, device: &Device) -> Result<Array> {
+/// The most that deflate shrinks data by, so a header that promises more is wrong.
+const BEST_DEFLATE_RATIO: u64 = 1032;
+
+/// One array, or the masks of a folder.
+pub struct Input {
+    pub name: String,
+    /// At least one, and all of one dtype.
+    pub arrays: Vec<Array>,
+    is_folder: bool,
+}
+
+/// What an argument stands for.
+pub enum Contents {
+    One(Input),
+    /// A file of named tensors, none of which was chosen.
+    Many(Bundle),
+}
+
+/// What `FILE`, `FILE:NAME` or `FOLDER` holds. `cells` says how to read a table.
+pub fn contents(argument: &OsStr, cells: Cells) -> Result<Contents> {
     let source = Source::of(argument);
-    let array = read(&source).with_context(|| one_line(source.path.display()))?;
-    array.moved_to(device)
+    if source.path.is_dir() {
+        return folder::open(source.path).map(Contents::One);
+    }
+    read(&source, cells).with_context(|| one_line(source.path.display()))
 }
 
-fn read(source: &Source) -> Result<Array> {
-    let file = map(source.path)?;
-    let is_safetensors = source.path.extension().is_some_and(|ending| ending == "safetensors");
-    let stored = match source.name.as_deref() {
-        name if is_safetensors => safetensors::find(&file, name)?,
-        None => npy::find(&file)?,
-        Some(name) => bail!("only a .safetensors file has named tensors, such as {name:?}"),
-    };
-    Array::new(file, stored)
+/// As [`contents`], but a file of several tensors needs a name.
+pub fn open(argument: &OsStr, cells: Cells) -> Result<Input> {
+    match contents(argument, cells)? {
+        Contents::One(input) => Ok(input),
+        Contents::Many(bundle) => {
+            bundle.choose(None).map(Input::from).with_context(|| one_line(argument.display()))
+        }
+    }
 }
 
-fn map(path: &Path) -> Result<Mmap> {
+/// As [`open`], but not a folder.
+pub fn array(argument: &OsStr) -> Result<Array> {
+    let mut input = open(argument, Cells::Numbers)?;
+    ensure!(!input.is_folder, "{}: this op takes a file, not a folder", input.name);
+    Ok(input.arrays.swap_remove(0))
+}
+
+fn read(source: &Source, cells: Cells) -> Result<Contents> {
+    let (path, name) = (source.path, source.name.as_deref());
     // Asked before opening, since opening a named pipe waits for a writer.
     ensure!(path.metadata()?.is_file(), "not a regular file");
-    let file = File::open(path)?;
-    // SAFETY: sound while nobody writes to the file. This program never does, as it saves by
-    // renaming a new file into place, and its documentation asks the same of others.
-    Ok(unsafe { Mmap::map(&file) }?)
+    let from_bundle = |bundle: Bundle| match name {
+        Some(_) => bundle.choose(name).map(|array| Contents::One(array.into())),
+        None => Ok(Contents::Many(bundle)),
+    };
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let array = match (ending.to_str(), name) {
+        (Some("safetensors"), _) => return from_bundle(safetensors::open(path)?),
+        (Some("npz"), _) => return from_bundle(npz::open(path)?),
+        (Some("csv" | "tsv" | "tab" | "txt"), _) => table::open(path, name, cells)?,
+        (_, Some(name)) => {
+            bail!("only a .safetensors, .npz, .csv or .tsv file has named parts, such as {name:?}")
+        }
+        (Some("png"), None) => mask::open(path)?,
+        (_, None) => npy::open(path)?,
+    };
+    Ok(Contents::One(array.into()))
+}
+
+impl Input {
+    pub fn dtype(&self) -> DType {
+        self.arrays[0].stored.dtype
+    }
+
+    /// For a folder, one axis that holds all its pixels.
+    pub fn shape(&self) -> Vec<usize> {
+        if self.is_folder { vec![self.len()] } else { self.arrays[0].stored.shape.clone() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.arrays.iter().map(|array| array.stored.len()).sum()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.arrays.iter().map(|array| array.stored.bytes()).sum()
+    }
+
+    /// Such as `f32 [2, 3]` or `12 masks`.
+    pub fn summary(&self) -> String {
+        match self.arrays.len() {
+            masks if self.is_folder => format!("{masks} mask{}", if masks == 1 { "" } else { "s" }),
+            _ => self.arrays[0].stored.to_string(),
+        }
+    }
+}
+
+impl From<Array> for Input {
+    fn from(array: Array) -> Self {
+        Self { name: array.name.clone(), arrays: vec![array], is_folder: false }
+    }
 }

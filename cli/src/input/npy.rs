@@ -1,24 +1,37 @@
 //! NumPy's .npy files.
 
-use super::array::Stored;
+use super::array::{Array, Storage, Stored};
 use crate::npy_types::dtype_of;
 use anyhow::{Context, Result, bail, ensure};
 use npyz::{Endianness, NpyHeader, Order};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
+/// The magic string, the version and the header's length.
+const PREAMBLE_BYTES: usize = 12;
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
 const SUPPORTED: &str = "the dtype must be bool, an int, float16, float32 or float64";
 
-pub fn find(file: &[u8]) -> Result<Stored> {
-    check_header_is_simple(file)?;
-    let mut rest = file;
+pub fn open(path: &Path) -> Result<Array> {
+    let stored = read_header(File::open(path)?)?;
+    stored.check_fits(path.metadata()?.len())?;
+    Array::new(path, None, stored, Storage::Plain)
+}
+
+pub fn read_header(file: impl Read) -> Result<Stored> {
+    let mut start = Vec::new();
+    file.take((PREAMBLE_BYTES + MAX_HEADER_BYTES) as u64).read_to_end(&mut start)?;
+    check_header_is_simple(&start)?;
+    let mut rest = &start[..];
     let header = NpyHeader::from_reader(&mut rest).context("the .npy header is corrupt")?;
     let npyz::DType::Plain(numpy_type) = header.dtype() else { bail!(SUPPORTED) };
     let code = format!("{}{}", numpy_type.type_char(), numpy_type.size_field());
     Ok(Stored {
         dtype: dtype_of(&code).with_context(|| format!("{SUPPORTED}, not '{numpy_type}'"))?,
         shape: header.shape().iter().map(|&len| len.try_into()).collect::<Result<_, _>>()?,
-        offset: file.len() - rest.len(),
+        offset: (start.len() - rest.len()) as u64,
         big_endian: numpy_type.endianness() == Endianness::Big,
         column_major: header.order() == Order::Fortran,
     })
@@ -31,7 +44,9 @@ fn check_header_is_simple(file: &[u8]) -> Result<()> {
         Some([_, _, a, b, c, d, rest @ ..]) => {
             (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest)
         }
-        _ => bail!("not a .npy file, and its name does not end in .safetensors"),
+        _ => bail!(
+            "not a .npy file, and its name does not end in .npz, .safetensors, .csv, .tsv or .png"
+        ),
     };
     ensure!(
         len <= MAX_HEADER_BYTES,

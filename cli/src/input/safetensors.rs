@@ -1,41 +1,49 @@
 //! Named tensors in .safetensors files.
 
-use super::array::Stored;
+use super::array::{Array, Storage, Stored};
+use super::bundle::{Bundle, Entry};
 use crate::output::terminal::one_line;
-use anyhow::{Result, anyhow, bail};
-use safetensors::tensor::Metadata;
-use safetensors::{Dtype, SafeTensors};
+use anyhow::{Context, Result, anyhow, ensure};
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorInfo};
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::Path;
 use twinops::DType;
 
-pub fn find(file: &[u8], name: Option<&str>) -> Result<Stored> {
-    let (header_bytes, metadata) = SafeTensors::read_metadata(file)
+/// The format's own limit.
+const MAX_HEADER_BYTES: u64 = 100_000_000;
+
+pub fn open(path: &Path) -> Result<Bundle> {
+    let (data_start, metadata) = read_header(File::open(path)?)
         .map_err(|error| anyhow!("truncated, corrupt or not safetensors: {}", one_line(error)))?;
-    let Some(name) = name else {
-        bail!("choose a tensor with FILE:NAME; {}", contents(&metadata));
+    let entry = |(name, info): (String, &TensorInfo)| {
+        let array = dtype_of(info.dtype)
+            .with_context(|| {
+                format!("the tensor {name:?} is {}, which is not supported", info.dtype)
+            })
+            .and_then(|dtype| {
+                let offset = data_start + info.data_offsets.0 as u64;
+                let stored = Stored { offset, ..Stored::plain(dtype, info.shape.clone()) };
+                Array::new(path, Some(&name), stored, Storage::Plain)
+            });
+        let summary = format!("{} {:?}", info.dtype.to_string().to_lowercase(), info.shape);
+        Entry { name, summary, array }
     };
-    let Some(info) = metadata.info(name) else {
-        bail!("there is no tensor {name:?}; {}", contents(&metadata));
-    };
-    let Some(dtype) = dtype_of(info.dtype) else {
-        bail!("the tensor {name:?} is {}, which is not supported", info.dtype);
-    };
-    let offset = size_of::<u64>() + header_bytes + info.data_offsets.0;
-    Ok(Stored { dtype, shape: info.shape.clone(), offset, big_endian: false, column_major: false })
+    Ok(Bundle::new(metadata.tensors().into_iter().map(entry).collect()))
 }
 
-fn contents(metadata: &Metadata) -> String {
-    let mut lines: Vec<_> = (metadata.tensors().iter())
-        .map(|(name, info)| {
-            let dtype = info.dtype.to_string().to_lowercase();
-            format!("\n  {}  {dtype} {:?}", one_line(name), info.shape)
-        })
-        .collect();
-    lines.sort_unstable();
-    if lines.is_empty() {
-        "the file has none".into()
-    } else {
-        format!("the file has{}", lines.concat())
-    }
+/// Where the data starts, and the header. The crate's own reader wants the whole file in memory.
+fn read_header(mut file: File) -> Result<(u64, Metadata)> {
+    let mut length = [0; 8];
+    file.read_exact(&mut length)?;
+    let (header_bytes, size) = (u64::from_le_bytes(length), file.metadata()?.len());
+    ensure!(header_bytes <= MAX_HEADER_BYTES, "header too large: {header_bytes} bytes");
+    let metadata: Metadata = serde_json::from_reader(BufReader::new(file.take(header_bytes)))?;
+    let data_start = length.len() as u64 + header_bytes;
+    let (promised, held) = (metadata.data_len() as u64, size.saturating_sub(data_start));
+    ensure!(promised == held, "the header promises {promised} bytes, but {held} follow");
+    Ok((data_start, metadata))
 }
 
 fn dtype_of(dtype: Dtype) -> Option<DType> {

@@ -3,29 +3,33 @@
 use super::terminal::one_line;
 use anyhow::{Context, Result, ensure};
 use std::fs::File;
+use std::io::BufWriter;
 use std::path::Path;
+
+pub type Draft<'a> = BufWriter<&'a File>;
 
 /// Writes a new file beside `path`, then renames it. An input that is mapped from `path` keeps its
 /// old contents.
-pub fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+pub fn replace(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
     write_and_rename(path, write)
         .with_context(|| format!("cannot save {}", one_line(path.display())))
 }
 
-fn write_and_rename(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+fn write_and_rename(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
     // A link is followed, so that it stays a link.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let old = path.metadata().ok();
     ensure!(old.as_ref().is_none_or(|old| old.is_file()), "not a regular file");
     // Unlike a plain temporary file, this gets the permissions that the umask allows.
-    let mut draft = tempfile::Builder::new()
+    let draft = tempfile::Builder::new()
         .prefix(".twinops-")
         .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
     if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    write(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
+    let mut buffered = BufWriter::new(draft.as_file());
+    write(&mut buffered)?;
+    buffered.into_inner().map_err(|failure| failure.into_error())?.sync_all()?;
     draft.persist(&path).map_err(|failure| failure.error)?;
     Ok(())
 }

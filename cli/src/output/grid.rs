@@ -2,10 +2,10 @@
 //! the other axes.
 
 use super::table;
-use anyhow::{Result, bail};
-use std::fmt::Debug;
+use super::value::Value;
+use anyhow::Result;
 use std::iter::once;
-use twinops::{DType, Element, Tensor, bf16, f16};
+use twinops::Tensor;
 
 const MAX_ROWS: usize = 32;
 const MAX_COLUMNS: usize = 32;
@@ -13,13 +13,13 @@ const MAX_COLUMNS: usize = 32;
 const KEPT: usize = 5;
 const LEFT_OUT: &str = "...";
 
-/// The width that suits most results.
-pub const WIDTH: usize = 100;
+const WIDTH: usize = 100;
 
 /// The description of a contiguous tensor, then its elements. The middle rows of a large one are
-/// left out, and so are the middle columns that would not fit in about `width` characters.
-pub fn render(tensor: &Tensor, width: usize) -> Result<String> {
-    let description = super::describe(tensor);
+/// left out, and so are the middle columns that would not fit in a line.
+pub fn render(tensor: &Tensor) -> Result<String> {
+    let element = |tensor: &Tensor| anyhow::Ok(Value::all(tensor)?[0].to_string());
+    let description = format!("{} {:?} on {}", tensor.dtype(), tensor.shape(), tensor.device());
     let Some((&columns, outer)) = tensor.shape().split_last() else {
         return Ok(format!("{description}\n{}", element(tensor)?));
     };
@@ -43,7 +43,7 @@ pub fn render(tensor: &Tensor, width: usize) -> Result<String> {
 
     let mut grid = cells(&ends(columns, MAX_COLUMNS))?;
     let widest = grid.iter().flatten().map(String::len).fold(1, usize::max);
-    let fitting = width / (widest + table::GAP);
+    let fitting = WIDTH / (widest + table::GAP);
     if fitting < columns.min(MAX_COLUMNS) {
         grid = cells(&ends(columns, fitting))?;
     }
@@ -57,7 +57,7 @@ pub fn render(tensor: &Tensor, width: usize) -> Result<String> {
 }
 
 /// All of `0..len` if that is within `limit`, or else its two ends with `None` between them.
-fn ends(len: usize, limit: usize) -> Vec<Option<usize>> {
+pub fn ends(len: usize, limit: usize) -> Vec<Option<usize>> {
     if len <= limit {
         return (0..len).map(Some).collect();
     }
@@ -72,27 +72,4 @@ fn index(shape: &[usize], mut position: usize) -> String {
         (*coordinate, position) = (position % len, position / len);
     }
     format!("{index:?}")
-}
-
-/// The only element, in digits that read back as the same value.
-fn element(tensor: &Tensor) -> Result<String> {
-    fn text<T: Element + Debug>(tensor: &Tensor) -> Result<String> {
-        Ok(format!("{:?}", tensor.to_scalar::<T>()?))
-    }
-    match tensor.dtype() {
-        DType::Bool => text::<bool>(tensor),
-        DType::I8 => text::<i8>(tensor),
-        DType::I16 => text::<i16>(tensor),
-        DType::I32 => text::<i32>(tensor),
-        DType::I64 => text::<i64>(tensor),
-        DType::U8 => text::<u8>(tensor),
-        DType::U16 => text::<u16>(tensor),
-        DType::U32 => text::<u32>(tensor),
-        DType::U64 => text::<u64>(tensor),
-        DType::F16 => text::<f16>(tensor),
-        DType::BF16 => text::<bf16>(tensor),
-        DType::F32 => text::<f32>(tensor),
-        DType::F64 => text::<f64>(tensor),
-        other => bail!("cannot print {other}"),
-    }
 }

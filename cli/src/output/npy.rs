@@ -1,13 +1,12 @@
 //! Writing NumPy's .npy files.
 
+use super::terminal::note;
+use super::value::chunks;
 use crate::npy_types::code_of;
 use anyhow::{Context, Result};
 use npyz::{WriteOptions, WriterBuilder};
 use std::io::Write;
 use twinops::{DType, Tensor};
-
-/// How many elements are fetched and written at a time, so that no second whole copy is made.
-const CHUNK: usize = 1 << 20;
 
 /// Writes a contiguous tensor from any device. `bf16`, which the format lacks, is widened to `f32`.
 pub fn write(tensor: &Tensor, file: &mut impl Write) -> Result<()> {
@@ -22,13 +21,15 @@ pub fn write(tensor: &Tensor, file: &mut impl Write) -> Result<()> {
         .writer(&mut *file)
         .write_header_only()?;
 
-    let flat = tensor.reshape(&[tensor.len()])?;
-    for start in (0..flat.len()).step_by(CHUNK) {
-        let mut bytes = flat.slice(0, start..flat.len().min(start + CHUNK), 1)?.to_bytes()?;
+    for chunk in chunks(tensor)? {
+        let mut bytes = chunk?.to_bytes()?;
         if widens {
             bytes = bytes.chunks_exact(2).flat_map(|upper| [0, 0, upper[0], upper[1]]).collect();
         }
         file.write_all(&bytes)?;
+    }
+    if widens {
+        note(".npy has no bf16, so the same values are saved as f32");
     }
     Ok(())
 }

@@ -1,12 +1,28 @@
 //! The only way to stdout and stderr. Whatever a file or a name holds, it arrives as plain text.
 
 use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 
-/// Prints a line on stdout. A reader that has gone is no error, and changes no exit status.
+/// Prints a line on stdout.
 pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{}", harmless(text)) {
+    to_stdout(|stdout| writeln!(stdout, "{}", harmless(text)))
+}
+
+/// Prints a line of JSON on stdout.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    to_stdout(|stdout| {
+        value.serialize(&mut Serializer::with_formatter(&mut *stdout, HarmlessJson))?;
+        writeln!(stdout)
+    })
+}
+
+/// A reader that has gone is no error, and changes no exit status.
+fn to_stdout(write: impl FnOnce(&mut BufWriter<io::Stdout>) -> io::Result<()>) -> Result<()> {
+    let mut stdout = BufWriter::new(io::stdout());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
     }
@@ -18,21 +34,47 @@ pub fn complain(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", harmless(text));
 }
 
-/// For text from outside, which could otherwise pass for further lines of ours.
-pub fn one_line(text: impl Display) -> String {
-    text.to_string().replace('\n', "\\n")
+/// Prints a remark on stderr.
+pub fn note(text: impl Display) {
+    complain(format_args!("note: {text}"));
 }
 
-/// Spells out control characters, other than the newline, and those that reorder text.
+/// For text from outside, which could otherwise pass for further lines of ours.
+pub fn one_line(text: impl Display) -> String {
+    harmless(text).replace('\n', "\\n")
+}
+
+/// Control characters, other than the newline; those that reorder text; and those that XML forbids.
+fn is_harmful(c: char) -> bool {
+    let is_special =
+        matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    is_special || (c.is_control() && c != '\n')
+}
+
 fn harmless(text: impl Display) -> String {
     let mut plain = String::new();
     for c in text.to_string().chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n') {
+        if is_harmful(c) {
             plain.extend(c.escape_default());
         } else {
             plain.push(c);
         }
     }
     plain
+}
+
+/// JSON itself escapes only the characters below a space.
+struct HarmlessJson;
+
+impl Formatter for HarmlessJson {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        to: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        text.chars().try_for_each(|c| match is_harmful(c) {
+            true => write!(to, "\\u{:04x}", u32::from(c)),
+            false => write!(to, "{c}"),
+        })
+    }
 }

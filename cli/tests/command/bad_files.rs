@@ -1,10 +1,10 @@
 //! A file that cannot be read is named, with the reason.
 
-use crate::rig::{assert_says, fixture, npy_file, npy_header, scratch, twinops};
+use crate::rig::{assert_says, capped, fixture, npy_file, npy_header, scratch, twinops};
 use std::path::Path;
 
 fn refusal(path: &Path) -> String {
-    let message = twinops("histogram --bins 2").arg(path).on("cpu").fails();
+    let message = capped("histogram --bins 2").arg(path).on("cpu").fails();
     assert_says(&message, &format!("error: {}: ", path.display()));
     message
 }
@@ -26,7 +26,8 @@ fn unsupported_arrays() {
         ("refused/records.npy", "not that of a plain array"),
         ("refused/rank_9.npy", "more than 8 axes"),
         ("generate.py", "not a .npy file"),
-        ("refused", "not a regular file"),
+        ("expected", "the folder has no PNG files"),
+        ("refused/colour.png", "the image is RGB"),
         ("absent.npy", "os error 2"),
     ] {
         assert_says(&refusal(input.as_ref()), reason);
@@ -37,8 +38,15 @@ fn unsupported_arrays() {
 
 #[test]
 fn files_cut_short_anywhere() {
-    for name in ["cube.npy", "cube_version_2.npy", "model.safetensors"] {
+    for name in [
+        "cube.npy",
+        "cube_version_2.npy",
+        "model.safetensors",
+        "deflated.npz",
+        "masks/truth/field.png",
+    ] {
         let whole = std::fs::read(fixture(name)).unwrap();
+        let name = name.rsplit('/').next().unwrap();
         for len in [0, 5, 9, 11, 60, 128, 200, whole.len() - 1] {
             let reason = if len < 12 { name } else { "truncated" };
             assert_says(&refusal_of(name, &whole[..len]), reason);
@@ -84,9 +92,56 @@ fn safetensors_headers_that_promise_too_much() {
 }
 
 #[test]
+fn a_png_that_promises_too_much() {
+    let mut file = Vec::new();
+    let mut png = png::Encoder::new(&mut file, 1 << 21, 1 << 21).write_header().unwrap();
+    png.write_chunk(png::chunk::IDAT, &[0; 100]).unwrap();
+    drop(png);
+    assert_says(&refusal_of("x.png", &file), "promises 2097152x2097152 pixels");
+}
+
+#[test]
+fn archives_that_are_wrong_about_their_members() {
+    let refusal = |archive: &[u8]| {
+        capped("broadcast add 0 x.npz:cube").within(&scratch("x.npz", archive).0).fails()
+    };
+    let whole = std::fs::read(fixture("stored.npz")).unwrap();
+    let edited =
+        |at: usize, bytes: &[u8]| [&whole[..at], bytes, &whole[at + bytes.len()..]].concat();
+    let find = |part: &[u8]| whole.windows(part.len()).position(|window| window == part).unwrap();
+
+    let shape = edited(find(b"(2, 3, 4), }"), b"(9999999999999,), }");
+    assert_says(&refusal(&shape), "promises i32 [9999999999999], but 96 bytes follow");
+    let size = edited(find(b"PK\x01\x02") + 24, &4_000_000_000u32.to_le_bytes());
+    assert_says(&refusal(&size), "x.npz: the array \"cube\": truncated or corrupt");
+    let value = edited(find(&23i32.to_le_bytes()), &[24]);
+    assert_says(&refusal(&value), "x.npz:cube: corrupt: the checksum does not match");
+}
+
+#[test]
+fn absurd_requests_are_refused_at_once() {
+    let labels =
+        npy_file(&npy_header("<i8", "2,"), &[1i64, 1_000_000_000].map(i64::to_le_bytes).concat());
+    let (folder, _) = scratch("x.npy", &labels);
+    for (words, reason) in [
+        ("histogram x.npy --bins 1099511627776", "bins are past the limit of 33554432"),
+        ("histogram x.npy --bins 33554432", "out of memory"),
+        ("confusion x.npy x.npy", "x.npy: the class 1000000000 at position [1] is past the limit"),
+        ("confusion x.npy x.npy --classes 1000000001", "classes are past the limit of 32768"),
+        ("confusion x.npy x.npy --classes 32768", "out of memory"),
+        ("search x.npy x.npy -k 1099511627776", "1099511627776"),
+    ] {
+        assert_says(&capped(words).within(&folder).fails(), reason);
+    }
+}
+
+#[test]
 fn text_from_outside_stays_text() {
-    let listing = twinops("histogram escapes.safetensors --bins 2").fails();
+    let listing = twinops("histogram escapes.safetensors:x").fails();
     assert_says(&listing, r"  \u{1b}[2J\u{9b}\u{202e}red\nerror: forged  f64 [1]");
+
+    let json = twinops("histogram escapes.safetensors --json").prints();
+    assert_says(&json, r#""\u001b[2J\u009b\u202ered\nerror: forged""#);
 
     let misplaced = r#"{"\u001b[2J":{"dtype":"U8","shape":[1],"data_offsets":[1,2]}}"#;
     for message in [

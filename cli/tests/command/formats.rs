@@ -29,7 +29,15 @@ fn big_endian_values_are_swapped() {
 #[test]
 fn order_and_version_do_not_change_the_values() {
     for device in DEVICES {
-        for name in ["cube_fortran.npy", "cube_fortran_big_endian.npy", "cube_version_2.npy"] {
+        for name in [
+            "cube_fortran.npy",
+            "cube_fortran_big_endian.npy",
+            "cube_version_2.npy",
+            "stored.npz:cube",
+            "stored.npz:turned",
+            "deflated.npz:cube",
+            "deflated.npz:turned",
+        ] {
             let saved = twinops("broadcast copy false").arg(name).on(device).saves();
             assert_eq!(saved, Npy::read("cube.npy"), "{name} on {device}");
         }
@@ -83,6 +91,9 @@ fn paths_may_hold_colons_and_any_bytes() {
 
     let (_folder, path) = copy("cube.npy", b"12:30 \xff.safetensors:x.npy");
     assert_eq!(copied(path), Npy::read("cube.npy"));
+
+    let (folder, _) = copy("pets.csv", b"12:30.csv");
+    assert_eq!(copied(folder.path().join("12:30.csv:id")), Npy::of_i64(&[6], 1..7));
 
     let (_folder, path) = copy("model.safetensors", b"12:30 \xff.safetensors");
     let mut argument = path.into_os_string();

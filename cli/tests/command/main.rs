@@ -1,10 +1,17 @@
 //! The command, run as a user runs it. `fixtures/generate.py` writes the inputs and answers.
 
 mod bad_files;
+mod damage;
 mod devices;
 mod formats;
+mod masks;
+mod models;
 mod ops;
+mod plots;
 mod printing;
 mod rig;
 mod saving;
+mod search;
+mod streaming;
+mod tables;
 mod verify;

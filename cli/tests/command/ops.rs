@@ -42,6 +42,23 @@ fn confusion_is_scikit_learns() {
 }
 
 #[test]
+fn scores_give_their_largest_class() {
+    for scores in ["logits --class-axis 1", "last --class-axis -1"] {
+        let words = format!("confusion scores.npz:labels scores.npz:{scores}");
+        assert_saves(&words, Npy::read("expected/scored.npy"));
+    }
+    for (options, reason) in [
+        ("", "for scores, give --class-axis"),
+        (" --class-axis 4", "has no axis 4"),
+        (" --class-axis 2", "the sizes do not match"),
+        (" --class-axis 1 --classes 4", "the input has 3 classes"),
+    ] {
+        let words = format!("confusion scores.npz:labels scores.npz:logits{options}");
+        assert_says(&twinops(&words).fails(), reason);
+    }
+}
+
+#[test]
 fn gather_picks_rows() {
     assert_saves("gather labels.npy rows.npy", Npy::of_i64(&[2], [2, 0]));
     assert_saves("gather dtypes/i8.npy rows.npy --batch-dims 1", Npy::of_i64(&[2], [2, 3]));

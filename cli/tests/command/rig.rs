@@ -1,6 +1,7 @@
 //! Running the command, and reading what it saves.
 
 use assert_cmd::Command;
+use serde_json::Value;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,11 +15,32 @@ pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
+/// What NumPy or scikit-learn answered.
+pub fn answer(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(fixture(&format!("expected/{name}.json"))).unwrap())
+        .unwrap()
+}
+
 /// A call of the command, from the fixtures' folder.
 pub struct Call(Command);
 
 pub fn twinops(words: &str) -> Call {
-    let mut command = Command::new(BINARY);
+    call(Command::new(BINARY), words)
+}
+
+/// With 200 MB of address space, where that can be set.
+pub fn capped(words: &str) -> Call {
+    if !cfg!(target_os = "linux") {
+        return twinops(words);
+    }
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -v 200000 && exec "$0" "$@""#, BINARY]);
+    // Each further thread reserves address space, and a backtrace needs much.
+    shell.env("RAYON_NUM_THREADS", "1").env("RUST_BACKTRACE", "0");
+    call(shell, words)
+}
+
+fn call(mut command: Command, words: &str) -> Call {
     command.current_dir(fixture("")).args(words.split(' ')).timeout(Duration::from_secs(120));
     Call(command)
 }
@@ -27,6 +49,27 @@ impl Call {
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
         self.0.arg(argument);
         self
+    }
+
+    /// Runs it from another folder.
+    pub fn within(mut self, folder: impl AsRef<Path>) -> Self {
+        self.0.current_dir(folder);
+        self
+    }
+
+    pub fn finishes(mut self) -> std::process::Output {
+        self.0.output().unwrap()
+    }
+
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.arg("--json").prints()).unwrap()
+    }
+
+    /// The file that an option such as `-o` writes.
+    pub fn writes(self, option: &str, name: &str) -> Vec<u8> {
+        let (_folder, path) = scratch(name, b"");
+        self.arg(option).arg(&path).prints();
+        std::fs::read(path).unwrap()
     }
 
     pub fn on(self, device: &str) -> Self {

@@ -1,6 +1,7 @@
-//! `-o OUT.npy`
+//! `-o FILE`
 
 use crate::rig::{Npy, assert_says, fixture, npy_file, npy_header, scratch, twinops};
+use safetensors::SafeTensors;
 use std::fs;
 
 #[test]
@@ -32,8 +33,44 @@ fn bf16_is_saved_as_f32_with_a_note() {
 }
 
 #[test]
+fn safetensors_keep_each_dtype() {
+    for name in
+        ["dtypes/all.safetensors:b1", "dtypes/all.safetensors:u8", "model.safetensors:brain"]
+    {
+        let (file, tensor) = name.split_once(':').unwrap();
+        let saved = twinops("broadcast copy false").arg(name).writes("-o", "out.safetensors");
+        let original = fs::read(fixture(file)).unwrap();
+        let [saved, original] = [&saved, &original].map(|it| SafeTensors::deserialize(it).unwrap());
+        assert_eq!(saved.tensor("values").unwrap(), original.tensor(tensor).unwrap());
+    }
+}
+
+#[test]
+fn csv_has_a_form_for_each_result() {
+    for (words, expected) in [
+        ("histogram cube.npy --bins 2", "from,to,count\n0.0,11.5,12\n11.5,23.0,12\n"),
+        (
+            "confusion pets.csv:truth pets.csv:guess",
+            "label,bird,cat,dog\nbird,1,0,0\ncat,0,2,1\ndog,0,1,1\n",
+        ),
+        ("hamming cube.npy cube.npy", "distance\n0\n"),
+        ("broadcast copy 0 dtypes/f4.npy", "-1.5,-0.0,0.25\n1024.0,inf,NaN\n"),
+        ("gather labels.npy rows.npy", "2\n0\n"),
+    ] {
+        assert_eq!(twinops(words).writes("-o", "out.csv"), expected.as_bytes(), "{words}");
+    }
+}
+
+#[test]
+fn a_name_is_never_a_formula() {
+    let (folder, _) = scratch("x.csv", b"a\n=1+1\n\"@x,y\"\n");
+    let saved = twinops("confusion x.csv:a x.csv:a").within(&folder).writes("-o", "out.csv");
+    assert_eq!(saved, b"label,'=1+1,\"'@x,y\"\n'=1+1,1,0\n\"'@x,y\",0,1\n");
+}
+
+#[test]
 fn an_impossible_output_is_named() {
-    assert_says(&twinops("broadcast add 1 2 -o out.csv").rejects_usage(), "must end in .npy");
+    assert_says(&twinops("broadcast add 1 2 -o out.xlsx").rejects_usage(), "must end in .npy");
     let message = twinops("broadcast add 1 2 -o absent/out.npy").fails();
     assert_says(&message, "cannot save absent/out.npy");
     assert!(!fixture("absent").exists());

@@ -1,0 +1,100 @@
+//! Arrays of one shape, side by side and a block at a time.
+
+use super::array::{Array, Storage};
+use super::blocks::{Order, blocks};
+use super::reader::{self, Reader};
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use std::ops::Range;
+use twinops::View;
+
+/// The most that is held of each array.
+const BLOCK_BYTES: usize = 16 << 20;
+
+/// The same part of each array.
+pub struct Block<'a> {
+    pub views: Vec<View<'a>>,
+    pub arrays: &'a [&'a Array],
+    ranges: &'a [Range<usize>],
+}
+
+impl Block<'_> {
+    /// Where a position in one of the views is in its file.
+    pub fn place(&self, view: usize, position: &[usize]) -> String {
+        let whole: Vec<_> = self.ranges.iter().zip(position).map(|(r, at)| r.start + at).collect();
+        self.arrays[view].place(&whole)
+    }
+}
+
+/// Refuses arrays that differ in shape, but for the last one's `class_axis`.
+pub fn check_shapes(arrays: &[&Array], class_axis: Option<usize>) -> Result<()> {
+    let size = |array: &Array| match (&array.storage, &array.stored.shape[..]) {
+        (Storage::Mask, [height, width]) => format!("is {width}x{height} pixels"),
+        (Storage::Column(_), [rows]) => format!("has {rows} rows"),
+        (_, shape) => format!("has the shape {shape:?}"),
+    };
+    let first = arrays[0];
+    for (index, other) in arrays.iter().enumerate().skip(1) {
+        let mut shape = other.stored.shape.clone();
+        if let Some(axis) = class_axis.filter(|_| index + 1 == arrays.len()) {
+            shape.remove(axis);
+        }
+        ensure!(
+            shape == first.stored.shape,
+            "the sizes do not match: {} {}, but {} {}",
+            first.name,
+            size(first),
+            other.name,
+            size(other)
+        );
+    }
+    Ok(())
+}
+
+/// Visits every element of arrays that have passed [`check_shapes`], in at least one block. A block
+/// has the whole of the class axis.
+pub fn stream(
+    arrays: &[&Array],
+    class_axis: Option<usize>,
+    progress: &ProgressBar,
+    mut visit: impl FnMut(&Block) -> Result<()>,
+) -> Result<()> {
+    let last = arrays.len() - 1;
+    let classes = class_axis.map(|axis| (axis, arrays[last].stored.shape[axis]));
+    let part = |index: usize, ranges: &[Range<usize>]| {
+        let mut ranges = ranges.to_vec();
+        if let Some((axis, len)) = classes.filter(|_| index == last) {
+            ranges.insert(axis, 0..len);
+        }
+        ranges
+    };
+    let widest = arrays.iter().map(|array| array.stored.dtype.size()).fold(1, usize::max);
+    let most = (BLOCK_BYTES / widest / classes.map_or(1, |(_, len)| len.max(1))).max(1);
+
+    let mut readers = arrays.iter().map(|array| Reader::new(array)).collect::<Result<Vec<_>>>()?;
+    let mut buffers = Vec::new();
+    for ranges in blocks(&arrays[0].stored.shape, order_of(arrays), most) {
+        // The first block is the largest.
+        for (index, array) in arrays.iter().enumerate().skip(buffers.len()) {
+            buffers.push(reader::buffer(array, &part(index, &ranges))?);
+        }
+        let mut views = Vec::new();
+        for (index, (reader, buffer)) in readers.iter_mut().zip(&mut buffers).enumerate() {
+            let part = part(index, &ranges);
+            reader.read(&part, buffer)?;
+            views.push(reader::view(&arrays[index].stored, &part, buffer)?);
+        }
+        let bytes: usize = views.iter().map(|view| view.len() * view.dtype().size()).sum();
+        visit(&Block { views, arrays, ranges: &ranges })?;
+        progress.inc(bytes as u64);
+    }
+    readers.into_iter().try_for_each(Reader::finish)
+}
+
+fn order_of(arrays: &[&Array]) -> Order {
+    match arrays.iter().filter(|array| array.stored.column_major).count() {
+        0 => Order::RowMajor,
+        all if all == arrays.len() => Order::ColumnMajor,
+        _ => Order::Mixed,
+    }
+}

@@ -1,0 +1,109 @@
+//! Numbering the class names of two columns alike.
+
+use super::super::Input;
+use super::super::array::Storage;
+use super::Column;
+use super::cell::{class_name, loosely};
+use crate::limits::MAX_INFERRED_CLASSES;
+use crate::output::terminal::note;
+use anyhow::{Result, bail, ensure};
+use std::collections::HashMap;
+
+/// How spreadsheets and libraries write a missing value, by [`loosely`].
+const MISSING: [&str; 9] = ["", "na", "null", "none", "value", "ref", "div0", "name", "num"];
+
+pub struct ClassNames {
+    /// In the order of their numbers.
+    pub names: Vec<String>,
+    /// The number that the labels to ignore read as.
+    pub ignored: Option<i128>,
+}
+
+/// If either input is a column with names, makes both read as numbers of their sorted names.
+pub fn share_class_names(
+    labels: &mut Input,
+    predictions: &mut Input,
+    ignored: Option<&str>,
+) -> Result<Option<ClassNames>> {
+    let ignored = ignored.map(|name| class_name(name.trim()));
+    let ignored = ignored.as_deref();
+    let files = [labels.name.clone(), predictions.name.clone()];
+    let columns = [labels, predictions].map(|input| match &mut input.arrays[0].storage {
+        Storage::Column(column) => Some(&mut **column),
+        _ => None,
+    });
+    let mut named = files.iter().zip(&columns).filter_map(|(file, column)| {
+        let column = column.as_ref()?;
+        let (name, line) = column.first(|name| !is_number(name))?;
+        Some(format!("{file} has the name {name:?} at {}", column.layout.place(line)))
+    });
+    let Some(first_name) = named.next() else { return Ok(None) };
+    let both_have_names = named.next().is_some();
+    let [Some(labels), Some(predictions)] = columns else {
+        bail!("{first_name}, but the other input has class numbers");
+    };
+
+    let mut names: Vec<_> = (labels.seen.keys().filter(|name| Some(name.as_str()) != ignored))
+        .chain(predictions.seen.keys())
+        .cloned()
+        .collect();
+    names.sort_by_cached_key(|name| (!is_number(name), name.parse::<i64>().ok(), name.clone()));
+    names.dedup();
+    ensure!(
+        names.len() <= MAX_INFERRED_CLASSES,
+        "{first_name}, and the names are past the limit of {MAX_INFERRED_CLASSES} classes"
+    );
+    ensure!(
+        both_have_names || labels.seen.keys().any(|name| predictions.seen.contains_key(name)),
+        "{first_name}, but the other column has class numbers"
+    );
+    labels.check_mixture(&files[0], ignored)?;
+    predictions.check_mixture(&files[1], ignored)?;
+    note_lookalikes(&names);
+
+    let mut numbering: HashMap<_, _> = names.iter().cloned().zip(0..).collect();
+    predictions.numbering = Some(numbering.clone());
+    numbering.extend(ignored.map(|name| (name.to_owned(), -1)));
+    labels.numbering = Some(numbering);
+    Ok(Some(ClassNames { names, ignored: ignored.map(|_| -1) }))
+}
+
+impl Column {
+    /// The topmost class that passes `test`, and its line.
+    fn first(&self, test: impl Fn(&str) -> bool) -> Option<(&str, u64)> {
+        let classes = self.seen.iter().map(|(name, &line)| (name.as_str(), line));
+        classes.filter(|(name, _)| test(name)).min_by_key(|&(_, line)| line)
+    }
+
+    /// A name among numbers may be a class, or a slip.
+    fn check_mixture(&self, file: &str, ignored: Option<&str>) -> Result<()> {
+        let is_name = |name: &str| !is_number(name) && Some(name) != ignored;
+        if self.first(is_number).is_none() {
+            return Ok(());
+        }
+        let is_missing = |name: &str| is_name(name) && MISSING.contains(&loosely(name).as_str());
+        if let Some((name, line)) = self.first(is_missing) {
+            let place = self.layout.place(line);
+            bail!("{file}: {place}: {name:?} is a missing value; fill it in or delete its row");
+        }
+        if let Some((name, line)) = self.first(is_name) {
+            let place = self.layout.place(line);
+            note(format_args!("{file}: {place}: {name:?} is not a number, so classes go by name"));
+        }
+        Ok(())
+    }
+}
+
+fn is_number(name: &str) -> bool {
+    name.parse::<i64>().is_ok()
+}
+
+fn note_lookalikes(names: &[String]) {
+    let mut spellings = HashMap::new();
+    let mut words = names.iter().filter(|name| !is_number(name) && !loosely(name).is_empty());
+    if let Some((a, b)) =
+        words.find_map(|name| Some((spellings.insert(loosely(name), name)?, name)))
+    {
+        note(format_args!("{a:?} and {b:?} look alike, but are counted as two classes"));
+    }
+}

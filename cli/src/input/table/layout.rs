@@ -1,0 +1,97 @@
+//! Finding a table's delimiter, its header and a column, from the start of its file.
+
+use super::rows::Dialect;
+use super::sample::{Row, Sample};
+use crate::output::terminal::one_line;
+use anyhow::{Context, Result, bail, ensure};
+use std::cmp::Reverse;
+use std::io::Read;
+
+pub struct Layout {
+    pub dialect: Dialect,
+    /// Rows before this line are not data.
+    pub first_line: u64,
+    /// How many cells a row has, without empty ones at its end, and with them.
+    pub widths: [usize; 2],
+    pub column: usize,
+    /// The column's header, if it has one.
+    pub name: Option<String>,
+    /// A guess that the user should know of.
+    pub doubt: Option<String>,
+}
+
+impl Layout {
+    /// `selector` is a column's name, or its number from 1. A table of one column needs none.
+    pub fn find(text: impl Read, selector: Option<&str>) -> Result<Self> {
+        let (samples, selector) = (Sample::for_each_delimiter(text)?, selector.map(str::trim));
+        let name = selector.filter(|selector| selector.parse::<usize>().is_err());
+        if let Some(layout) = name.and_then(|name| Self::by_name(&samples, name).transpose()) {
+            return layout;
+        }
+        let best = samples.iter().min_by_key(|sample| Reverse(sample.regularity()));
+        Self::by_number(best.expect("there is a delimiter"), selector)
+    }
+
+    /// The header is the first of the widest rows that hold the name.
+    fn by_name(samples: &[Sample], name: &str) -> Result<Option<Self>> {
+        let rows =
+            samples.iter().flat_map(|sample| sample.rows.iter().map(move |row| (sample, row)));
+        let found = rows
+            .filter(|(_, row)| !row.columns_named(name).is_empty())
+            .min_by_key(|(_, row)| (Reverse(row.cells.len()), row.line));
+        let Some((sample, header)) = found else { return Ok(None) };
+        let columns = header.columns_named(name);
+        if let [first, second, ..] = columns[..] {
+            let [first, second] = [first + 1, second + 1];
+            bail!(
+                "columns {first} and {second} are both called {name:?}; choose one by its number"
+            );
+        }
+        let mut above = sample.rows.iter().take_while(|row| row.line < header.line);
+        let doubt = above
+            .any(|row| row.filled() == header.filled() && !row.is_title())
+            .then(|| format!("the rows above the header on line {} are left out", header.line));
+        Ok(Some(Self { doubt, ..Self::new(sample, header, true, columns[0]) }))
+    }
+
+    fn by_number(sample: &Sample, selector: Option<&str>) -> Result<Self> {
+        let [top, below @ ..] = sample.body() else { bail!("the table is empty") };
+        let heads_numbers = top.heads_numbers(below);
+        let is_header = heads_numbers || top.is_unlike(below);
+        let width =
+            below.iter().map(Row::filled).fold(top.filled(), usize::max).min(top.cells.len());
+        let listing = || {
+            let name =
+                |index: usize| if is_header { one_line(top.name(index)) } else { String::new() };
+            let lines = (0..width).map(|index| format!("\n  {}  {}", index + 1, name(index)));
+            let header = if is_header { "" } else { "no header, and " };
+            format!("the table has {header}the columns{}", lines.collect::<String>())
+        };
+        let column = match selector {
+            None if width == 1 => 0,
+            None => bail!("choose a column with FILE:COLUMN; {}", listing()),
+            Some(selector) => {
+                let named = top.columns_named(selector).into_iter().find(|_| is_header);
+                let numbered =
+                    selector.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+                (named.or(numbered).filter(|&column| column < width))
+                    .with_context(|| format!("there is no column {selector:?}; {}", listing()))?
+            }
+        };
+        ensure!(!is_header || !below.is_empty(), "the table has no rows below its header");
+        let doubt = (is_header && (!heads_numbers || top.has_number()))
+            .then(|| format!("line {} is taken for a header, not for data", top.line));
+        Ok(Self { doubt, ..Self::new(sample, top, is_header, column) })
+    }
+
+    fn new(sample: &Sample, top: &Row, is_header: bool, column: usize) -> Self {
+        Self {
+            dialect: sample.dialect,
+            first_line: top.line + u64::from(is_header),
+            widths: [top.filled(), top.cells.len()],
+            column,
+            name: Some(top.name(column).to_owned()).filter(|name| is_header && !name.is_empty()),
+            doubt: None,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A column of a CSV or TSV file. One pass checks it and finds its length and dtype; its values are
+//! parsed again when they are read, so that none are held.
+
+mod cell;
+mod classes;
+mod layout;
+mod rows;
+mod sample;
+mod survey;
+
+use super::array::{Array, Pieces, Storage, Stored};
+use crate::output::terminal::{note, one_line};
+use crate::progress;
+use anyhow::{Context, Result, ensure};
+use cell::{Number, class_name, loosely};
+pub use classes::share_class_names;
+use layout::Layout;
+use rows::{Rows, decoded};
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use survey::Survey;
+use twinops::DType;
+
+const PIECE_BYTES: usize = 1 << 16;
+
+/// What a column's cells are read as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cells {
+    Numbers,
+    /// Empty cells are left out.
+    NumbersOrGaps,
+    /// Whole numbers, or names.
+    Classes,
+}
+
+pub struct Column {
+    layout: Layout,
+    /// For classes: each one, with the first line that has it. Many numbers are not all listed.
+    seen: BTreeMap<String, u64>,
+    /// The number of each class, if they go by names.
+    numbering: Option<HashMap<String, i64>>,
+}
+
+pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> {
+    let layout = Layout::find(decoded(File::open(path)?), selector)?;
+    let progress = progress::bar("checking", path.metadata()?.len());
+    let mut rows = Rows::new(decoded(progress.wrap_read(File::open(path)?)), layout.dialect);
+    let (mut survey, mut last_row) = (Survey::new(cells), (0, Vec::new()));
+    while let Some((line, cell)) = layout.next_cell(&mut rows)? {
+        survey.add(line, cell).with_context(|| layout.place(line))?;
+        last_row.0 = line;
+        rows.cell(0).clone_into(&mut last_row.1);
+    }
+    progress.finish_and_clear();
+    survey.check_whole(layout.dialect.delimiter)?;
+
+    let is_total = ["total", "totals", "grandtotal", "sum"]
+        .contains(&loosely(&String::from_utf8_lossy(&last_row.1)).as_str());
+    let total =
+        is_total.then(|| format!("line {} looks like totals, but is read as data", last_row.0));
+    for remark in [layout.doubt.clone(), survey.gaps(), total].into_iter().flatten() {
+        note(format_args!("{}: {remark}", one_line(path.display())));
+    }
+    let stored = Stored::plain(survey.dtype(), vec![survey.len]);
+    let column = Column { layout, seen: survey.classes, numbering: None };
+    Array::new(path, selector, stored, Storage::Column(Box::new(column)))
+}
+
+impl Layout {
+    /// The line of the next row of data, and its cell in the column.
+    fn next_cell<'a>(&self, rows: &'a mut Rows<impl Read>) -> Result<Option<(u64, &'a str)>> {
+        let [least, most] = self.widths;
+        loop {
+            if !rows.advance()? {
+                return Ok(None);
+            }
+            // In a full row of several cells, it is part of the data.
+            let is_comment = rows.cell(0).starts_with(b"# ") && (rows.width() < least || most == 1);
+            if rows.line >= self.first_line && !is_comment {
+                break;
+            }
+        }
+        let (line, width) = (rows.line, rows.width());
+        ensure!(
+            width >= least && (width <= most || rows.filled() <= most),
+            "line {line} does not fit the table: its cells number {width}, not {least}"
+        );
+        let cell = str::from_utf8(rows.cell(self.column)).ok().with_context(|| {
+            format!("{}: the text is not UTF-8; save the table as CSV in UTF-8", self.place(line))
+        })?;
+        Ok(Some((line, cell.trim())))
+    }
+
+    fn place(&self, line: u64) -> String {
+        let name = self.name.as_ref().map(|name| format!(" ({name:?})")).unwrap_or_default();
+        format!("line {line}, column {}{name}", self.column + 1)
+    }
+}
+
+impl Column {
+    pub fn pieces(&self, path: &Path, dtype: DType) -> Result<Pieces<'_>> {
+        let mut rows = Rows::new(decoded(File::open(path)?), self.layout.dialect);
+        let mut next = move || {
+            let mut piece = Vec::with_capacity(PIECE_BYTES);
+            while piece.len() < PIECE_BYTES
+                && let Some((_, cell)) = self.layout.next_cell(&mut rows)?
+            {
+                if !cell.is_empty() {
+                    piece.extend(self.encode(cell, dtype).context("it changed while being read")?);
+                }
+            }
+            Ok((!piece.is_empty()).then_some(piece))
+        };
+        Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+    }
+
+    fn encode(&self, cell: &str, dtype: DType) -> Option<[u8; 8]> {
+        Some(match &self.numbering {
+            Some(numbering) => numbering.get(&*class_name(cell))?.to_le_bytes(),
+            None if dtype == DType::F64 => Number::of(cell)?.real().to_le_bytes(),
+            None => Number::of(cell)?.whole()?.to_le_bytes(),
+        })
+    }
+
+    /// The line and column of a value, found by reading the file again.
+    pub fn place_of(&self, path: &Path, index: usize) -> Option<String> {
+        let mut rows = Rows::new(decoded(File::open(path).ok()?), self.layout.dialect);
+        let mut passed = 0;
+        loop {
+            let (line, cell) = self.layout.next_cell(&mut rows).ok()??;
+            passed += usize::from(!cell.is_empty());
+            if passed > index {
+                return Some(self.layout.place(line));
+            }
+        }
+    }
+}

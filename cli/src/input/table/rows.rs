@@ -1,0 +1,92 @@
+//! The rows of a table that are not blank, with their line numbers.
+
+use anyhow::{Result, ensure};
+use bstr::ByteSlice;
+use csv::{ByteRecord, ReaderBuilder, Terminator};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::{Chain, Cursor, Read, Take};
+
+const MAX_ROW_BYTES: u64 = 4 << 20;
+/// A row that is added after the last. The parser accepts a quote that is never closed, but then
+/// this row does not arrive.
+const END: &[u8] = b"\xffend";
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub delimiter: u8,
+    /// CR or LF. The CR of a CRLF is trimmed like a space.
+    pub line_end: u8,
+}
+
+pub struct Rows<R> {
+    parser: csv::Reader<Take<Chain<R, Cursor<Vec<u8>>>>>,
+    line_end: u8,
+    record: ByteRecord,
+    /// Where the current row starts, from 1.
+    pub line: u64,
+}
+
+/// The file as UTF-8, if it has a byte-order mark; else as it is.
+pub fn decoded(file: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
+}
+
+impl<R: Read> Rows<R> {
+    pub fn new(text: R, Dialect { delimiter, line_end }: Dialect) -> Self {
+        let end = Cursor::new([&[line_end], END, &[line_end]].concat());
+        let parser = ReaderBuilder::new()
+            .delimiter(delimiter)
+            .terminator(Terminator::Any(line_end))
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.chain(end).take(0));
+        Self { parser, line_end, record: ByteRecord::new(), line: 0 }
+    }
+
+    /// Moves to the next row, if there is one.
+    pub fn advance(&mut self) -> Result<bool> {
+        loop {
+            self.parser.get_mut().set_limit(MAX_ROW_BYTES);
+            let found = self.parser.read_byte_record(&mut self.record)?;
+            let (position, bytes) = (self.parser.position(), self.record.as_slice());
+            if !found || bytes == END {
+                return Ok(false);
+            }
+            let (previous, is_open) = (self.line, bytes.trim_ascii_end().ends_with(END));
+            self.line = match self.line_end {
+                b'\n' => {
+                    position.line() - bytes.find_iter("\n").count() as u64 - u64::from(!is_open)
+                }
+                _ => position.record(),
+            };
+            ensure!(
+                self.parser.get_ref().limit() > 0,
+                "the row after line {previous} is past the limit of {MAX_ROW_BYTES} bytes; \
+                 is a quote not closed?"
+            );
+            ensure!(!is_open, "a quote in the row on line {} is never closed", self.line);
+            if self.filled() > 0 {
+                return Ok(true);
+            }
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.record.len()
+    }
+
+    /// The width without the empty cells at the end.
+    pub fn filled(&self) -> usize {
+        (0..self.width()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// Without spaces around it. Past the end of the row, it is empty.
+    pub fn cell(&self, index: usize) -> &[u8] {
+        let raw = self.record.get(index).unwrap_or_default();
+        // After a space, the parser takes quotes for text.
+        match (raw.first(), raw.trim_ascii()) {
+            (Some(b' '), [b'"', quoted @ .., b'"']) => quoted.trim_ascii(),
+            (_, cell) => cell,
+        }
+    }
+}

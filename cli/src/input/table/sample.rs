@@ -1,0 +1,144 @@
+//! The first rows of a table, and what they suggest about it.
+
+use super::cell::{Number, class_name};
+use super::rows::{Dialect, Rows};
+use anyhow::{Result, ensure};
+use bstr::ByteSlice;
+use std::collections::HashSet;
+use std::io::Read;
+
+const SAMPLE_BYTES: u64 = 1 << 20;
+const SAMPLE_ROWS: usize = 200;
+/// Of those that fit equally well the first wins, as a comma may be a decimal mark.
+const DELIMITERS: &[u8] = b"\t;|,";
+
+/// As one delimiter splits them.
+pub struct Sample {
+    pub dialect: Dialect,
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    pub line: u64,
+    pub cells: Vec<String>,
+}
+
+impl Sample {
+    /// One for each delimiter that the table may have.
+    pub fn for_each_delimiter(text: impl Read) -> Result<Vec<Self>> {
+        let mut start = Vec::new();
+        text.take(SAMPLE_BYTES).read_to_end(&mut start)?;
+        ensure!(
+            start.find_iter("\0").count() * 4 <= start.len() && !start.starts_with(b"PK\x03\x04"),
+            "not a text file, or UTF-16 without a byte-order mark; save it as CSV in UTF-8"
+        );
+        let line_end =
+            if start.contains(&b'\n') || !start.contains(&b'\r') { b'\n' } else { b'\r' };
+        let (delimiters, first_line) = match start.strip_prefix(b"sep=") {
+            Some([delimiter, b'\r' | b'\n', ..]) => (std::slice::from_ref(delimiter), 2),
+            _ => (DELIMITERS, 1),
+        };
+        let sample = |&delimiter| Self::read(&start, Dialect { delimiter, line_end }, first_line);
+        Ok(delimiters.iter().map(sample).collect())
+    }
+
+    fn read(text: &[u8], dialect: Dialect, first_line: u64) -> Self {
+        let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::new());
+        // A fault may be due to the delimiter or the sample's end. If not, the full pass reports it.
+        while rows.len() < SAMPLE_ROWS && reader.advance().unwrap_or(false) {
+            let cell = |index| reader.cell(index).to_str_lossy().trim().to_owned();
+            if reader.line >= first_line {
+                rows.push(Row {
+                    line: reader.line,
+                    cells: (0..reader.width()).map(cell).collect(),
+                });
+            }
+        }
+        Self { dialect, rows }
+    }
+
+    /// The most common width, and how many rows have it.
+    fn usual_width(&self) -> (usize, usize) {
+        let count = |width| self.rows.iter().filter(|row| row.cells.len() == width).count();
+        let widths = self.rows.iter().map(|row| (row.cells.len(), count(row.cells.len())));
+        widths.max_by_key(|&(width, count)| (count, width)).unwrap_or((1, 0))
+    }
+
+    /// How many rows the delimiter splits alike.
+    pub fn regularity(&self) -> usize {
+        let is_decimal = |row: &Row| Number::of(&row.cells.join(",")).is_some();
+        match (self.usual_width(), &self.rows[..]) {
+            ((1, _), _) => 0,
+            // A header over one column of numbers with decimal commas.
+            (_, [top, below @ ..])
+                if self.dialect.delimiter == b','
+                    && top.cells.len() == 1
+                    && below.iter().all(is_decimal) =>
+            {
+                0
+            }
+            ((_, count), _) => count,
+        }
+    }
+
+    /// The rows from the header on, without titles and notes above it.
+    pub fn body(&self) -> &[Row] {
+        let (width, _) = self.usual_width();
+        let usual = self.rows.iter().filter(|row| row.cells.len() == width);
+        let columns = usual.map(Row::filled).fold(1, usize::max);
+        let is_preamble = |row: &&Row| {
+            let is_note = row.cells.len() < columns && Number::of(&row.cells[0]).is_none();
+            is_note || (columns > 1 && row.is_title())
+        };
+        &self.rows[self.rows.iter().take_while(is_preamble).count()..]
+    }
+}
+
+impl Row {
+    /// The width without the empty cells at the end.
+    pub fn filled(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn is_title(&self) -> bool {
+        self.filled() == 1 && Number::of(&self.cells[0]).is_none()
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.cells.iter().any(|cell| Number::of(cell).is_some())
+    }
+
+    /// A cell as a header. `numpy.savetxt` writes the header as a comment.
+    pub fn name(&self, column: usize) -> &str {
+        self.cells[column].strip_prefix("# ").unwrap_or(&self.cells[column])
+    }
+
+    /// Those spelled exactly so, or else in another case.
+    pub fn columns_named(&self, name: &str) -> Vec<usize> {
+        let matching = |spell: fn(&str) -> String| {
+            let (columns, name) = (0..self.cells.len(), spell(name));
+            columns.filter(|&column| spell(self.name(column)) == name).collect::<Vec<_>>()
+        };
+        let exact = matching(str::to_owned);
+        if exact.is_empty() { matching(|name| class_name(name).to_lowercase()) } else { exact }
+    }
+
+    /// Whether it has text above a column of numbers, or pandas' empty corner above the index.
+    pub fn heads_numbers(&self, below: &[Row]) -> bool {
+        self.cells.iter().enumerate().any(|(column, top)| {
+            let cells = below.iter().filter_map(|row| row.cells.get(column));
+            let mut cells = cells.filter(|cell| !cell.is_empty()).peekable();
+            let is_name = if top.is_empty() { column == 0 } else { Number::of(top).is_none() };
+            is_name && cells.peek().is_some() && cells.all(|cell| Number::of(cell).is_some())
+        })
+    }
+
+    /// Whether it is all text that comes nowhere else.
+    pub fn is_unlike(&self, below: &[Row]) -> bool {
+        let names = &self.cells[..self.filled()];
+        let unique: HashSet<_> = names.iter().collect();
+        unique.len() == names.len()
+            && !self.has_number()
+            && !below.iter().flat_map(|row| &row.cells).any(|cell| unique.contains(cell))
+    }
+}

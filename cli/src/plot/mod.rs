@@ -1,0 +1,39 @@
+//! The `--plot` option. A chart is laid out as a [`Figure`], which is then drawn as PNG or SVG.
+
+mod confusion;
+mod figure;
+mod histogram;
+
+use crate::output::{by_ending, file};
+use anyhow::Result;
+pub use confusion::confusion;
+use figure::Figure;
+pub use histogram::{histogram, histograms};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct PlotOption {
+    /// Draw the result as .png or .svg
+    #[arg(long, value_name = "FILE", display_order = 98)]
+    #[arg(value_parser = by_ending(FORMATS, "the name must end in .png or .svg"))]
+    plot: Option<(PathBuf, Format)>,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Png,
+    Svg,
+}
+
+const FORMATS: &[(&str, Format)] = &[("png", Format::Png), ("svg", Format::Svg)];
+
+impl PlotOption {
+    /// Lays out a figure and saves it, if that was asked for.
+    pub fn save(&self, lay_out: impl FnOnce() -> Result<Figure>) -> Result<()> {
+        let Some((path, format)) = &self.plot else { return Ok(()) };
+        file::replace(path, |file| match format {
+            Format::Png => lay_out()?.write_png(file),
+            Format::Svg => lay_out()?.write_svg(file),
+        })
+    }
+}

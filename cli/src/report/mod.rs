@@ -1,0 +1,18 @@
+//! Each op's result, as text, as JSON and in files.
+
+mod bars;
+mod confusion;
+mod distance;
+mod elements;
+mod histogram;
+mod histograms;
+mod matrix_text;
+mod neighbors;
+
+pub use bars::Bars;
+pub use confusion::Confusion;
+pub use distance::Distance;
+pub use elements::Elements;
+pub use histogram::Binned;
+pub use histograms::Histograms;
+pub use matrix_text::{amount, share};

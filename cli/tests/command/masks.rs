@@ -1,0 +1,87 @@
+//! PNG masks, singly and in folders.
+
+use crate::rig::{DEVICES, answer, assert_says, fixture, twinops};
+use serde_json::{Value, json};
+use std::fs;
+use tempfile::TempDir;
+
+fn copy_of_masks() -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for folder in ["truth", "guess"] {
+        fs::create_dir(root.path().join(folder)).unwrap();
+        for name in ["field", "street"].map(|name| format!("{folder}/{name}.png")) {
+            fs::copy(fixture("masks").join(&name), root.path().join(name)).unwrap();
+        }
+    }
+    root
+}
+
+#[test]
+fn indices_and_grey_levels_are_not_scaled() {
+    let kinds = ["palette", "grey", "interlaced"];
+    let narrow = kinds.into_iter().flat_map(|kind| [1, 2, 4, 8].map(|bits| (kind, bits)));
+    for (kind, bits) in narrow.chain([("grey", 16)]) {
+        let row = |y| (0..11).map(|x| (y * 11 + x) * 1001 % (1 << bits)).collect::<Value>();
+        let read = twinops(&format!("broadcast copy 0 depths/{kind}_{bits}.png")).json();
+        assert_eq!(read["values"], (0..5).map(row).collect::<Value>(), "{kind} {bits}");
+    }
+}
+
+#[test]
+fn two_folders_give_scikit_learns_metrics() {
+    let expected = answer("masks");
+    for device in DEVICES {
+        let found = twinops("confusion masks/truth masks/guess --ignore 255").on(device).json();
+        assert_eq!(found["matrix"], expected["matrix"]);
+        for (found, expected) in [
+            (&found["accuracy"], &expected["accuracy"]),
+            (&found["kappa"], &expected["kappa"]),
+            (&found["matthews"], &expected["matthews"]),
+            (&found["recall"][3], &expected["recall"][2]),
+            (&found["macro"]["iou"], &expected["macro_iou"]),
+            (&found["weighted"]["precision"], &expected["weighted_precision"]),
+        ] {
+            assert!((found.as_f64().unwrap() - expected.as_f64().unwrap()).abs() < 1e-12);
+        }
+        assert_eq!(found["iou"].get(2), Some(&json!(null)));
+    }
+    assert_eq!(twinops("histogram masks/guess --bins 4").json()["counts"], expected["counts"]);
+    let printed = twinops("hamming masks/truth masks/truth").prints();
+    assert_eq!(printed, "2 masks on cpu: 0 of 2040 bits differ\n");
+}
+
+#[test]
+fn clutter_is_ignored() {
+    let root = copy_of_masks();
+    for name in
+        ["truth/._field.png", "truth/.DS_Store", "guess/Thumbs.db", "guess/field.png.aux.xml"]
+    {
+        fs::write(root.path().join(name), "clutter").unwrap();
+    }
+    fs::create_dir(root.path().join("guess/old.png")).unwrap();
+    fs::rename(root.path().join("guess/field.png"), root.path().join("guess/field.PNG")).unwrap();
+    let found = twinops("confusion truth guess/ --ignore 255").within(&root).json();
+    assert_eq!(found["matrix"], answer("masks")["matrix"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_mask_at_fault_is_named() {
+    let root = copy_of_masks();
+    let refusal = |words| twinops(words).within(&root).fails();
+    assert_says(
+        &refusal("confusion truth guess --classes 4"),
+        "truth/field.png: the class 255 at pixel x=5, y=2 is outside 0..4",
+    );
+    assert_says(&refusal("confusion truth guess/field.png"), "two folders or two files");
+
+    fs::copy(fixture("depths/grey_1.png"), root.path().join("guess/street.png")).unwrap();
+    assert_says(
+        &refusal("confusion truth guess"),
+        "truth/street.png is 7x9 pixels, but guess/street.png is 11x5 pixels",
+    );
+    fs::remove_file(root.path().join("guess/field.png")).unwrap();
+    for words in ["confusion truth guess", "hamming guess truth"] {
+        assert_says(&refusal(words), "truth/field.png has no file of the same name in guess");
+    }
+}

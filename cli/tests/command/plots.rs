@@ -1,0 +1,41 @@
+//! `--plot`
+
+use crate::rig::{assert_says, scratch, twinops};
+
+#[test]
+fn a_png_has_marks_and_lettering() {
+    for words in
+        ["histogram cube.npy", "histogram stored.npz", "confusion pets.csv:truth pets.csv:guess"]
+    {
+        let file = twinops(words).writes("--plot", "plot.png");
+        let mut png = png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap();
+        let mut rgb = vec![0; png.output_buffer_size().unwrap()];
+        let line = png.next_frame(&mut rgb).unwrap().line_size;
+        let blue = rgb.chunks(3).filter(|pixel| pixel[2].saturating_sub(pixel[0]) > 50).count();
+        let title_ink = rgb[..40 * line].iter().filter(|&&level| level < 128).count();
+        assert!(blue > 10_000 && title_ink > 500, "{words}: {blue} and {title_ink}");
+    }
+}
+
+#[test]
+fn names_stay_text_in_an_svg() {
+    let (folder, _) = scratch("x.csv", b"a\n<script>&\nbell\x07\n");
+    let svg = twinops("confusion x.csv:a x.csv:a").within(&folder).writes("--plot", "plot.svg");
+    let svg = String::from_utf8(svg).unwrap();
+    assert_says(&svg, "&lt;script&gt;&amp;");
+    assert_says(&svg, r"bell\u{7}");
+    assert!(!svg.contains("<script") && !svg.contains('\x07'));
+}
+
+#[test]
+fn degenerate_results_can_be_drawn() {
+    for words in [
+        "histogram empty.npy --bins 1",
+        "histogram cube.npy --range -1e300 1e300 --bins 100000",
+        "confusion rows.npy rows.npy --ignore -1",
+        "confusion depths/grey_8.png depths/grey_4.png --classes 1000",
+    ] {
+        assert!(twinops(words).writes("--plot", "plot.svg").ends_with(b"</svg>\n"), "{words}");
+    }
+    assert_says(&twinops("histogram cube.npy --plot x.jpg").rejects_usage(), ".png or .svg");
+}

@@ -1,0 +1,142 @@
+//! Columns of tables, as people save them.
+
+use crate::rig::{assert_says, capped, fixture, scratch, twinops};
+use serde_json::{Value, json};
+
+/// The JSON and the notes.
+fn read(words: &str, table: impl AsRef<[u8]>) -> (Value, String) {
+    let (folder, _) = scratch("x.csv", table.as_ref());
+    let [stdout, stderr] = twinops(words).arg("--json").within(&folder).exits_with(0);
+    (serde_json::from_str(&stdout).unwrap(), stderr)
+}
+
+fn refusal(words: &str, table: impl AsRef<[u8]>) -> String {
+    twinops(words).within(&scratch("x.csv", table.as_ref()).0).fails()
+}
+
+#[test]
+fn untidy_tables_read_as_the_clean_one() {
+    let clean = std::fs::read_to_string(fixture("pets.csv")).unwrap();
+    let european = clean.replace(',', ";").replace('.', ",");
+    let each_line = |edit: fn(&str) -> String| clean.lines().map(edit).collect::<String>();
+    let utf16 = "\u{feff}".to_owned() + &clean.replace(',', "\t").replace('\n', "\r\n");
+    let texts = [
+        clean.clone(),
+        european.clone(),
+        format!("sep=;\r\n{european}"),
+        format!("\u{feff}Results, March;;;\n;;;\n{european};;;\n"),
+        format!("Results\n\n# Exported today\n{clean}\n  \n"),
+        clean.replace('\n', "\r"),
+        clean.replace("\n3", "\n\n,,,\n3").trim_end().to_owned(),
+        clean.replace("truth", "Truth ").replace("cat,dog", " cat , \"dog\""),
+        each_line(|line| format!("{line},\r\n")),
+        each_line(|line| format!("\"{}\"\r\n", line.replace(',', "\",\""))),
+    ];
+    let utf16 = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin_elsewhere = [b"\xe9", clean.as_bytes()].concat();
+    for table in texts.map(String::into_bytes).into_iter().chain([utf16, latin_elsewhere]) {
+        for columns in
+            ["x.csv:truth x.csv:guess --weights x.csv:weight", "x.csv:2 x.csv:3 --weights x.csv:4"]
+        {
+            let (found, notes) = read(&format!("confusion {columns}"), &table);
+            let expected = json!([[2.0, 0.0, 0.0], [0.0, 1.5, 3.75], [0.0, 1.25, 1.5]]);
+            assert_eq!((&found["matrix"], &notes[..]), (&expected, ""), "{}", table.escape_ascii());
+            assert_eq!(found["classes"], json!(["bird", "cat", "dog"]));
+        }
+    }
+}
+
+#[test]
+fn a_header_is_told_from_data() {
+    for (column, table) in [
+        ("", "1.5\n2\n"),
+        ("", "size\n1,5\n2\n"),
+        (":size", "size\n1,5\n2\n"),
+        (":size", "# size,age\n1.5,3\n2,4\n"),
+        (":2", "a.png,1.5\nb.png,2\n"),
+        (":2", "7;1,5\n8;2\n"),
+        (":2024", "size,2024\n3,1.5\n4,2\n"),
+        (":2", "a,b\n# x,1.5\ny,2\n"),
+        (":3", "Exported,2024\na,b,c\n1,1,1.5\n1,1,2\n"),
+        (":0", ",0\n0,1.5\n1,2\n"),
+    ] {
+        let (found, _) = read(&format!("broadcast copy 0 x.csv{column}"), table);
+        assert_eq!(found["values"], json!([1.5, 2.0]), "{table}");
+    }
+}
+
+#[test]
+fn classes_are_numbers_or_shared_names() {
+    for (options, table, classes, matrix) in [
+        ("", "a,b\n1.0,1\n0.0,TRUE\n", json!([0, 1]), json!([[0, 1], [0, 1]])),
+        ("", "a,b\nyes,no\nyes,yes\n", json!(["no", "yes"]), json!([[0, 0], [1, 1]])),
+        ("", "a,b\n\u{e9},e\u{301}\n", json!(["\u{e9}"]), json!([[1]])),
+        (" --ignore void", "a,b\nvoid,x\nx,x\n", json!(["x"]), json!([[1]])),
+        (
+            "",
+            "a,b\n10,9\n9,other\n",
+            json!(["9", "10", "other"]),
+            json!([[0, 0, 1], [1, 0, 0], [0, 0, 0]]),
+        ),
+    ] {
+        let (found, _) = read(&format!("confusion x.csv:a x.csv:b{options}"), table);
+        assert_eq!((&found["classes"], &found["matrix"]), (&classes, &matrix), "{table}");
+    }
+}
+
+#[test]
+fn doubts_are_noted() {
+    for (words, table, note) in [
+        ("histogram x.csv:b", "a,b\n1,2\n3,\n", "empty cells are left out: 1, the first on line 3"),
+        ("histogram x.csv:2", "1,n/a\n2,3\n", "line 1 is taken for a header"),
+        ("histogram x.csv:b", "a,b\nx,2\nTotal,2\n", "line 3 looks like totals"),
+        ("confusion x.csv:1 x.csv:2", "a,b\nx,y\n", "line 1 is taken for a header"),
+        ("confusion x.csv:a x.csv:b", "a,b\nCat,cat\n", r#""Cat" and "cat" look alike"#),
+        ("confusion x.csv:a x.csv:b", "a,b\n1,1\n1,l\n", r#"line 3, column 2 ("b"): "l" is not a"#),
+    ] {
+        assert_says(&read(words, table).1, note);
+    }
+}
+
+#[test]
+fn faults_are_placed() {
+    let confusion = "confusion x.csv:a x.csv:b";
+    for (words, table, reason) in [
+        (confusion, "a,b\r\n\r\n1,1\r\n\r\n1,\r\n", r#"line 5, column 2 ("b"): the cell is empty"#),
+        (confusion, "a,b,c\n1,1,\"x\ny\"\n\n1,-2,z\n", r#"class -2 at line 5, column 2 ("b")"#),
+        (confusion, "a,b\n1,1\n1,#N/A\n", "\"#N/A\" is a missing value"),
+        (confusion, "a,b\n1,0.7\n", "\"0.7\" is not a class"),
+        (confusion, "a,b\ncat,0\n", "the other column has class numbers"),
+        (
+            confusion,
+            "a,b,c\n1,1,x\n1,1,\"y\n0,0,z\n",
+            "a quote in the row on line 3 is never closed",
+        ),
+        (confusion, "a,b\n1,1\n1,1,5\n", "line 3 does not fit the table"),
+        (confusion, "a,b,c\n1,1,1\n1,1", "line 3 does not fit the table"),
+        (confusion, "a,b,a\n1,1,1\n", "columns 1 and 3 are both called"),
+        (confusion, "a,b\n", "the column has no values"),
+        (confusion, "", "the table is empty"),
+        (confusion, "a\0,\0b\0\n\0", "UTF-16 without a byte-order mark"),
+        ("histogram x.csv", "a,b\n1,1\n", "the table has the columns\n  1  a\n  2  b\n"),
+        ("histogram x.csv:0", "a,b\n1,1\n", "there is no column \"0\""),
+        ("histogram x.csv:b", "a,b\n1,\n1,2\n1,nan\n", "NaN at line 4, column 2"),
+        ("histogram x.csv:b", "a;b\n1;1.234,5\n", "\"1.234,5\" is not a number"),
+        ("histogram x.csv:b", "a,b\n1,\"1,234\"\n", "may mark decimals or thousands"),
+        ("histogram x.csv:b", "a;b\n1;1.234\n1;2,5\n", "line 2 has 1.234 and line 3 has 2,5"),
+    ] {
+        assert_says(&refusal(words, table), reason);
+    }
+    assert_says(
+        &refusal(confusion, b"a,b\n\xe9,e\n"),
+        "line 2, column 1 (\"a\"): the text is not UTF-8",
+    );
+}
+
+#[test]
+fn an_endless_row_is_not_held() {
+    let (folder, path) = scratch("x.csv", ("a\n1\n".to_owned() + &"x".repeat(1 << 20)).as_bytes());
+    std::fs::File::options().write(true).open(path).unwrap().set_len(1 << 30).unwrap();
+    let message = capped("histogram x.csv:a").within(&folder).fails();
+    assert_says(&message, "the row after line 2 is past the limit");
+}
