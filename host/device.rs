@@ -10,6 +10,9 @@ use std::sync::Arc;
 ///
 /// Threads may share a device. A GPU op is queued and returns at once, unless it has data to check
 /// (see [`defer_checks`](crate::defer_checks)); reading a tensor waits for the queue.
+///
+/// In the child of a `fork`, CPU ops work, on one thread if the parent had used the thread pool. If
+/// the parent had used a GPU, every GPU call fails with [`Error::NoDevice`], and drops do nothing.
 #[derive(Clone)]
 pub struct Device(Option<Arc<Gpu>>);
 
@@ -68,7 +71,17 @@ impl Device {
     /// [`Error::InvalidArgument`] for limits that no kernel could run under.
     #[cfg(feature = "sim")]
     pub fn simulator(options: crate::SimulatorOptions) -> Result<Self> {
-        gpu::sim::open(options).map(Self::from_gpu)
+        gpu::sim::open(options, None).map(Self::from_gpu)
+    }
+
+    /// For twinops' own tests. It is no part of the API.
+    #[cfg(feature = "sim")]
+    #[doc(hidden)]
+    pub fn probed_simulator(
+        options: crate::SimulatorOptions,
+        probe: &crate::Probe,
+    ) -> Result<Self> {
+        gpu::sim::open(options, Some(probe.clone())).map(Self::from_gpu)
     }
 
     /// The machine's CUDA GPUs: at least one.

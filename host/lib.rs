@@ -31,6 +31,7 @@ mod device;
 mod element;
 mod error;
 mod fault;
+mod fork;
 mod gather;
 #[cfg_attr(not(any(all(feature = "cuda", target_os = "linux"), feature = "sim")), allow(dead_code))]
 mod gpu;
@@ -65,7 +66,7 @@ pub use tensor::{Tensor, View, ViewMut};
 pub use twinops_kernels::dtype::DType;
 
 #[cfg(feature = "sim")]
-pub use gpu::sim::SimulatorOptions;
+pub use gpu::sim::{Probe, SimulatorOptions};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

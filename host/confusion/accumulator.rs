@@ -52,6 +52,8 @@ pub struct ConfusionAccumulator {
     /// The updates so far, the refused ones too, so that a batch's number is its place in a loop.
     batches: u64,
     checks: Mutex<CheckQueue>,
+    /// Whether a failure may have left part of a batch in the totals.
+    is_incomplete: bool,
 }
 
 impl ConfusionAccumulator {
@@ -62,7 +64,7 @@ impl ConfusionAccumulator {
     pub fn new<'a>(device: &Device, options: impl Into<ConfusionOptions<'a>>) -> Result<Self> {
         let (options, classes) = check_options("ConfusionAccumulator::new", options.into())?;
         let totals = Tensor::zeros(device, DType::I64, &[classes; 2])?;
-        Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
+        Ok(Self { totals, options, batches: 0, checks: Mutex::default(), is_incomplete: false })
     }
 
     /// Goes on from a copy of `counts`, an `i64` or `i32` matrix on any device. Workers can thus sum
@@ -105,7 +107,7 @@ impl ConfusionAccumulator {
             return Err(Error::invalid(OP, reason));
         }
         let totals = if device.is_cpu() { totals } else { totals.to_device(device)? };
-        Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
+        Ok(Self { totals, options, batches: 0, checks: Mutex::default(), is_incomplete: false })
     }
 
     /// Counts a batch. The two have one shape, and any int or `bool` dtypes. Each is on this device
@@ -113,8 +115,8 @@ impl ConfusionAccumulator {
     ///
     /// # Errors
     /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for floats or a tensor on another GPU,
-    /// and on the CPU a [bad batch](Self#bad-batches). If memory runs out or the driver fails, part
-    /// of the batch may have been counted.
+    /// and on the CPU a [bad batch](Self#bad-batches). If a GPU fails once counting has begun, every
+    /// call but [`reset`](Self::reset) is refused from then on.
     pub fn update(&mut self, labels: &Tensor, predictions: &Tensor) -> Result<()> {
         self.take("ConfusionAccumulator::update", [labels, predictions], None)
     }
@@ -137,7 +139,11 @@ impl ConfusionAccumulator {
     fn take(&mut self, op: &'static str, inputs: [&Tensor; 2], axis: Option<usize>) -> Result<()> {
         self.batches += 1;
         let batch = Batch::new(op, self.batches - 1, inputs, axis, &self.options)?;
-        batch.count(&mut self.totals, self.checks.get_mut())
+        self.check_usable()?;
+        let mut has_begun = false;
+        let result = batch.count(&mut self.totals, self.checks.get_mut(), &mut has_begun);
+        self.is_incomplete = has_begun && result.is_err();
+        result
     }
 
     /// Adds the counts of `other`, which may be on any device. Waits for the updates of both.
@@ -160,7 +166,9 @@ impl ConfusionAccumulator {
     /// If the driver fails.
     pub fn reset(&mut self) -> Result<()> {
         (self.batches, self.checks) = (0, Mutex::default());
-        broadcast_in_place(BinaryOp::Copy, &mut self.totals, 0)
+        let result = broadcast_in_place(BinaryOp::Copy, &mut self.totals, 0);
+        self.is_incomplete = result.is_err();
+        result
     }
 
     /// A copy of the `i64` matrix, on this device, with a row for each true label. Waits for the
@@ -190,8 +198,16 @@ impl ConfusionAccumulator {
         self.totals.shape()[0]
     }
 
+    fn check_usable(&self) -> Result<()> {
+        if self.is_incomplete {
+            return Err(crate::counts::incomplete("ConfusionAccumulator"));
+        }
+        self.device().gpu().map_or(Ok(()), |gpu| gpu.check_usable())
+    }
+
     /// The totals, once every bad batch has been reported.
     fn settled(&self) -> Result<&Tensor> {
+        self.check_usable()?;
         self.checks.lock().next_failure().map(|()| &self.totals)
     }
 }

@@ -83,15 +83,21 @@ impl<'a> Batch<'a> {
             .in_batch(self.number)
     }
 
-    /// Adds the batch to `totals`, unless it is bad. On a GPU, its error then goes to `checks`.
-    pub fn count(&self, totals: &mut Tensor, checks: &mut CheckQueue) -> Result<()> {
+    /// Adds the batch to `totals`, unless it is bad. On a GPU, its error then goes to `checks`, and
+    /// `has_begun` is set before the first kernel that counts.
+    pub fn count(
+        &self,
+        totals: &mut Tensor,
+        checks: &mut CheckQueue,
+        has_begun: &mut bool,
+    ) -> Result<()> {
         let device = totals.device().clone();
         for input in [self.labels, self.predictions].iter().filter(|x| !x.device().is_cpu()) {
             device.check_same(self.op, input.device())?;
         }
         match device.gpu() {
             _ if self.labels.is_empty() => Ok(()),
-            Some(gpu) => self.count_on_gpu(gpu, &totals.view_mut(), checks),
+            Some(gpu) => self.count_on_gpu(gpu, &totals.view_mut(), checks, has_begun),
             None => self.count_on_cpu(totals),
         }
     }
@@ -131,10 +137,14 @@ impl<'a> Batch<'a> {
         gpu: &Arc<Gpu>,
         totals: &ViewMut<'_>,
         checks: &mut CheckQueue,
+        has_begun: &mut bool,
     ) -> Result<()> {
-        let add = |chunk: &Batch<'_>, alarm| match self.class_axis {
-            Some(_) => scores::gpu::add(gpu, chunk, totals, alarm),
-            None => gpu::add(gpu, &chunk.request(), totals, alarm),
+        let mut add = |chunk: &Batch<'_>, alarm| {
+            *has_begun = true;
+            match self.class_axis {
+                Some(_) => scores::gpu::add(gpu, chunk, totals, alarm),
+                None => gpu::add(gpu, &chunk.request(), totals, alarm),
+            }
         };
         if !self.strict {
             return self.for_each_chunk(totals.device(), |chunk| add(chunk, Alarm::SILENT));

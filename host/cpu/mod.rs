@@ -6,6 +6,7 @@ pub(crate) mod streaming;
 pub(crate) mod tally;
 
 use crate::Result;
+use crate::fork::{self, FirstUse};
 use crate::gpu::undeferred;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
@@ -97,6 +98,15 @@ pub(crate) fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = R
     range.clone().step_by(size).map(move |start| start..range.end.min(start + size))
 }
 
+/// The threads that work may be split between. Ask before any use of rayon, and leave it alone if
+/// the answer is 1: after a fork, only a pool that the child has made itself has any threads.
+pub(crate) fn thread_count() -> usize {
+    static POOL: FirstUse = FirstUse::not_yet();
+    let is_in_new_pool =
+        || rayon::current_thread_index().is_some() && !fork::this_thread_came_through();
+    if POOL.was_before_fork() && !is_in_new_pool() { 1 } else { rayon::current_num_threads() }
+}
+
 /// Splits `0..len` into ranges of at least `grain`, maps each, and merges the results in order.
 /// With less than two grains of work, the thread pool is left alone.
 pub(crate) fn map_ranges<R: Send>(
@@ -109,16 +119,16 @@ pub(crate) fn map_ranges<R: Send>(
     const RANGES_PER_THREAD: usize = 16;
 
     let grains = len / grain.max(1);
-    if grains < 2 || rayon::current_num_threads() == 1 {
+    if grains < 2 || thread_count() == 1 {
         return map(0..len);
     }
-    let size = len.div_ceil(grains.min(RANGES_PER_THREAD * rayon::current_num_threads()));
+    let size = len.div_ceil(grains.min(RANGES_PER_THREAD * thread_count()));
     let range = |part: usize| part * size..len.min((part + 1) * size);
 
     // A thread starts on a share of its own, and only then helps with the others'. It thus meets the
     // same part of a tensor in op after op, which may still be in its core's caches.
     let parts = len.div_ceil(size);
-    let threads = parts.min(rayon::current_num_threads());
+    let threads = parts.min(thread_count());
     let start = |share: usize| share * parts / threads;
     let next: Vec<_> = (0..threads).map(|share| AtomicUsize::new(start(share))).collect();
     let take = |share: usize| {
@@ -143,8 +153,8 @@ pub(crate) fn map_ranges<R: Send>(
 /// Runs `work` that many times at once. The calling thread takes part, and wakes the others
 /// together. A parallel iterator wakes them one by one, which shows in a job of a millisecond.
 pub(crate) fn on_threads<R: Send>(threads: usize, work: impl Fn() -> R + Sync) -> Vec<R> {
-    if threads == 1 {
-        return vec![work()];
+    if threads == 1 || thread_count() == 1 {
+        return (0..threads).map(|_| work()).collect();
     }
     let mut results: Vec<_> = (0..threads).map(|_| None).collect();
     if let Some((mine, others)) = results.split_first_mut() {

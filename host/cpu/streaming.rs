@@ -6,7 +6,7 @@
 use crate::cpu::{self, CACHE_LINE};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as arch;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Whether to stream when an operand has this size. Smaller results may be read again from the cache.
 pub(crate) fn pays_for(bytes: usize) -> bool {
@@ -16,14 +16,20 @@ pub(crate) fn pays_for(bytes: usize) -> bool {
 
     cfg!(target_arch = "x86_64")
         && bytes >= LEAST_BYTES
-        && bytes >= *LAST_CACHE_BYTES / SHARE_OF_CACHE
+        && bytes >= last_cache_bytes() / SHARE_OF_CACHE
 }
 
 /// As Linux reports it, and else 0. `sysconf` would give the sum over all of a chip's dies.
-static LAST_CACHE_BYTES: LazyLock<usize> = LazyLock::new(|| {
-    let text = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size");
-    text.ok().and_then(|text| text.trim().strip_suffix('K')?.parse().ok()).unwrap_or(0) << 10
-});
+fn last_cache_bytes() -> usize {
+    // Not a `LazyLock`, which a fork could leave locked.
+    static BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
+    if BYTES.load(Ordering::Relaxed) == usize::MAX {
+        let text = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size");
+        let kilobytes = text.ok().and_then(|text| text.trim().strip_suffix('K')?.parse().ok());
+        BYTES.store(kilobytes.unwrap_or(0) << 10, Ordering::Relaxed);
+    }
+    BYTES.load(Ordering::Relaxed)
+}
 
 /// Hints that these bytes will be read soon. Any address will do.
 #[inline(always)]

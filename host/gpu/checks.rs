@@ -54,14 +54,19 @@ impl Gpu {
     }
 
     fn take_alarm(&self) -> Result<Alarm> {
+        self.check_usable()?;
         let mut alarms = self.alarms.lock();
         if alarms.idle.is_empty() {
             let bytes = BATCH * size_of::<Report>();
             let reports = self.allocate_or_make_room(bytes)?;
+            // SAFETY: the allocation is new and that large, and nothing else knows of it.
+            let flags = unsafe {
+                let flags =
+                    self.fill_zero(reports, bytes).and_then(|()| self.allocate_flags(BATCH));
+                flags.inspect_err(|_| self.free(reports))
+            }?;
             alarms.allocations.push(reports);
-            // SAFETY: the allocation is new and that large.
-            unsafe { self.fill_zero(reports, bytes) }?;
-            let (reports, flags) = (global(reports), global(self.allocate_flags(BATCH)?));
+            let (reports, flags) = (global(reports), global(flags));
             let alarm = |i: u64| Alarm { report: reports.add(i), flag: flags.add(i) };
             alarms.idle.extend((0..BATCH as u64).map(alarm));
         }

@@ -18,6 +18,7 @@ pub(crate) use feed::feed;
 pub(crate) use limits::Limits;
 pub(crate) use pool::Buffer;
 
+use crate::fork::FirstUse;
 use crate::{Error, Result};
 use bytemuck::Pod;
 use driver::Driver;
@@ -29,6 +30,7 @@ use twinops_kernels::kernel::{Kernel, LaunchShape};
 pub(crate) struct Gpu {
     pub name: String,
     pub limits: Limits,
+    opened: FirstUse,
     driver: Box<dyn Driver>,
     pool: Mutex<pool::Pool>,
     ring: Mutex<feed::Ring>,
@@ -39,7 +41,13 @@ impl Gpu {
     fn new(name: String, driver: Box<dyn Driver>, pooled: bool) -> Self {
         let limits = driver.limits();
         let pool = Mutex::new(pool::Pool::new(pooled, &limits));
-        Self { name, limits, driver, pool, ring: Mutex::default(), alarms: Mutex::default() }
+        let (ring, alarms) = Default::default();
+        Self { name, limits, opened: FirstUse::now(), driver, pool, ring, alarms }
+    }
+
+    /// Refuses a device that a fork has inherited. This comes before any of its locks is taken.
+    pub fn check_usable(&self) -> Result<()> {
+        if self.opened.was_before_fork() { Err(forked()) } else { Ok(()) }
     }
 
     /// Queues a kernel.
@@ -53,6 +61,7 @@ impl Gpu {
         shape: LaunchShape,
         args: &Args,
     ) -> Result<()> {
+        self.check_usable()?;
         let LaunchShape { blocks, threads, shared_bytes } = shape;
         tracing::debug!(target: "twinops::launch", kernel = kernel.entry.name, blocks, threads, shared_bytes);
         // SAFETY: the caller's contract, and `Args` is this kernel's struct.
@@ -96,6 +105,12 @@ impl Drop for Gpu {
             unsafe { self.driver.free(address) };
         }
     }
+}
+
+fn forked() -> Error {
+    let reason = "a GPU cannot be used in a process that was forked after its parent had used one; \
+                  start the process afresh (in Python, with the spawn method), or use the CPU";
+    Error::NoDevice { reason: reason.into() }
 }
 
 /// A kernel's pointer to an address.

@@ -11,7 +11,7 @@ use twinops_kernels::device::Global;
 
 pub(super) struct Pool {
     enabled: bool,
-    /// Addresses by capacity.
+    /// Addresses by capacity. No list is empty.
     idle: BTreeMap<usize, Vec<usize>>,
     idle_bytes: usize,
     most_idle_bytes: usize,
@@ -35,9 +35,11 @@ impl Pool {
     }
 
     fn take(&mut self, wanted: usize) -> Option<(usize, usize)> {
-        let mut close_enough = self.idle.range_mut(wanted..=wanted + wanted / 4);
-        let (address, capacity) =
-            close_enough.find_map(|(&size, idle)| Some((idle.pop()?, size)))?;
+        let (&capacity, idle) = self.idle.range_mut(wanted..=wanted + wanted / 4).next()?;
+        let address = idle.pop()?;
+        if idle.is_empty() {
+            self.idle.remove(&capacity);
+        }
         self.idle_bytes -= capacity;
         Some((address, capacity))
     }
@@ -82,6 +84,9 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        if self.gpu.check_usable().is_err() {
+            return;
+        }
         self.gpu.reuse(self.address, 0);
         let unwanted = self.gpu.pool.lock().give(self.address, self.capacity);
         for address in unwanted {
@@ -94,6 +99,7 @@ impl Drop for Buffer {
 impl Gpu {
     /// A buffer that holds anything.
     pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
+        self.check_usable()?;
         let mut pool = self.pool.lock();
         let wanted = pool.capacity_for(bytes);
         let idle = pool.take(wanted);
@@ -127,8 +133,13 @@ impl Gpu {
     }
 
     pub fn release_memory(&self) {
+        if self.check_usable().is_err() {
+            return;
+        }
         self.release_ring();
-        for address in self.pool.lock().empty() {
+        // Freeing waits for the device, so the lock is let go first.
+        let idle = self.pool.lock().empty();
+        for address in idle {
             // SAFETY: the pool owned the allocation.
             unsafe { self.free(address) };
         }
@@ -146,5 +157,15 @@ mod tests {
         assert_eq!(pool.give(9, 2048).len(), 8);
         assert_eq!(pool.take(2048), Some((9, 2048)));
         assert_eq!(pool.give(10, 8192), [10]);
+    }
+
+    #[test]
+    fn sizes_that_have_come_and_gone_leave_no_trace() {
+        let mut pool = Pool::new(true, &Limits::H100);
+        for capacity in (1..1000).map(|count| count << 21) {
+            assert!(pool.give(1, capacity).is_empty());
+            assert_eq!(pool.take(capacity), Some((1, capacity)));
+        }
+        assert!(pool.idle.is_empty() && pool.idle_bytes == 0);
     }
 }

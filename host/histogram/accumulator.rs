@@ -244,8 +244,7 @@ impl HistogramAccumulator {
     }
 
     fn seen(&self) -> Result<i64> {
-        let reason = "an earlier call failed part-way, so the counts are incomplete; reset it";
-        self.seen.ok_or_else(|| Error::invalid(OP, reason))
+        self.seen.ok_or_else(|| counts::incomplete(OP))
     }
 }
 

@@ -13,6 +13,7 @@ mod differential;
 mod digits;
 mod evaluation;
 mod every_op;
+mod faults;
 mod foreign_bools;
 mod large;
 mod launches;
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
     let trials = [
         calibration::trials(),
         conformance::trials(),
+        faults::trials(),
         differential::trials(),
         digits::trials(),
         data_errors::trials(),

@@ -100,7 +100,7 @@ impl<'a> Scores<'a> {
         let turn = (TURN / self.classes).max(if self.in_rows { 1 } else { NARROWEST_STRIP });
         let threads = match predictions.len() / turn {
             ..2 => 1,
-            turns => turns.min(rayon::current_num_threads()),
+            turns => turns.min(crate::cpu::thread_count()),
         };
         let turns = Mutex::new((first..).step_by(turn).zip(predictions.chunks_mut(turn)));
         let take = || turns.lock().next();

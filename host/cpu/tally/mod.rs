@@ -40,7 +40,7 @@ impl Table<'_> {
     /// Adds `samples` samples. A small call leaves the thread pool alone.
     pub fn tally<W: Weight>(&mut self, samples: usize, locate: &Locate<'_, W>) -> Result<()> {
         for round in pieces(0..samples, W::CAPACITY.min(samples.max(1))) {
-            let threads = if round.len() < 2 * GRAIN { 1 } else { rayon::current_num_threads() };
+            let threads = if round.len() < 2 * GRAIN { 1 } else { super::thread_count() };
             match Plan::new(round.len(), self.len(), size_of::<W::Sum>(), threads) {
                 Plan::Direct => locate(
                     &mut pieces(round, BLOCK),

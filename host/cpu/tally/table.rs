@@ -2,7 +2,7 @@
 
 use super::Weight;
 use crate::ViewMut;
-use crate::cpu::slice_mut;
+use crate::cpu::{slice_mut, thread_count};
 use crate::gpu::undeferred;
 use rayon::prelude::*;
 
@@ -54,9 +54,10 @@ impl<'a> Table<'a> {
     pub(super) fn for_each_part(&mut self, size: usize, visit: impl Fn(usize, Table<'_>) + Sync) {
         let parts = self.parts(size).into_iter().enumerate();
         let visit = |(number, part)| visit(number * size, part);
-        match parts.len() {
-            ..=2 => parts.for_each(visit),
-            _ => undeferred(|| parts.collect::<Vec<_>>().into_par_iter().for_each(visit)),
+        if parts.len() <= 2 || thread_count() == 1 {
+            parts.for_each(visit);
+        } else {
+            undeferred(|| parts.collect::<Vec<_>>().into_par_iter().for_each(visit));
         }
     }
 

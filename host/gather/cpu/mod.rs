@@ -92,9 +92,10 @@ impl Gather {
             if !self.resolve(round, moves) {
                 return Ok(false);
             }
-            match size_of_val(moves) {
-                ..GRAIN_BYTES => moves.sort_unstable_by_key(|&[_, source]| source),
-                _ => undeferred(|| moves.par_sort_unstable_by_key(|&[_, source]| source)),
+            if size_of_val(moves) < GRAIN_BYTES || crate::cpu::thread_count() == 1 {
+                moves.sort_unstable_by_key(|&[_, source]| source);
+            } else {
+                undeferred(|| moves.par_sort_unstable_by_key(|&[_, source]| source));
             }
             // SAFETY: the moves are resolved, and the ranges are disjoint.
             let copy = |range| unsafe { self.slice.copy(&moves[range]) };

@@ -7,7 +7,6 @@ use crate::gpu::driver::{Driver, Event, Lane};
 use crate::{GpuInfo, Result};
 use cust::context::Context;
 use cust::device::{Device, DeviceAttribute::*};
-use cust::error::CudaError;
 use cust::memory::{DevicePointer, cuda_free, cuda_malloc};
 use cust::stream::{Stream, StreamFlags};
 use cust::sys;
@@ -85,6 +84,8 @@ impl Card {
         };
         let _bound = Bound::remember()?;
         let context = Context::new(device).during("creating a context")?;
+        // cust binds the context too, but does not look at how that went.
+        let _in_context = Bound::to(&context)?;
         let new_stream = || Stream::new(StreamFlags::DEFAULT, None).during("creating a stream");
         let own_stream = foreign_stream.is_none().then(new_stream).transpose()?;
         let stream = own_stream.as_ref().map(|own| own.as_inner().cast()).or(foreign_stream);
@@ -160,10 +161,8 @@ impl Driver for Card {
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {
         let _bound = self.bind()?;
         // SAFETY: the memory is only ever treated as bytes.
-        match unsafe { cuda_malloc::<u8>(bytes) } {
-            Err(CudaError::OutOfMemory) => Ok(None),
-            result => Ok(Some(result.during("allocating device memory")?.as_raw() as usize)),
-        }
+        let memory = unsafe { cuda_malloc::<u8>(bytes) }.if_room("allocating device memory")?;
+        Ok(memory.map(|memory| memory.as_raw() as usize))
     }
 
     unsafe fn free(&self, address: usize) {
@@ -252,7 +251,8 @@ impl Driver for Card {
                 null_mut(),
             )
         }
-        .during("launching a kernel")
+        .if_room("launching a kernel")?
+        .ok_or_else(|| self.modules.no_room(shared_bytes as usize))
     }
 
     fn wait(&self) -> Result<()> {
@@ -265,11 +265,8 @@ impl Driver for Card {
         let _bound = self.bind()?;
         let mut memory = null_mut();
         // SAFETY: the pointer is to a local.
-        match unsafe { sys::cuMemHostAlloc(&mut memory, bytes, 0) } {
-            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Ok(None),
-            status => status.during("allocating pinned memory")?,
-        }
-        Ok(Some(memory.expose_provenance()))
+        let status = unsafe { sys::cuMemHostAlloc(&mut memory, bytes, 0) };
+        Ok(status.if_room("allocating pinned memory")?.map(|()| memory.expose_provenance()))
     }
 
     unsafe fn free_pinned(&self, address: usize) {

@@ -2,23 +2,40 @@
 //! Were it linked, as cust intends, a program would not start on a machine without a driver.
 #![allow(non_snake_case)]
 
+use crate::fork::FirstUse;
 use cust::sys::CUresult;
 use libloading::Library;
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-const NOT_FOUND: i32 = CUresult::CUDA_ERROR_NOT_FOUND as i32;
+const NOT_INITIALIZED: i32 = CUresult::CUDA_ERROR_NOT_INITIALIZED as i32;
+const CALL_REQUIRES_NEWER_DRIVER: i32 = 36;
+
+static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
+
+/// Whether a parent process had found the driver. Then it must not be called, not even to free
+/// something: its threads are gone, and its handles are still the parent's.
+pub fn is_inherited() -> bool {
+    static FIRST_USE: FirstUse = FirstUse::not_yet();
+    FIRST_USE.was_before_fork() && !LIBRARY.get().is_some_and(Result::is_err)
+}
 
 /// The driver, or why it could not be opened.
 pub fn library() -> Result<&'static Library, &'static str> {
-    static LIBRARY: LazyLock<Result<Library, String>> = LazyLock::new(|| {
+    let open = || {
         // SAFETY: the driver's initialisers have no requirements of their caller.
         unsafe { Library::new("libcuda.so.1") }.map_err(|error| {
             std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
         })
-    });
-    LIBRARY.as_ref().map_err(String::as_str)
+    };
+    LIBRARY.get_or_init(open).as_ref().map_err(String::as_str)
+}
+
+/// A function that twinops calls and the driver lacks.
+pub fn missing_function() -> Option<&'static str> {
+    // SAFETY: the pointer is not used.
+    NAMES.iter().copied().find(|name| unsafe { symbol::<Ptr>(name) }.is_none())
 }
 
 /// # Safety
@@ -32,17 +49,22 @@ thread_local! {
     static LAST_FAILURE: Cell<i32> = const { Cell::new(0) };
 }
 
-/// The driver's own words for this thread's last failed call.
-pub fn last_failure() -> String {
+/// The status of this thread's last failed call, which cust's enum may not have.
+pub fn last_failure() -> i32 {
+    LAST_FAILURE.get()
+}
+
+/// The driver's own words for a status.
+pub fn describe(status: i32) -> String {
     type Describe = unsafe extern "C" fn(i32, *mut *const c_char) -> i32;
-    let (status, mut text) = (LAST_FAILURE.get(), std::ptr::null());
+    let mut text = std::ptr::null();
     // SAFETY: that is the function's type, and on success it points `text` at a static string.
     let text = unsafe {
         let known =
             symbol::<Describe>("cuGetErrorString").is_some_and(|f| f(status, &mut text) == 0);
         if known { CStr::from_ptr(text) } else { c"unknown error" }
     };
-    format!("{} (CUDA error {status})", text.to_string_lossy())
+    text.to_string_lossy().into_owned()
 }
 
 /// cust's enum stops at CUDA 11.4, and a later code in it would be undefined behaviour.
@@ -75,25 +97,33 @@ fn to_cust(status: i32) -> CUresult {
 type Ptr = *mut c_void;
 
 macro_rules! forward {
-    ($($name:ident($($arg:ident: $ty:ty),*);)*) => {$(
-        // A shared library must not export these, or another libcuda could take their place.
-        std::arch::global_asm!(concat!(".hidden ", stringify!($name)));
+    ($($name:ident($($arg:ident: $ty:ty),*);)*) => {
+        const NAMES: &[&str] = &[$(stringify!($name)),*];
+        $(
+            // A shared library must not export these, or another libcuda could take their place.
+            std::arch::global_asm!(concat!(".hidden ", stringify!($name)));
 
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($arg: $ty),*) -> CUresult {
-            type Function = unsafe extern "C" fn($($ty),*) -> i32;
-            static FUNCTION: LazyLock<Option<Function>> = LazyLock::new(|| {
-                // SAFETY: the list below gives each function its type in the driver's header.
-                unsafe { symbol(stringify!($name)) }
-            });
-            // SAFETY: the caller meets that function's contract.
-            to_cust(FUNCTION.map_or(NOT_FOUND, |function| unsafe { function($($arg),*) }))
-        }
-    )*};
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn $name($($arg: $ty),*) -> CUresult {
+                type Function = unsafe extern "C" fn($($ty),*) -> i32;
+                static FUNCTION: LazyLock<Option<Function>> = LazyLock::new(|| {
+                    // SAFETY: the list below gives each function its type in the driver's header.
+                    unsafe { symbol(stringify!($name)) }
+                });
+                if is_inherited() {
+                    return to_cust(NOT_INITIALIZED);
+                }
+                // SAFETY: the caller meets that function's contract.
+                let call = |function: Function| unsafe { function($($arg),*) };
+                to_cust(FUNCTION.map_or(CALL_REQUIRES_NEWER_DRIVER, call))
+            }
+        )*
+    };
 }
 
 forward! {
     cuInit(flags: u32);
+    cuDriverGetVersion(version: Ptr);
     cuGetErrorString(status: i32, text: Ptr);
     cuDeviceGet(device: Ptr, ordinal: i32);
     cuDeviceGetCount(count: Ptr);
@@ -137,6 +167,6 @@ mod tests {
     fn a_status_newer_than_cust_keeps_its_number() {
         assert_eq!(to_cust(2), CUresult::CUDA_ERROR_OUT_OF_MEMORY);
         assert_eq!(to_cust(912), CUresult::CUDA_ERROR_UNKNOWN);
-        assert!(last_failure().ends_with("(CUDA error 912)"));
+        assert_eq!(last_failure(), 912);
     }
 }

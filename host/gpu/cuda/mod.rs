@@ -1,13 +1,15 @@
 //! Finding and opening CUDA cards. This module is the only one that names cust.
 
 mod card;
+mod failure;
 mod forward;
 mod modules;
 
-use super::Gpu;
+use super::{Gpu, forked};
 use crate::{Error, GpuInfo, Result};
 use card::Card;
 use cust::device::{Device, DeviceAttribute};
+use failure::{During, UPDATE_THE_DRIVER};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -15,26 +17,8 @@ use std::sync::{Arc, Weak};
 
 /// What the kernels are compiled for.
 const OLDEST_CARD: (u32, u32) = (7, 5);
-
-/// Turns the status of a driver call into an error with the driver's own account of it.
-trait During<T> {
-    fn during(self, action: &str) -> Result<T>;
-}
-
-impl<T> During<T> for cust::error::CudaResult<T> {
-    fn during(self, action: &str) -> Result<T> {
-        self.map_err(|_| Error::Driver { action: action.into(), reason: forward::last_failure() })
-    }
-}
-
-impl During<()> for cust::sys::CUresult {
-    fn during(self, action: &str) -> Result<()> {
-        match self {
-            Self::CUDA_SUCCESS => Ok(()),
-            _ => Err(cust::error::CudaError::UnknownError).during(action),
-        }
-    }
-}
+/// CUDA 11.1, whose PTX has the one-bit tensor cores.
+const OLDEST_DRIVER: i32 = 11_010;
 
 fn no_device<T>(reason: String) -> Result<T> {
     Err(Error::NoDevice { reason })
@@ -57,21 +41,44 @@ fn find(ordinal: usize) -> Result<(Device, GpuInfo)> {
     Ok((device, info))
 }
 
+fn check_not_forked() -> Result<()> {
+    if forward::is_inherited() { Err(forked()) } else { Ok(()) }
+}
+
+fn check_age() -> Result<()> {
+    if let Some(name) = forward::missing_function() {
+        return no_device(format!(
+            "{UPDATE_THE_DRIVER}: it has no {name}; update it, or use the CPU"
+        ));
+    }
+    let mut version = 0;
+    // SAFETY: the pointer is to a local. If the call fails, starting the driver will say why.
+    let status = unsafe { cust::sys::cuDriverGetVersion(&mut version) };
+    if status.into_result().is_ok() && version < OLDEST_DRIVER {
+        let (major, minor) = (version / 1000, version % 1000 / 10);
+        return no_device(format!(
+            "{UPDATE_THE_DRIVER}: it is for CUDA {major}.{minor}; update it, or use the CPU"
+        ));
+    }
+    Ok(())
+}
+
 /// Starts the driver, and counts its cards.
 fn count() -> Result<usize> {
+    check_not_forked()?;
     if let Err(reason) = forward::library() {
         return no_device(format!(
             "no NVIDIA driver was found ({reason}); install one, or use the CPU"
         ));
     }
+    check_age()?;
     let advice = "check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the CPU";
     match cust::init(cust::CudaFlags::empty()).and_then(|()| Device::num_devices()) {
         Ok(0) => no_device(format!("the NVIDIA driver reports no GPU; {advice}")),
         Ok(count) => Ok(count as usize),
-        Err(_) => no_device(format!(
-            "the NVIDIA driver did not start: {}; {advice}",
-            forward::last_failure()
-        )),
+        Err(_) => {
+            no_device(format!("the NVIDIA driver did not start: {}; {advice}", failure::last()))
+        }
     }
 }
 
@@ -82,6 +89,7 @@ pub fn list() -> Result<Vec<GpuInfo>> {
 /// The card's own device, opened if nothing holds it.
 pub fn shared(ordinal: usize) -> Result<Arc<Gpu>> {
     static OPEN: Mutex<BTreeMap<usize, Weak<Gpu>>> = Mutex::new(BTreeMap::new());
+    check_not_forked()?;
     let mut open = OPEN.lock();
     if let Some(gpu) = open.get(&ordinal).and_then(Weak::upgrade) {
         return Ok(gpu);

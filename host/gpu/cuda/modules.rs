@@ -2,7 +2,6 @@
 
 use super::During;
 use crate::{Error, Result};
-use cust::error::CudaError;
 use cust::module::Module;
 use cust::sys;
 use parking_lot::RwLock;
@@ -48,18 +47,19 @@ impl Modules {
         let Some((_, ptx)) = PTX.iter().find(|(kernel, _)| *kernel == name) else {
             return Err(Error::Driver { action, reason: "this build has no PTX for it".into() });
         };
-        let module = match Module::from_ptx(ptx, &[]) {
-            Err(CudaError::OutOfMemory) => {
-                return Err(Error::OutOfMemory { device: self.device.clone(), bytes: ptx.len() });
-            }
-            result => result.during(&action)?,
-        };
-        let function = module.get_function(name).during(&action)?.to_raw();
+        // The driver may put off loading the code until the function is asked for.
+        let no_room = || self.no_room(ptx.len());
+        let module = Module::from_ptx(ptx, &[]).if_room(&action)?.ok_or_else(no_room)?;
+        let function = module.get_function(name).if_room(&action)?.ok_or_else(no_room)?.to_raw();
         let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the function's module is loaded.
         unsafe { sys::cuFuncSetAttribute(function, attribute, self.shared_bytes_per_block as i32) }
             .during(&action)?;
         Ok(Loaded { function, _module: module })
+    }
+
+    pub fn no_room(&self, bytes: usize) -> Error {
+        Error::OutOfMemory { device: self.device.clone(), bytes }
     }
 
     pub fn unload(&mut self) {

@@ -41,6 +41,7 @@ pub(super) struct Lease<'a> {
 impl<'a> Lease<'a> {
     /// Waits, if the device is a whole ring behind.
     pub fn new(gpu: &'a Gpu, bytes: usize) -> Result<Self> {
+        gpu.check_usable()?;
         let oldest = {
             let mut ring = gpu.ring.lock();
             if ring.len() >= plan::RING_DEPTH { ring.pop_front() } else { None }

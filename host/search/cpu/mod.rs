@@ -38,7 +38,7 @@ fn search(request: &Request<'_>, distances: &mut [i32], keys: &mut [u64]) {
     let &Request { codes, queries, k } = request;
     let [m, n] = [queries, codes].map(|rows| rows.shape()[0]);
     let (codes, queries) = (Rows::of(codes), Rows::of(queries));
-    let plan = Plan::new([m, n], codes.row_bytes(), k, rayon::current_num_threads);
+    let plan = Plan::new([m, n], codes.row_bytes(), k, crate::cpu::thread_count);
     let (format, segments) = (KeyFormat::for_codes(n), n.div_ceil(plan.segment));
     let batches: Vec<_> =
         (distances.chunks_mut(plan.batch * k).zip(keys.chunks_mut(plan.batch * k)))

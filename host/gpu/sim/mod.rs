@@ -1,7 +1,12 @@
 //! The driver interface on the simulator.
 
+mod probe;
+
+pub use probe::Probe;
+
 use super::driver::{Driver, Event, Lane};
-use super::{Gpu, Limits};
+use super::{Gpu, Limits, forked};
+use crate::fork::FirstUse;
 use crate::{Error, Result, cpu};
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -92,7 +97,10 @@ impl Default for SimulatorOptions {
     }
 }
 
-pub(crate) fn open(SimulatorOptions { limits, seed }: SimulatorOptions) -> Result<Arc<Gpu>> {
+pub(crate) fn open(
+    SimulatorOptions { limits, seed }: SimulatorOptions,
+    probe: Option<Probe>,
+) -> Result<Arc<Gpu>> {
     let ranges = [
         ("multiprocessors", limits.multiprocessors, 1..=1024),
         ("threads_per_block", limits.threads_per_block, 32..=1024),
@@ -118,7 +126,13 @@ pub(crate) fn open(SimulatorOptions { limits, seed }: SimulatorOptions) -> Resul
         max_threads_per_block: limits.threads_per_block as u32,
         shared_bytes_per_block: limits.shared_bytes_per_block as u32,
     });
-    let driver = Simulated { limits, simulator: Mutex::new(simulator), pinned: Mutex::default() };
+    let driver = Simulated {
+        limits,
+        simulator: Mutex::new(simulator),
+        pinned: Mutex::default(),
+        opened: FirstUse::now(),
+        probe,
+    };
     Ok(Arc::new(Gpu::new("sim".into(), Box::new(driver), true)))
 }
 
@@ -128,6 +142,34 @@ struct Simulated {
     simulator: Mutex<Simulator>,
     /// By address.
     pinned: Mutex<HashMap<usize, Vec<u64>>>,
+    opened: FirstUse,
+    probe: Option<Probe>,
+}
+
+impl Simulated {
+    /// Starts a call that can fail, and says whether there is memory for it. Like a real driver, this
+    /// one does not outlive a fork.
+    fn admit(&self, action: &str) -> Result<bool> {
+        if self.opened.was_before_fork() {
+            return Err(forked());
+        }
+        self.probe.as_ref().map_or(Ok(true), |probe| probe.admit(action))
+    }
+
+    fn note_held(&self, change: isize) {
+        self.probe.iter().for_each(|probe| probe.note_held(change));
+    }
+
+    fn allocate_on_card(&self, bytes: usize) -> Result<Option<usize>> {
+        if !self.admit("allocating")? || cpu::capacity::check(bytes).is_err() {
+            return Ok(None);
+        }
+        Ok(self.simulator.lock().allocate(bytes).map(|address| address as usize))
+    }
+}
+
+fn no_room(bytes: usize) -> Error {
+    Error::OutOfMemory { device: "sim".into(), bytes }
 }
 
 fn reported(fault: Fault) -> Error {
@@ -140,13 +182,11 @@ impl Driver for Simulated {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {
-        if crate::cpu::capacity::check(bytes).is_err() {
-            return Ok(None);
-        }
-        Ok(self.simulator.lock().allocate(bytes).map(|address| address as usize))
+        Ok(self.allocate_on_card(bytes)?.inspect(|_| self.note_held(1)))
     }
 
     unsafe fn free(&self, address: usize) {
+        self.note_held(-1);
         self.simulator.lock().free(address as u64);
     }
 
@@ -156,8 +196,7 @@ impl Driver for Simulated {
 
     fn allocate_flags(&self, count: usize) -> Result<usize> {
         let bytes = 8 * count;
-        let flags =
-            self.allocate(bytes)?.ok_or(Error::OutOfMemory { device: "sim".into(), bytes })?;
+        let flags = self.allocate_on_card(bytes)?.ok_or(no_room(bytes))?;
         self.simulator.lock().fill_zero(flags as u64, bytes).map_err(reported)?;
         Ok(flags)
     }
@@ -170,35 +209,46 @@ impl Driver for Simulated {
     }
 
     unsafe fn upload(&self, address: usize, bytes: &[u8]) -> Result<()> {
+        self.admit("uploading")?;
         self.simulator.lock().write(address as u64, bytes).map_err(reported)
     }
 
     unsafe fn download(&self, bytes: &mut [u8], address: usize) -> Result<()> {
+        self.admit("downloading")?;
         self.simulator.lock().read(address as u64, bytes).map_err(reported)
     }
 
     unsafe fn fill_zero(&self, address: usize, bytes: usize) -> Result<()> {
+        self.admit("clearing")?;
         self.simulator.lock().fill_zero(address as u64, bytes).map_err(reported)
     }
 
     unsafe fn launch(&self, entry: &Entry, shape: LaunchShape, args: *const ()) -> Result<()> {
+        if !self.admit("launching")? {
+            return Err(no_room(0));
+        }
         // SAFETY: the caller's contract.
         unsafe { self.simulator.lock().launch(entry, shape, args) }.map_err(reported)
     }
 
     fn wait(&self) -> Result<()> {
-        Ok(())
+        self.admit("waiting").map(drop)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>> {
+        if !self.admit("pinning")? {
+            return Ok(None);
+        }
         Ok(cpu::zeroed_vec::<u64>(bytes.div_ceil(8)).ok().map(|mut words| {
             let address = words.as_mut_ptr().expose_provenance();
+            self.note_held(1);
             self.pinned.lock().insert(address, words);
             address
         }))
     }
 
     unsafe fn free_pinned(&self, address: usize) {
+        self.note_held(-1);
         self.pinned.lock().remove(&address);
     }
 
@@ -208,20 +258,24 @@ impl Driver for Simulated {
     }
 
     fn create_event(&self) -> Result<Event> {
+        self.admit("creating an event")?;
+        self.note_held(1);
         Ok(Event(0))
     }
 
-    unsafe fn destroy_event(&self, _: Event) {}
+    unsafe fn destroy_event(&self, _: Event) {
+        self.note_held(-1);
+    }
 
     unsafe fn record(&self, _: Lane, _: Event) -> Result<()> {
-        Ok(())
+        self.admit("recording an event").map(drop)
     }
 
     unsafe fn hold_until(&self, _: Lane, _: Event) -> Result<()> {
-        Ok(())
+        self.admit("ordering a copy").map(drop)
     }
 
     unsafe fn wait_for(&self, _: Event) -> Result<()> {
-        Ok(())
+        self.admit("waiting for a copy").map(drop)
     }
 }
