@@ -1,6 +1,6 @@
 //! Tensor ops as GPU kernels written in Rust, each with a CPU twin that gives the same answer.
 //!
-//! An op runs on the [`Device`] that holds its inputs. It takes any strided [`View`], and has an
+//! An op runs on the [`Device`] that holds its inputs. It takes any strided [`View`], and most have an
 //! `_into` form that writes into an output of yours.
 //!
 //! | Op | Functions |
@@ -21,6 +21,12 @@
 //! assert_eq!(histogram(&doubled, 4)?.counts.to_vec::<i64>()?, [1, 2, 0, 1]);
 //! # Ok::<(), twinops::Error>(())
 //! ```
+//!
+//! | Cargo feature | What it adds |
+//! |---|---|
+//! | `cuda` | NVIDIA GPUs on Linux, through the driver that is found at run time |
+//! | `ndarray` | `View::from_ndarray`, `ViewMut::from_ndarray` and `Tensor::to_ndarray` |
+//! | `sim` | `Device::simulator`, which runs the GPU kernels on the CPU under checks |
 #![warn(missing_docs)]
 
 mod broadcast;

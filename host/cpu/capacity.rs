@@ -1,7 +1,7 @@
 //! Whether the host could hold an allocation. Linux may grant any amount of untouched memory, and
 //! kill the process once it is written.
 
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, Tensor};
 
 /// A smaller request is not worth the look.
 const LARGE_BYTES: usize = 256 << 20;
@@ -10,6 +10,12 @@ const LARGE_BYTES: usize = 256 << 20;
 pub(crate) fn check(bytes: usize) -> Result<()> {
     let fits = bytes < LARGE_BYTES || ceiling().is_none_or(|ceiling| bytes as u64 <= ceiling);
     if fits { Ok(()) } else { Err(no_room(bytes)) }
+}
+
+/// As [`check`], for an op's two results, which are allocated but not yet written. A card's memory
+/// is counted as it is allocated.
+pub(crate) fn check_together(first: &Tensor, second: &Tensor) -> Result<()> {
+    if first.device().is_cpu() { check(first.byte_len() + second.byte_len()) } else { Ok(()) }
 }
 
 pub(super) fn no_room(bytes: usize) -> Error {

@@ -2,6 +2,7 @@
 
 use super::quantiles::Ranks;
 use super::{Histogram, HistogramOptions, check_edges, cpu, gpu};
+use crate::cpu::capacity;
 use crate::{BinaryOp, DType, Device, Error, Result, Tensor, ViewMut, broadcast_in_place, counts};
 use std::fmt;
 use twinops_kernels::histogram::binning::Binning;
@@ -73,6 +74,7 @@ impl HistogramAccumulator {
         let cells =
             Tensor::unfilled(OP, device, DType::I64, &[bins.saturating_add(KINDS as usize)])?;
         let mut edges = Tensor::unfilled(OP, device, binning.bins.edge_type.dtype(), &[bins + 1])?;
+        capacity::check_together(&cells, &edges)?;
         check_edges(OP, &binning)?;
         let on_gpu = match device.gpu() {
             Some(gpu) => Some(gpu::Accumulation::new(gpu, binning, &cells, edges.view_mut())?),

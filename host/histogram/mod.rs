@@ -10,6 +10,7 @@ mod quantiles;
 pub use accumulator::{HistogramAccumulator, Outliers};
 pub use min_max::{MinMax, min_max};
 
+use crate::cpu::capacity;
 use crate::fault::Check;
 use crate::{DType, Error, Result, Tensor, ViewMut, counts};
 use twinops_kernels::fault::Rule;
@@ -187,6 +188,7 @@ impl<'a> Request<'a> {
         let device = self.x.device();
         let mut edges =
             Tensor::unfilled(OP, device, self.bins.edge_type.dtype(), &[self.len() + 1])?;
+        capacity::check_together(&counts, &edges)?;
         self.binning.iter().try_for_each(|binning| check_edges(OP, binning))?;
         match device.gpu() {
             Some(gpu) => gpu::run(gpu, self, counts, edges.view_mut()),

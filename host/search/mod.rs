@@ -4,6 +4,7 @@ mod cpu;
 mod gpu;
 mod plan;
 
+use crate::cpu::capacity;
 use crate::{DType, Error, Result, Tensor, View, hamming};
 
 const OP: &str = "hamming_search";
@@ -46,6 +47,7 @@ pub fn hamming_search(codes: &Tensor, queries: &Tensor, k: usize) -> Result<Neig
     let (request, device) = (Request { codes, queries, k }, codes.device());
     let mut distances = Tensor::unfilled(OP, device, DType::I32, &[m, k])?;
     let mut ids = Tensor::unfilled(OP, device, DType::I64, &[m, k])?;
+    capacity::check_together(&distances, &ids)?;
     match device.gpu() {
         _ if m == 0 || n == 0 => {
             distances.view_mut().copy_from(&*View::from_slice(&[i32::MAX], &[])?)?;
