@@ -3,10 +3,11 @@
 use crate::support::tensor;
 use fastrand::Rng;
 use twinops::{
-    BinaryOp, ConfusionOptions, DType, Device, Result, Tensor, View, ViewMut, broadcast,
-    broadcast_into, confusion_matrix, confusion_matrix_into, gather_nd, gather_nd_into, hamming,
-    hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into, histogram,
-    histogram_into,
+    BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
+    HistogramOptions, Result, Tensor, View, ViewMut, broadcast, broadcast_into, confusion_matrix,
+    confusion_matrix_into, gather_nd, gather_nd_into, hamming, hamming_into, hamming_pairs,
+    hamming_pairs_into, hamming_rows, hamming_rows_into, hamming_search, histogram, histogram_into,
+    min_max, pack_bits,
 };
 
 pub type IntoForm = fn(&Tensor, &Tensor, ViewMut<'_>) -> Result<()>;
@@ -77,7 +78,27 @@ pub const OPS: &[Op] = &[
         call: |x, _| x.to_contiguous(),
         into: Some(|x, _, mut out| out.copy_from(x)),
     },
+    Op { name: "hamming_search", call: |x, y| Ok(hamming_search(x, y, 4)?.ids), into: None },
+    Op { name: "pack_bits", call: |x, _| pack_bits(x), into: None },
+    Op { name: "min_max", call: |x, _| Ok(min_max(x)?.to_tensor()), into: None },
+    Op { name: "HistogramAccumulator", call: accumulated_histogram, into: None },
+    Op { name: "ConfusionAccumulator", call: accumulated_confusion, into: None },
 ];
+
+fn accumulated_histogram(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    let options = HistogramOptions::new(5).range(1.0, 6.0);
+    let mut seen = HistogramAccumulator::new(x.device(), x.dtype(), options)?;
+    seen.update(x)?;
+    seen.update(y)?;
+    Ok(seen.histogram()?.counts)
+}
+
+fn accumulated_confusion(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    let mut totals = ConfusionAccumulator::new(x.device(), x.shape()[1])?;
+    totals.update(x, y)?;
+    totals.update_scores(&*y.slice(1, ..1, 1)?.reshape(&y.shape()[..1])?, x, 1)?;
+    totals.counts()
+}
 
 fn classes(input: &Tensor) -> usize {
     input.shape()[0].min(input.shape()[1])

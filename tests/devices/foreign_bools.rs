@@ -5,9 +5,9 @@ use crate::support::tensor;
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
-    BinaryOp, ConfusionOptions, DType, Device, HistogramOptions, Result, Tensor, ViewMut,
-    broadcast, broadcast_in_place, broadcast_into, confusion_matrix, gather_nd, gather_nd_into,
-    histogram,
+    BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
+    HistogramOptions, Result, Tensor, ViewMut, broadcast, broadcast_in_place, broadcast_into,
+    confusion_matrix, gather_nd, gather_nd_into, histogram, min_max, pack_bits,
 };
 
 pub fn trials() -> Vec<Trial> {
@@ -66,6 +66,21 @@ const COUNTS_AND_COPIES: &[Call] = &[
     ("weights", |x| confusion_matrix(x, x, ConfusionOptions::from(2).weights(x))),
     ("rows", |x| gather_nd(x, &tensor(x.device(), &[1, 0], &[2, 1])?, 0)),
     ("elements", |x| gather_nd(x, &tensor(x.device(), &[1, 0, 2, 3, 0, 5], &[3, 2])?, 0)),
+    ("packed", pack_bits),
+    ("extremes", |x| Ok(min_max(x)?.to_tensor())),
+    ("accumulated counts", |x| {
+        let options = HistogramOptions::new(3).range_of(min_max(x)?);
+        let mut seen = HistogramAccumulator::new(x.device(), DType::Bool, options)?;
+        seen.update(x)?;
+        Ok(seen.histogram()?.counts)
+    }),
+    ("accumulated labels and scores", |x| {
+        let mut totals = ConfusionAccumulator::new(x.device(), 3)?;
+        totals.update(x, &*x.slice(0, .., -1)?)?;
+        let labels = x.slice(0, 3..4, 1)?.reshape(&x.shape()[1..])?;
+        totals.update_scores(&labels, &*x.slice(0, ..3, 1)?, 0)?;
+        totals.counts()
+    }),
 ];
 
 fn in_counts_and_copies(device: &Device) -> Verdict {

@@ -6,12 +6,17 @@ use crate::shortlists::every_filter_finds_the_nearest;
 use crate::target::{Target, Verdict};
 use libtest_mimic::Trial;
 use parking_lot::Mutex;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use tracing::field::Field;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 static LAUNCHED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+thread_local! {
+    static LAUNCHED_HERE: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
+}
 
 struct Recorder;
 
@@ -20,7 +25,9 @@ impl<S: Subscriber> Layer<S> for Recorder {
         if event.metadata().target() == "twinops::launch" {
             event.record(&mut |field: &Field, value: &dyn std::fmt::Debug| {
                 if field.name() == "kernel" {
-                    LAUNCHED.lock().insert(format!("{value:?}").trim_matches('"').into());
+                    let kernel = format!("{value:?}").trim_matches('"').to_owned();
+                    LAUNCHED_HERE.with_borrow_mut(|launched| launched.insert(kernel.clone()));
+                    LAUNCHED.lock().insert(kernel);
                 }
             });
         }
@@ -33,6 +40,22 @@ pub fn record() {
     tracing::subscriber::set_global_default(subscriber).expect("this is the first");
 }
 
+/// What `work` returns, and the kernels that it launches from this thread.
+pub fn launched_by<R>(work: impl FnOnce() -> R) -> (R, BTreeSet<String>) {
+    LAUNCHED_HERE.take();
+    (work(), LAUNCHED_HERE.take())
+}
+
+pub fn kernels_in_ptx() -> std::io::Result<Vec<String>> {
+    let mut kernels = Vec::new();
+    for entry in std::fs::read_dir("ptx")? {
+        let name = entry?.file_name();
+        kernels.extend(name.to_string_lossy().strip_suffix(".ptx").map(String::from));
+    }
+    assert!(!kernels.is_empty(), "ptx/ holds no kernel");
+    Ok(kernels)
+}
+
 pub fn trials() -> Vec<Trial> {
     vec![Trial::test("launches::every_kernel_in_ptx_is_launched", every_kernel_in_ptx_is_launched)]
 }
@@ -40,12 +63,7 @@ pub fn trials() -> Vec<Trial> {
 /// The other tests may be filtered out or still running, so this one repeats those on the simulator
 /// that reach furthest, for as long as a kernel is missing.
 fn every_kernel_in_ptx_is_launched() -> Verdict {
-    let mut missing = Vec::new();
-    for entry in std::fs::read_dir("ptx")? {
-        let name = entry?.file_name();
-        missing.extend(name.to_string_lossy().strip_suffix(".ptx").map(String::from));
-    }
-    assert!(!missing.is_empty(), "ptx/ holds no kernel");
+    let mut missing = kernels_in_ptx()?;
     crowded_bins_count_past_16_bits(&Target::Narrow.open(0)?)?;
     many_full_bins(&Target::Cramped.open(0)?, 5000)?;
     every_filter_finds_the_nearest(&Target::H100.open(0)?)?;

@@ -22,6 +22,7 @@ mod long_inputs;
 mod outputs;
 mod overlap;
 mod pack_bits;
+mod sanitizer;
 mod search;
 mod shortages;
 mod shortlists;
@@ -57,6 +58,7 @@ fn main() -> std::process::ExitCode {
         foreign_bools::trials(),
         large::trials(),
         overlap::trials(),
+        sanitizer::trials(),
         threads::trials(),
         view_fuzz::trials(),
         // Last, so that it has the least left to do.

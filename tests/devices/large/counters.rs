@@ -4,11 +4,13 @@
 use super::{Scale, Test, assert_holds, scaled};
 use crate::target::Verdict;
 use twinops::{
-    BinaryOp, ConfusionOptions, DType, Device, HistogramOptions, Result, Tensor,
-    broadcast_in_place, confusion_matrix, hamming, histogram,
+    BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
+    HistogramOptions, Outliers, Result, Tensor, broadcast_in_place, confusion_matrix, hamming,
+    histogram,
 };
 
-pub const TESTS: &[Test] = scaled![one_bin, one_cell, one_distance];
+pub const TESTS: &[Test] =
+    scaled![one_bin, one_cell, one_distance, one_kind_of_outlier, one_cell_of_scores];
 
 fn row(device: &Device, scale: &Scale, dtype: DType, value: u8) -> Result<Tensor> {
     let mut row = Tensor::zeros(device, dtype, &[scale.side])?;
@@ -80,6 +82,41 @@ fn one_distance(device: &Device, scale: &Scale) -> Verdict {
         broadcast_in_place(BinaryOp::Subtract, &mut ones, 1)?;
         let (x, y) = (zeros.broadcast_to(&shape(scale))?, ones.broadcast_to(&shape(scale))?);
         assert_eq!(hamming(&x, &y)?.to_scalar::<i64>()? as usize, 8 * dtype.size() * x.len());
+    }
+    Ok(())
+}
+
+fn one_kind_of_outlier(device: &Device, scale: &Scale) -> Verdict {
+    let (shape, by_element) = (shape(scale), scale.bins.map(|bins| (DType::F32, bins)));
+    let samples = (shape[0] * shape[1]) as u64;
+    let cases = by_element.into_iter().chain([(DType::F16, 4), (DType::F64, 4)]);
+    for ((dtype, bins), kind) in cases.zip((0..3).cycle()) {
+        let options = HistogramOptions::new(bins).range(0.0, bins as f64);
+        let mut seen = HistogramAccumulator::new(device, dtype, options)?;
+        let mut row = row(device, scale, dtype, 3)?;
+        seen.update(&*row.broadcast_to(&shape)?)?;
+        broadcast_in_place(BinaryOp::Multiply, &mut row, [f64::NAN, -1.0, f64::INFINITY][kind])?;
+        seen.update(&*row.broadcast_to(&shape)?)?;
+        let [nan, underflow, overflow] = [0, 1, 2].map(|other| samples * u64::from(other == kind));
+        assert_eq!(seen.outliers()?, Outliers { nan, underflow, overflow }, "{seen:?}");
+        assert_holds(&seen.histogram()?.counts, 0, &[(3, samples as i64)])?;
+    }
+    Ok(())
+}
+
+/// With the classes as planes and as rows, and of a dtype that has no kernel of its own.
+fn one_cell_of_scores(device: &Device, scale: &Scale) -> Verdict {
+    let ([rows, columns], labels) = (shape(scale), row(device, scale, DType::U8, 1)?);
+    let labels = labels.broadcast_to(&[rows, columns])?;
+    for (dtype, classes, axis) in [(DType::F16, 3, 1), (DType::F32, 8, 2), (DType::I8, 3, 1)] {
+        let mut shape = vec![rows, columns];
+        shape.insert(axis, classes);
+        let mut scores = Tensor::zeros(device, dtype, &shape[1..])?;
+        let best = scores.view_mut().slice(axis - 1, 2..3, 1)?;
+        broadcast_in_place(BinaryOp::Add, best, 1)?;
+        let mut totals = ConfusionAccumulator::new(device, classes)?;
+        totals.update_scores(&labels, &*scores.broadcast_to(&shape)?, axis)?;
+        assert_holds(&totals.counts()?, 0, &[(classes + 2, labels.len() as i64)])?;
     }
     Ok(())
 }

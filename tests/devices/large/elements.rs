@@ -4,9 +4,10 @@ use super::{Scale, Test, assert_holds, differences, filled, ramp, scaled, set};
 use crate::support::{assert_refused, tensor, vector};
 use crate::target::Verdict;
 use twinops::{
-    BinaryOp, ConfusionOptions, DType, Device, HistogramOptions, Tensor, broadcast,
-    broadcast_in_place, confusion_matrix, confusion_matrix_into, f16, gather_nd, hamming,
-    hamming_pairs, hamming_rows, histogram, histogram_into,
+    BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
+    HistogramOptions, Tensor, broadcast, broadcast_in_place, confusion_matrix,
+    confusion_matrix_into, f16, gather_nd, hamming, hamming_pairs, hamming_rows, hamming_search,
+    histogram, histogram_into, min_max, pack_bits,
 };
 
 pub const TESTS: &[Test] = scaled![
@@ -21,6 +22,10 @@ pub const TESTS: &[Test] = scaled![
     hamming_all_pairs,
     broadcast_in_a_line,
     broadcast_in_a_plane,
+    accumulated_batches,
+    search_codes,
+    search_results,
+    packed_bits,
     transfers,
 ];
 
@@ -35,6 +40,8 @@ fn histogram_samples(device: &Device, scale: &Scale) -> Verdict {
     check(&scale.marked(device, f16::ONE, f16::from_f32(5.0))?)?;
     let mut x = scale.marked(device, 1f32, 5.0)?;
     check(&x)?;
+    set(&mut x, scale.limit() + 1, -2f32)?;
+    assert_eq!(min_max(&x)?.range(), Some((-2.0, 5.0)));
     set(&mut x, scale.limit() + 1, f32::NAN)?;
     assert_refused(histogram(&x, 2), "non_finite_range", &format!("[{}]", scale.limit() + 1));
     Ok(())
@@ -153,7 +160,60 @@ fn broadcast_in_a_plane(device: &Device, scale: &Scale) -> Verdict {
     Ok(())
 }
 
+fn accumulated_batches(device: &Device, scale: &Scale) -> Verdict {
+    let (mut labels, usual) = (scale.marked(device, 0u8, 1)?, scale.len() as i64 - 3);
+    let mut scores = Tensor::zeros(device, DType::F16, &[scale.len(), 2])?;
+    set(&mut scores, 2 * scale.limit() + 1, f16::ONE)?;
+    let mut totals = ConfusionAccumulator::new(device, 2)?;
+    totals.update(&labels, &labels)?;
+    totals.update_scores(&labels, &scores, 1)?;
+    let expected = [2 * usual, 0, 2, 4];
+    assert_eq!(totals.counts()?.to_vec::<i64>()?, expected);
+
+    set(&mut labels, scale.limit() + 1, 2u8)?;
+    let refusal = totals.update_scores(&labels, &scores, 1).and_then(|()| totals.counts());
+    assert_refused(refusal, "label_out_of_range", &format!("[{}]", scale.limit() + 1));
+    assert_eq!(totals.counts()?.to_vec::<i64>()?, expected);
+    Ok(())
+}
+
+/// Codes of one byte are compared by `popc`, and longer ones on the tensor cores.
+fn search_codes(device: &Device, scale: &Scale) -> Verdict {
+    let check = |codes: Tensor| {
+        let query = Tensor::zeros(device, codes.dtype(), &[1, 1])?;
+        let nearest = hamming_search(&*codes.reshape(&[scale.len(), 1])?, &query, 5)?;
+        let ids = [&scale.marks().map(|row| row as i64)[..], &[0, 1]].concat();
+        assert_eq!(nearest.ids.to_vec::<i64>()?, ids);
+        assert_eq!(nearest.distances.to_vec::<i32>()?, [1, 1, 1, 3, 3]);
+        Verdict::Ok(())
+    };
+    check(scale.marked(device, 7u8, 1)?)?;
+    check(scale.marked(device, 7u64, 1)?)
+}
+
+fn search_results(device: &Device, scale: &Scale) -> Verdict {
+    let (k, queries) = (scale.side, filled(device, 1u8, &[scale.side + 1, 1])?);
+    let nearest = hamming_search(&tensor(device, &[2u8, 0], &[2, 1])?, &queries, k)?;
+    let ids = [vec![1, 0], vec![-1i64; k - 2]].concat();
+    let distances = [vec![1, 2], vec![i32::MAX; k - 2]].concat();
+    assert_eq!(differences(&nearest.ids, &vector(device, &ids)?)?, 0);
+    assert_eq!(differences(&nearest.distances, &vector(device, &distances)?)?, 0);
+    Ok(())
+}
+
+fn packed_bits(device: &Device, scale: &Scale) -> Verdict {
+    let (x, marks) = (scale.marked(device, -1i8, 1)?, scale.marks());
+    assert_holds(&pack_bits(&x)?, 0u8, &marks.map(|at| (at / 8, 0x80 >> (at % 8))))?;
+    let a_byte_each = pack_bits(&*x.reshape(&[scale.len(), 1])?)?;
+    Ok(assert_holds(&a_byte_each, 0u8, &marks.map(|at| (at, 0x80)))?)
+}
+
 fn transfers(device: &Device, scale: &Scale) -> Verdict {
-    let back = scale.marked(device, 1u8, 2)?.to_device(&Device::cpu())?.to_device(device)?;
-    Ok(assert_holds(&back, 1u8, &scale.marks().map(|position| (position, 2)))?)
+    let on_cpu = scale.marked(device, 1u8, 2)?.to_device(&Device::cpu())?;
+    assert_holds(&on_cpu.to_device(device)?, 1u8, &scale.marks().map(|position| (position, 2)))?;
+    let options = HistogramOptions::new(2).range(1.0, 2.0);
+    let mut streamed = HistogramAccumulator::new(device, DType::U8, options)?;
+    streamed.update(&on_cpu)?;
+    assert_eq!(streamed.histogram()?.counts.to_vec::<i64>()?, [scale.len() as i64 - 3, 3]);
+    Ok(())
 }
