@@ -1,0 +1,189 @@
+//! The accumulators, behind locks so that threads can share them. A lock is never taken with the
+//! GIL held.
+
+use crate::device::Device;
+use crate::dtype;
+use crate::exception;
+use crate::metrics::Metrics;
+use crate::ops::{confusion_options, histogram_options};
+use crate::tensor::Tensor;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use twinops::{Outliers, Result};
+
+struct Shared<A> {
+    accumulator: Mutex<A>,
+    device: Device,
+}
+
+impl<A: Send> Shared<A> {
+    fn new(
+        py: Python<'_>,
+        device: &Device,
+        make: impl FnOnce() -> Result<A> + Send,
+    ) -> PyResult<Self> {
+        Ok(Self { accumulator: Mutex::new(device.run(py, make)?), device: device.clone() })
+    }
+
+    fn lock(&self) -> MutexGuard<'_, A> {
+        self.accumulator.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut A) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.device.run(py, || work(&mut self.lock()))
+    }
+
+    fn merge(
+        &self,
+        py: Python<'_>,
+        other: &Self,
+        merge: fn(&mut A, &A) -> Result<()>,
+    ) -> PyResult<()> {
+        if std::ptr::eq(self, other) {
+            return Err(PyValueError::new_err("merge: an accumulator cannot merge with itself"));
+        }
+        self.device.run(py, || {
+            // In the order of their addresses, or two opposite merges could wait for each other.
+            if std::ptr::from_ref(self) < other {
+                let mut ours = self.lock();
+                merge(&mut ours, &other.lock())
+            } else {
+                let theirs = other.lock();
+                merge(&mut self.lock(), &theirs)
+            }
+        })
+    }
+}
+
+#[pyclass(frozen, module = "twinops._native")]
+pub struct ConfusionAccumulator(Shared<twinops::ConfusionAccumulator>);
+
+#[pymethods]
+impl ConfusionAccumulator {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        device: &Device,
+        classes: usize,
+        ignore_label: Option<i128>,
+        skip_out_of_range: bool,
+        counts: Option<&Tensor>,
+    ) -> PyResult<Self> {
+        let options = confusion_options(Some(classes), ignore_label, skip_out_of_range);
+        let make = || match counts.map(Tensor::view) {
+            Some(counts) => {
+                twinops::ConfusionAccumulator::from_counts(&device.inner, options, counts)
+            }
+            None => twinops::ConfusionAccumulator::new(&device.inner, options),
+        };
+        Shared::new(py, device, make).map(Self)
+    }
+
+    fn update(&self, py: Python<'_>, labels: &Tensor, predictions: &Tensor) -> PyResult<()> {
+        self.0.with(py, |totals| totals.update(labels.view(), predictions.view()))
+    }
+
+    fn update_scores(
+        &self,
+        py: Python<'_>,
+        labels: &Tensor,
+        scores: &Tensor,
+        class_axis: usize,
+    ) -> PyResult<()> {
+        self.0.with(py, |totals| totals.update_scores(labels.view(), scores.view(), class_axis))
+    }
+
+    fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
+        self.0.merge(py, &other.0, twinops::ConfusionAccumulator::merge)
+    }
+
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.with(py, |totals| totals.reset())
+    }
+
+    fn counts(&self, py: Python<'_>) -> PyResult<Tensor> {
+        Tensor::own(&self.0.device, self.0.with(py, |totals| totals.counts())?)
+    }
+
+    fn metrics(&self, py: Python<'_>) -> PyResult<Metrics> {
+        self.0.with(py, |totals| totals.metrics()).map(Metrics)
+    }
+}
+
+/// NaN, underflow and overflow.
+type OutlierCounts = (u64, u64, u64);
+
+/// The Python class's own arguments, with `range_of` as the bytes of the minimum and maximum.
+#[derive(FromPyObject)]
+struct Binning {
+    bins: usize,
+    range: Option<(f64, f64)>,
+    extremes: Option<Vec<u8>>,
+    dtype: String,
+    f16_as_f32: bool,
+}
+
+#[pyclass(frozen, module = "twinops._native")]
+pub struct HistogramAccumulator(Shared<twinops::HistogramAccumulator>);
+
+#[pymethods]
+impl HistogramAccumulator {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        device: &Device,
+        binning: Binning,
+        counts: Option<&Tensor>,
+        outliers: OutlierCounts,
+    ) -> PyResult<Self> {
+        let dtype = dtype::named(&binning.dtype)?;
+        let mut options = histogram_options(binning.bins, binning.range, binning.f16_as_f32);
+        if let Some(bytes) = binning.extremes {
+            let extremes =
+                twinops::Tensor::from_bytes(&bytes, dtype, &[bytes.len() / dtype.size()]);
+            options =
+                options.range_of(extremes.and_then(|x| twinops::min_max(&x)).map_err(exception)?);
+        }
+        let (nan, underflow, overflow) = outliers;
+        let make = || match counts.map(Tensor::view) {
+            Some(counts) => twinops::HistogramAccumulator::from_counts(
+                &device.inner,
+                dtype,
+                options,
+                counts,
+                Outliers { nan, underflow, overflow },
+            ),
+            None => twinops::HistogramAccumulator::new(&device.inner, dtype, options),
+        };
+        Shared::new(py, device, make).map(Self)
+    }
+
+    fn update(&self, py: Python<'_>, x: &Tensor) -> PyResult<()> {
+        self.0.with(py, |totals| totals.update(x.view()))
+    }
+
+    fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
+        self.0.merge(py, &other.0, twinops::HistogramAccumulator::merge)
+    }
+
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.with(py, |totals| totals.reset())
+    }
+
+    /// The counts, edges and outliers, all of one moment.
+    fn read(&self, py: Python<'_>) -> PyResult<(Tensor, Tensor, OutlierCounts)> {
+        let (histogram, Outliers { nan, underflow, overflow }) =
+            self.0.with(py, |totals| Ok((totals.histogram()?, totals.outliers()?)))?;
+        let own = |result| Tensor::own(&self.0.device, result);
+        Ok((own(histogram.counts)?, own(histogram.edges)?, (nan, underflow, overflow)))
+    }
+
+    fn quantiles(&self, py: Python<'_>, fractions: Vec<f64>) -> PyResult<Vec<f64>> {
+        self.0.with(py, |totals| totals.quantiles(&fractions))
+    }
+}

@@ -1,0 +1,122 @@
+"""Bad input, absurd requests, threads and forks."""
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pytest
+
+import twinops
+from support import assert_same, run_python
+from twinops import ConfusionAccumulator, HistogramAccumulator
+
+X: Any = np.arange(4)
+TOTALS = ConfusionAccumulator(2)
+TALL = np.broadcast_to(np.uint8(1), (2**22, 1))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: twinops.histogram(X, 0), ValueError, "at least one bin"),
+        (lambda: twinops.histogram(X, -1), ValueError, "bins must not be negative"),
+        (lambda: twinops.histogram(X, X), TypeError, "bins must be an int"),
+        (lambda: twinops.histogram(X, 2, (1, 0)), ValueError, "upward"),
+        (lambda: twinops.histogram(X, 2, (0, 1, 2)), ValueError, "low, high"),
+        (lambda: twinops.histogram([1, np.nan]), ValueError, r"NaN at position \[1\]"),
+        (lambda: twinops.histogram(X * 1j), TypeError, "complex128"),
+        (lambda: twinops.histogram(["a"]), TypeError, "<U1"),
+        (lambda: twinops.histogram(None), TypeError, "object"),
+        (lambda: twinops.histogram(np.ones((1,) * 9)), ValueError, "more than 8 axes"),
+        (lambda: twinops.confusion_matrix(X, X / 2), TypeError, "y_pred must hold ints"),
+        (lambda: twinops.confusion_matrix(X, X[1:]), ValueError, "one shape"),
+        (lambda: twinops.gather_nd(X, [[4]]), IndexError, "index 4"),
+        (lambda: twinops.gather_nd(X, [[0.0]]), TypeError, "indices must hold ints"),
+        (lambda: twinops.hamming(X, X.astype(np.uint8)), TypeError, "int64 and uint8"),
+        (lambda: twinops.hamming_search([X], [X], 0), ValueError, "k "),
+        (lambda: twinops.add(X, X[1:]), ValueError, r"\[4\] and \[3\]"),
+        (lambda: twinops.metrics([[1, 2]]), ValueError, "square"),
+        (lambda: twinops.metrics([[1]]).f1(X.dtype.name), ValueError, "macro"),
+        (lambda: ConfusionAccumulator(2, device="tpu"), ValueError, "'cuda:N'"),
+        (lambda: ConfusionAccumulator(2, device="cuda:999"), RuntimeError, "driver|cuda:999"),
+        (lambda: TOTALS.merge(TOTALS), ValueError, "itself"),
+        (lambda: TOTALS.merge(ConfusionAccumulator(3)), ValueError, "3"),
+        (lambda: TOTALS.merge(X), TypeError, "ConfusionAccumulator"),
+        (lambda: TOTALS.update_scores(X, X), ValueError, "axis 1"),
+        (lambda: HistogramAccumulator(2, (0, 1)), TypeError, "range and dtype"),
+        (lambda: HistogramAccumulator(2, (0, 1), float).update(X), TypeError, "not int64"),
+        (lambda: twinops.histogram(X, 2**40), MemoryError, "no room"),
+        (lambda: twinops.histogram(X, 2**70), ValueError, r"past 2\^63"),
+        (lambda: HistogramAccumulator(2**40, (0, 1), float), MemoryError, "no room"),
+        (lambda: ConfusionAccumulator(2**22), MemoryError, "no room"),
+        (lambda: twinops.confusion_matrix([10**9], [0]), ValueError, "1000000000"),
+        (lambda: twinops.add(TALL, TALL.T), MemoryError, "no room"),
+        (lambda: twinops.hamming_pairs(TALL, TALL), MemoryError, "no room"),
+        (lambda: twinops.add(TALL[..., None], np.broadcast_to(1, (2**40,))), ValueError, "limit"),
+    ],
+)
+def test_refusals(call: Callable[[], object], error: type[Exception], message: str) -> None:
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_any_bool_byte_but_zero_is_true() -> None:
+    raw = np.tile(np.array([0, 1, 2, 128, 255], np.uint8), 100)
+    odd, clean = raw.view(bool), raw > 0
+    calls: list[Callable[[Any], Any]] = [
+        lambda x: twinops.equal(x, clean),
+        lambda x: twinops.maximum(x, x[::-1]).view(np.uint8),
+        lambda x: twinops.bitwise_xor(x, x[::-1]),
+        lambda x: twinops.add(x, 1),
+        lambda x: twinops.divide(x, x),
+        lambda x: twinops.histogram(x, 2)[0],
+        lambda x: twinops.confusion_matrix(x, x[::-1], sample_weight=x),
+        lambda x: twinops.gather_nd(x, [[3]]).astype(int),
+        twinops.min_max,
+        twinops.pack_bits,
+    ]
+    for call in calls:
+        assert_same(call(odd), call(clean))
+
+
+def test_other_threads_run_during_an_op() -> None:
+    x, seen, states = np.zeros(1 << 20, np.uint8), threading.Event(), []
+
+    def work() -> None:
+        for _ in range(10_000):
+            if not seen.is_set():
+                twinops.hamming(x, x)
+        states.append("finished")
+
+    # With this interval, the worker keeps the GIL unless it lets go.
+    interval, worker = sys.getswitchinterval(), threading.Thread(target=work)
+    sys.setswitchinterval(1000)
+    try:
+        worker.start()
+        states.append("seen")
+        seen.set()
+        worker.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert states == ["seen", "finished"]
+
+
+def test_cpu_ops_work_after_a_fork() -> None:
+    printed = run_python("""
+        import multiprocessing, os, signal
+        import numpy as np, twinops
+
+        def total(step):
+            signal.alarm(100)
+            return int(twinops.histogram(twinops.add(np.arange(1 << 21), step))[0].sum())
+
+        total(0)
+        if (child := os.fork()) == 0:
+            os._exit(total(1) != 1 << 21)
+        print(os.waitpid(child, 0)[1])
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(*pool.map(total, [2, 3]))
+    """)
+    assert printed.split() == ["0", "2097152", "2097152"]

@@ -1,0 +1,291 @@
+"""PyTorch, CuPy and JAX on a GPU. With TWINOPS_REQUIRE_GPU=1, what cannot run fails.
+
+The tests of ordering hold a stream up with a slow kernel, so that a missing wait gives a wrong
+answer. Each runs twice, because the first round's allocations and kernel loads wait for the card.
+"""
+
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pytest
+
+import twinops
+from gpu_libraries import CuPy, Jax, Torch
+from support import assert_same, run_python
+
+LENGTH = 1 << 16
+ROUNDS = (1, 2)
+EVERY_LIBRARY = pytest.mark.parametrize("name", ["torch", "cupy", "jax"])
+WITH_STREAMS = pytest.mark.parametrize("name", ["torch", "cupy"])
+
+
+def need(present: object, what: str) -> None:
+    if not present:
+        (pytest.fail if os.environ.get("TWINOPS_REQUIRE_GPU") == "1" else pytest.skip)(f"no {what}")
+
+
+@pytest.fixture(autouse=True)
+def gpu() -> None:
+    need("cuda:0" in twinops.devices(), "GPU")
+
+
+@cache
+def load(name: str) -> Any:
+    need(find_spec(name), name)
+    return {"torch": Torch, "cupy": CuPy, "jax": Jax}[name]()
+
+
+class Unknown:
+    """An array of a library that twinops knows only through DLPack."""
+
+    def __init__(self, array: Any) -> None:
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def filled(library: Any, value: int) -> Any:
+    return library.array(np.full(LENGTH, value, np.int32))
+
+
+def settle(library: Any) -> None:
+    """Lets twinops take back dropped results now, since that waits for every stream."""
+    twinops.ConfusionAccumulator(1, device="cuda").counts()
+    twinops.ConfusionAccumulator(1, device="cuda").reset()
+    library.synchronize()
+
+
+@pytest.fixture
+def hold_up() -> Iterator[Callable[[], Callable[[], bool]]]:
+    """Keeps twinops' stream waiting for a while, and gives a way to ask whether it still is."""
+    torch = load("torch")
+    stream, x = torch.stream(), filled(torch, 0)
+
+    def start() -> Callable[[], bool]:
+        settle(torch)
+        with stream:
+            torch.dawdle()
+            twinops.add(x, 0, out=x)
+        return lambda: torch.is_busy(stream)
+
+    yield start
+    torch.synchronize()
+
+
+@EVERY_LIBRARY
+def test_ops_give_the_cpus_answers(name: str) -> None:
+    library, random = load(name), np.random.default_rng(0)
+    x = random.normal(size=(300, 64)).astype(np.float32)
+    labels = random.integers(7, size=(2, 1000), dtype=np.int32)
+    codes = np.packbits(x > 0, axis=-1)
+    calls: list[tuple[Any, ...]] = [
+        (lambda x: twinops.histogram(x, 20), x),
+        (twinops.min_max, x),
+        (twinops.confusion_matrix, *labels),
+        (lambda x: twinops.gather_nd(x, [[5], [-1]]), x),
+        (twinops.pack_bits, x),
+        (twinops.hamming, codes[:9], codes[9:18]),
+        (twinops.hamming_rows, codes, codes[0]),
+        (twinops.hamming_pairs, codes[:9], codes),
+        (lambda codes, queries: twinops.hamming_search(codes, queries, 5), codes, codes[:9]),
+        (twinops.add, x, x[0]),
+        (twinops.add, x[:0], x[0]),
+        (lambda x: twinops.less(x, np.float32(0.5)), x),
+        (lambda x: twinops.divide(x, 2), labels),
+    ]
+    for call, *inputs in calls:
+        found, expected = call(*map(library.array, inputs)), call(*inputs)
+        pairs = zip(found, expected, strict=True) if type(found) is tuple else [(found, expected)]
+        for ours, wanted in pairs:
+            assert isinstance(ours, library.array_type)
+            assert ours.__dlpack_device__() == (2, 0)
+            # JAX narrows 64-bit types.
+            np.testing.assert_array_equal(library.numpy(ours), wanted, strict=name != "jax")
+
+
+@EVERY_LIBRARY
+def test_errors_leave_the_card_usable(name: str) -> None:
+    library = load(name)
+    x = filled(library, 3)
+    with pytest.raises(IndexError):
+        twinops.gather_nd(x, [[LENGTH]])
+    with pytest.raises(MemoryError):
+        twinops.histogram(x, 2**40)
+    with pytest.raises(ValueError, match="two devices"):
+        twinops.add(x, np.ones(LENGTH))
+    assert (library.numpy(twinops.add(x, 1)) == 4).all()
+
+
+@WITH_STREAMS
+def test_inputs_and_outputs_are_not_copied(name: str) -> None:
+    library, values = load(name), np.arange(16, dtype=np.int32).reshape(4, 4)
+    x = library.array(values)
+    too_large_to_copy = library.module.broadcast_to(x, (2**40, 4, 4))
+    assert_same(library.numpy(twinops.gather_nd(too_large_to_copy, [2**39])), values)
+    address = library.address(x)
+    assert library.address(twinops.add(x, x.T, out=x)) == address
+    assert_same(library.numpy(x), values + values.T)
+
+
+def test_negative_strides() -> None:
+    cupy, values = load("cupy"), np.arange(16, dtype=np.int32)
+    assert_same(twinops.add(cupy.array(values)[::-2], 0).get(), values[::-2])
+
+
+def test_every_library_takes_a_result_where_it_lies() -> None:
+    libraries = [load(name) for name in ("torch", "cupy", "jax")]
+    result = twinops.add(Unknown(filled(libraries[0], 1)), 1)
+    arrays = [(library, library.module.from_dlpack(result)) for library in libraries]
+    del result
+    assert len({library.address(array) for library, array in arrays}) == 1
+    assert all((library.numpy(array) == 2).all() for library, array in arrays)
+
+
+@WITH_STREAMS
+def test_an_op_waits_for_the_producers_stream(name: str) -> None:
+    library = load(name)
+    x, stream = filled(library, 0), library.stream()
+    for value in ROUNDS:
+        settle(library)
+        with stream:
+            library.dawdle()
+            x += 1
+            result = twinops.add(x, 10)
+            returned_early = library.is_busy(stream)
+            assert (library.numpy(result) == value + 10).all()
+        del result
+    assert returned_early
+
+
+def test_an_op_waits_for_jax() -> None:
+    torch, jax = load("torch"), load("jax")
+    x, stream = filled(torch, 0), torch.stream()
+    for value in ROUNDS:
+        settle(torch)
+        with stream:
+            torch.dawdle()
+            x += 1
+            pending = jax.module.from_dlpack(x) * 2
+        assert (jax.numpy(twinops.add(pending, 20)) == 2 * value + 20).all()
+
+
+@EVERY_LIBRARY
+def test_the_consumers_stream_waits_for_an_op(name: str, hold_up: Any) -> None:
+    library = load(name)
+    x, stream = filled(library, 30), load("torch" if name == "jax" else name).stream()
+    for value in ROUNDS:
+        hold_up()
+        with stream:
+            assert (library.numpy(twinops.add(x, value) + 1) == 31 + value).all()
+
+
+@EVERY_LIBRARY
+def test_a_batch_is_read_before_its_memory_is_reused(name: str, hold_up: Any) -> None:
+    library = load(name)
+    totals = twinops.ConfusionAccumulator(3, device="cuda")
+    zeros, stream = filled(library, 0), load("torch" if name == "jax" else name).stream()
+    for count in ROUNDS:
+        with stream:
+            batch = zeros + 1
+            is_held_up = hold_up()
+            totals.update(batch, batch)
+            returned_early = is_held_up()
+            del batch
+            successors = [zeros + 2 for _ in range(4)]
+        assert totals.counts().tolist() == np.diag([0, count * LENGTH, 0]).tolist()
+        del successors
+    assert returned_early
+
+
+@WITH_STREAMS
+def test_a_dropped_result_is_not_reused_too_early(name: str) -> None:
+    library = load(name)
+    x, reader, other = filled(library, 40), library.stream(), library.stream()
+    for value in ROUNDS:
+        settle(library)
+        result = twinops.add(x, value)
+        address = library.address(result)
+        library.synchronize()
+        with reader:
+            library.dawdle()
+            kept = result + 0
+        del result
+        with other:
+            successor = twinops.add(x, -40)
+        library.synchronize()
+        assert library.address(successor) == address
+        assert (library.numpy(kept) == 40 + value).all()
+        del successor, kept
+
+
+def test_accumulators() -> None:
+    torch, random = load("torch"), np.random.default_rng(0)
+    labels, scores = random.integers(5, size=999), random.normal(size=(999, 5)).astype(np.float32)
+    matrix = twinops.ConfusionAccumulator(5, device="cuda")
+    bins = twinops.HistogramAccumulator(8, range_of=torch.array(scores), device="cuda:0")
+    for place in (torch.array, np.asarray, lambda x: torch.module.tensor(x).pin_memory()):
+        matrix.update_scores(place(labels), place(scores))
+        bins.update(place(scores))
+    matrix.update(torch.array(labels + 1), torch.array(labels))
+    with pytest.raises(ValueError, match="outside"):
+        matrix.counts()
+    matrix, bins = pickle.loads(pickle.dumps((matrix, bins)))
+    assert matrix.device == bins.device == "cuda:0"
+    expected = twinops.confusion_matrix(labels, scores.argmax(1))
+    assert_same(matrix.merge(matrix.to("cpu")).counts(), 6 * expected)
+    assert_same(bins.to("cpu").merge(bins).histogram()[0], 6 * np.histogram(scores, 8)[0])
+    assert matrix.metrics().accuracy() == pytest.approx(np.trace(expected) / 999)
+
+
+def test_memory_goes_back_to_the_driver() -> None:
+    torch = load("torch")
+    result = twinops.add(filled(torch, 0)[:, None], filled(torch, 0)[:4096])
+    torch.synchronize()
+    free = torch.module.cuda.mem_get_info()[0]
+    del result
+    twinops.release_memory()
+    assert torch.module.cuda.mem_get_info()[0] - free > 2**29
+
+
+def test_a_context_that_torch_has_ruined_is_named() -> None:
+    load("torch")
+    printed = run_python("""
+        import contextlib, torch, twinops
+
+        x = torch.zeros(4, device="cuda")
+        result, totals = twinops.add(x, 1), twinops.ConfusionAccumulator(2, device="cuda")
+        with contextlib.suppress(RuntimeError):
+            x[torch.tensor([99], device="cuda")]
+            torch.cuda.synchronize()
+        del result
+        try:
+            totals.counts()
+        except RuntimeError as error:
+            print(error)
+        print(twinops.add(1, 2))
+    """)
+    assert "context" in printed
+    assert printed.endswith("\n3\n")
+
+
+def test_a_forked_child_is_refused_the_gpu() -> None:
+    printed = run_python("""
+        import os, signal, twinops
+
+        totals = twinops.ConfusionAccumulator(2, device="cuda")
+        totals.update([1], [1])
+        if (child := os.fork()) == 0:
+            signal.alarm(20)
+            for call in (totals.counts, lambda: twinops.ConfusionAccumulator(2, device="cuda")):
+                try:
+                    call()
+                except RuntimeError as error:
+                    print("fork" in str(error))
+            print(twinops.add(1, 2))
+            raise SystemExit
+        print(os.waitpid(child, 0)[1], totals.counts().sum())
+    """)
+    assert printed.split() == ["True", "True", "3", "0", "1"]

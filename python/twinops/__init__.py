@@ -1,0 +1,100 @@
+"""Histograms, confusion matrices, gathers, Hamming search and broadcasting, on the CPU or a GPU.
+
+An op runs where its arrays live, without copying them, and returns arrays of the same library:
+NumPy, PyTorch, CuPy or JAX.
+"""
+
+from . import _native
+from ._accumulators import ConfusionAccumulator, HistogramAccumulator, Outliers
+from ._broadcast import (
+    add,
+    arctan2,
+    binary_op,
+    bitwise_and,
+    bitwise_or,
+    bitwise_xor,
+    divide,
+    equal,
+    floor_divide,
+    fmod,
+    greater,
+    greater_equal,
+    left_shift,
+    less,
+    less_equal,
+    logical_and,
+    logical_or,
+    logical_xor,
+    maximum,
+    minimum,
+    mod,
+    multiply,
+    not_equal,
+    power,
+    remainder,
+    right_shift,
+    subtract,
+    true_divide,
+)
+from ._devices import devices, release_memory
+from ._metrics import Metrics, metrics
+from ._ops import (
+    confusion_matrix,
+    gather_nd,
+    hamming,
+    hamming_pairs,
+    hamming_rows,
+    hamming_search,
+    histogram,
+    min_max,
+    pack_bits,
+)
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "ConfusionAccumulator",
+    "HistogramAccumulator",
+    "Metrics",
+    "Outliers",
+    "add",
+    "arctan2",
+    "binary_op",
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "confusion_matrix",
+    "devices",
+    "divide",
+    "equal",
+    "floor_divide",
+    "fmod",
+    "gather_nd",
+    "greater",
+    "greater_equal",
+    "hamming",
+    "hamming_pairs",
+    "hamming_rows",
+    "hamming_search",
+    "histogram",
+    "left_shift",
+    "less",
+    "less_equal",
+    "logical_and",
+    "logical_or",
+    "logical_xor",
+    "maximum",
+    "metrics",
+    "min_max",
+    "minimum",
+    "mod",
+    "multiply",
+    "not_equal",
+    "pack_bits",
+    "power",
+    "release_memory",
+    "remainder",
+    "right_shift",
+    "subtract",
+    "true_divide",
+]

@@ -1,0 +1,98 @@
+"""One call's arguments on their way in, and its results on their way out."""
+
+import operator
+from typing import Self, SupportsIndex
+
+import numpy as np
+
+from . import _native
+from ._devices import CPU
+from ._libraries import Array, foreign, from_numpy, to_numpy
+from ._native import Tensor
+
+INTS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
+LABELS = ("bool", *INTS)
+
+
+class Call:
+    """Borrows arrays for the length of a `with` block.
+
+    The first that is not NumPy's gives the call its device, and the results their library.
+    """
+
+    def __init__(self, op: str, *values: Array, one_device: bool = True) -> None:
+        self.op = op
+        self._one_device = one_device
+        self._foreign = {id(value): array for value in values if (array := foreign(value))}
+        self._leader = next(iter(self._foreign.values()), None)
+        self.device = self._leader.device if self._leader else CPU
+        self._loans: list[Tensor] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Our work may still be queued, so what could overwrite or reuse its inputs must wait."""
+        on_gpus = [array for array in self._foreign.values() if array.device is not CPU]
+        for device, stream in {(array.device, array.current_stream()) for array in on_gpus}:
+            device.precede(stream)
+        self._loans.clear()
+
+    def tensor(self, value: Array) -> Tensor:
+        """One of the call's values. A list or a scalar is copied to the call's device."""
+        array = self._foreign.get(id(value))
+        tensor = array.borrow() if array else from_numpy(value)
+        self._loans.append(tensor)
+        if not self._one_device or (array.device if array else CPU) is self.device:
+            return tensor
+        if array or (isinstance(value, np.ndarray) and value.ndim > 0):
+            names = f"{self.device.name} and {tensor.device.name}"
+            raise ValueError(f"{self.op}: the arrays are on two devices, {names}; move one")
+        return tensor.to_device(self.device)
+
+    def ints(self, name: str, value: Array, dtypes: tuple[str, ...] = INTS) -> Tensor:
+        tensor = self.tensor(value)
+        if tensor.dtype not in dtypes:
+            raise TypeError(f"{self.op}: {name} must hold ints, not {tensor.dtype}")
+        return tensor
+
+    def output(self, out: Array) -> Tensor:
+        """Refuses what `tensor` would copy, since the results would land in the copy."""
+        if id(out) not in self._foreign:
+            if not isinstance(out, np.ndarray):
+                raise TypeError(f"{self.op}: out must be an array, not {type(out).__name__}")
+            if not (out.dtype.isnative and out.flags.aligned and self.device is CPU):
+                wanted = f"aligned, in this machine's byte order and on {self.device.name}"
+                raise ValueError(f"{self.op}: out must be {wanted}")
+        return self.tensor(out)
+
+    def result(self, tensor: Tensor) -> Array:
+        """With no axes, NumPy's is a scalar, as from its own functions."""
+        if self._leader:
+            return self._leader.adopt(tensor)
+        return to_numpy(tensor) if tensor.shape else to_numpy(tensor)[()]
+
+
+def widened(tensor: Tensor, dtype: str) -> Tensor:
+    """The tensor in the type that its own and `dtype` promote to."""
+    if tensor.dtype == dtype:
+        return tensor
+    return _native.binary("copy", Tensor.zeros(tensor.device, dtype, []), tensor)
+
+
+def natural(op: str, name: str, value: SupportsIndex) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{op}: {name} must be an int, not {type(value).__name__}") from None
+    if not 0 <= number < 2**63:
+        raise ValueError(f"{op}: {name} must not be negative or past 2^63, but is {number}")
+    return number
+
+
+def limits(op: str, range: Array) -> tuple[float, float] | None:
+    if range is None:
+        return None
+    if len(range) != 2:
+        raise ValueError(f"{op}: the range must be (low, high), not {range!r}")
+    return float(range[0]), float(range[1])
