@@ -1,6 +1,6 @@
 //! Where tensors live and ops run.
 
-use crate::gpu::{self, Gpu};
+use crate::gpu::{self, Gpu, Neighbours};
 use crate::{Error, Result};
 use std::ffi::c_void;
 use std::fmt;
@@ -111,6 +111,48 @@ impl Device {
         if let Some(gpu) = self.gpu() {
             gpu.release_memory();
         }
+    }
+
+    /// The `CUstream` that a CUDA device queues its work on, for another library to order its own
+    /// work against. It lives as long as the device.
+    pub fn cuda_stream(&self) -> Option<*mut c_void> {
+        self.neighbours().map(Neighbours::work_stream)
+    }
+
+    /// Has what is queued on another `CUstream` from now on wait for this device's work so far. The
+    /// caller does not wait. It does nothing on a device without a stream.
+    ///
+    /// # Errors
+    /// A failure of the driver.
+    ///
+    /// # Safety
+    /// The stream must be alive, and belong to this card's primary context.
+    pub unsafe fn precede_stream(&self, stream: *mut c_void) -> Result<()> {
+        // SAFETY: the caller's contract.
+        self.neighbours().map_or(Ok(()), |neighbours| unsafe { neighbours.precede(stream) })
+    }
+
+    /// As [`precede_stream`](Self::precede_stream), for every stream on the card. With a driver
+    /// older than CUDA 12.5, the caller waits instead.
+    ///
+    /// # Errors
+    /// A failure of the driver, as when a stream is being captured into a graph.
+    pub fn precede_all_streams(&self) -> Result<()> {
+        self.neighbours().map_or(Ok(()), Neighbours::precede_all)
+    }
+
+    /// Has this device's work from now on wait for all that is queued on the card. Call it before
+    /// dropping a tensor that other streams may still be using, since its memory is reused in the
+    /// order of this device's stream. With a driver older than CUDA 12.5, the caller waits instead.
+    ///
+    /// # Errors
+    /// As for [`precede_all_streams`](Self::precede_all_streams).
+    pub fn follow_all_streams(&self) -> Result<()> {
+        self.neighbours().map_or(Ok(()), Neighbours::follow_all)
+    }
+
+    fn neighbours(&self) -> Option<&dyn Neighbours> {
+        self.gpu()?.neighbours()
     }
 
     fn from_gpu(gpu: Arc<Gpu>) -> Self {

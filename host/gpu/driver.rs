@@ -2,6 +2,7 @@
 
 use super::Limits;
 use crate::Result;
+use std::ffi::c_void;
 use twinops_kernels::kernel::{Entry, LaunchShape};
 
 /// A queue that runs in the order of the calls.
@@ -17,9 +18,27 @@ pub(crate) enum Lane {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Event(pub usize);
 
+/// The order between the work lane and other libraries' streams on the same card.
+pub(crate) trait Neighbours {
+    fn work_stream(&self) -> *mut c_void;
+
+    /// # Safety
+    /// `stream` must be a live stream of the card's context.
+    unsafe fn precede(&self, stream: *mut c_void) -> Result<()>;
+
+    fn precede_all(&self) -> Result<()>;
+
+    fn follow_all(&self) -> Result<()>;
+}
+
 /// One card, with its two lanes.
 pub(crate) trait Driver: Send + Sync {
     fn limits(&self) -> Limits;
+
+    /// `None` if no other library can use the card.
+    fn neighbours(&self) -> Option<&dyn Neighbours> {
+        None
+    }
 
     /// The address of new memory, aligned to 256 bytes, or `None` if there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<usize>>;

@@ -14,6 +14,7 @@ pub(crate) mod tally;
 
 pub use checks::defer_checks;
 pub(crate) use checks::{CheckQueue, Watch, settle_deferred, undeferred};
+pub(crate) use driver::Neighbours;
 pub(crate) use feed::feed;
 pub(crate) use limits::Limits;
 pub(crate) use pool::Buffer;

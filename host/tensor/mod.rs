@@ -83,11 +83,23 @@ impl Tensor {
         strides: &[isize],
         owner: impl Send + Sync + 'static,
     ) -> Result<Self> {
+        let tensor = Self::unowned(device, first, dtype, shape, strides)?;
+        let owner = Box::new(Foreign { device: device.clone(), _owner: owner });
+        Ok(Self { _owner: Some(owner), ..tensor })
+    }
+
+    /// The caller sees to it that the memory is there.
+    fn unowned(
+        device: &Device,
+        first: *const c_void,
+        dtype: DType,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
         const OP: &str = "from_raw_parts";
         let layout = Layout::strided(OP, shape, strides)?;
-        let address = aligned_address(OP, first.cast_const().cast(), dtype, layout.len())?;
-        let owner = Box::new(Foreign { device: device.clone(), _owner: owner });
-        Ok(Self { device: device.clone(), dtype, layout, address, _owner: Some(owner) })
+        let address = aligned_address(OP, first.cast(), dtype, layout.len())?;
+        Ok(Self { device: device.clone(), dtype, layout, address, _owner: None })
     }
 
     /// A tensor over memory that something else owns.

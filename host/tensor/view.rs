@@ -3,6 +3,7 @@
 use super::layout::Layout;
 use super::{Tensor, aligned_address};
 use crate::{DType, Device, Element, Error, Result};
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::{Deref, RangeBounds};
 
@@ -55,6 +56,20 @@ impl<'a> View<'a> {
         Ok(Self::new(on_cpu(address, dtype, layout)))
     }
 
+    /// As [`Tensor::from_raw_parts`], but with no owner, so dropping it does not wait for the device.
+    ///
+    /// # Safety
+    /// As for that, with the elements allocated for `'a` and until the work queued on them has run.
+    pub unsafe fn from_raw_parts(
+        device: &Device,
+        first: *const c_void,
+        dtype: DType,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
+        Tensor::unowned(device, first, dtype, shape, strides).map(Self::new)
+    }
+
     /// As [`Tensor::permute`], for the whole of the borrow.
     pub fn permute(&self, axes: &[usize]) -> Result<Self> {
         Ok(Self::new(self.0.alias(self.layout.permute(axes)?, 0)))
@@ -89,6 +104,20 @@ impl<'a> ViewMut<'a> {
     pub fn from_slice<T: Element>(data: &'a mut [T], shape: &[usize]) -> Result<Self> {
         let layout = Layout::holding("from_slice", shape, data.len())?;
         Ok(Self::new(on_cpu(data.as_mut_ptr().expose_provenance(), T::DTYPE, layout)))
+    }
+
+    /// As [`View::from_raw_parts`], for an output.
+    ///
+    /// # Safety
+    /// As for that, and the elements must be writable.
+    pub unsafe fn from_raw_parts(
+        device: &Device,
+        first: *mut c_void,
+        dtype: DType,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
+        Tensor::unowned(device, first, dtype, shape, strides).map(Self::new)
     }
 
     /// A shorter borrow of the same elements, which leaves this one usable afterwards.

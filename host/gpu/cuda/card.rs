@@ -1,9 +1,11 @@
 //! The driver interface on a real card.
 
+mod neighbours;
+
 use super::modules::Modules;
 use super::{During, attribute};
 use crate::gpu::Limits;
-use crate::gpu::driver::{Driver, Event, Lane};
+use crate::gpu::driver::{Driver, Event, Lane, Neighbours};
 use crate::{GpuInfo, Result};
 use cust::context::Context;
 use cust::device::{Device, DeviceAttribute::*};
@@ -156,6 +158,10 @@ fn opt_in_shared_bytes(device: Device) -> Result<usize> {
 impl Driver for Card {
     fn limits(&self) -> Limits {
         self.limits
+    }
+
+    fn neighbours(&self) -> Option<&dyn Neighbours> {
+        Some(self)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {

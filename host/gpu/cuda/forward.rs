@@ -134,6 +134,9 @@ forward! {
     cuDevicePrimaryCtxRelease_v2(device: i32);
     cuCtxGetCurrent(context: Ptr);
     cuCtxSetCurrent(context: Ptr);
+    cuCtxSynchronize();
+    cuCtxRecordEvent(context: Ptr, event: Ptr);
+    cuCtxWaitEvent(context: Ptr, event: Ptr);
     cuModuleLoadDataEx(module: Ptr, image: Ptr, count: u32, options: Ptr, values: Ptr);
     cuModuleGetFunction(function: Ptr, module: Ptr, name: Ptr);
     cuModuleUnload(module: Ptr);
