@@ -7,7 +7,7 @@ mod overlap;
 mod transfer;
 mod view;
 
-use crate::{DType, Device, Element, Error, Result};
+use crate::{DType, Device, Element, Error, Result, cpu};
 use layout::Layout;
 use std::ffi::c_void;
 use std::fmt;
@@ -131,8 +131,10 @@ impl Tensor {
                 (buffer.address(), Box::new(buffer))
             }
             None => {
-                let mut words = crate::cpu::zeroed_vec::<u64>(bytes.div_ceil(8))?;
-                (words.as_mut_ptr().expose_provenance(), Box::new(words))
+                // JAX copies a borrowed array unless it starts on a cache line.
+                let mut memory = cpu::zeroed_vec::<u8>(bytes + cpu::CACHE_LINE)?;
+                let start = memory.as_mut_ptr().expose_provenance();
+                (start.next_multiple_of(cpu::CACHE_LINE), Box::new(memory))
             }
         };
         Ok(Self { device: device.clone(), dtype, layout, address, _owner: Some(owner) })
