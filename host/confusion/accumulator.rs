@@ -16,8 +16,10 @@ use std::fmt;
 ///
 /// let mut totals = ConfusionAccumulator::new(&Device::best(), 2)?;
 /// let labels = View::from_slice(&[0u8, 1], &[2])?;
-/// totals.update(&labels, &View::from_slice(&[0i64, 0], &[2])?)?;
-/// totals.update_scores(&labels, &View::from_slice(&[0.9f32, 0.1, 0.2, 0.8], &[2, 2])?, 1)?;
+/// let predictions = View::from_slice(&[0i64, 0], &[2])?;
+/// totals.update(&labels, &predictions)?;
+/// let scores = View::from_slice(&[0.9f32, 0.1, 0.2, 0.8], &[2, 2])?;
+/// totals.update_scores(&labels, &scores, 1)?;
 ///
 /// assert_eq!(totals.counts()?.to_vec::<i64>()?, [2, 0, 1, 1]);
 /// assert_eq!(totals.metrics()?.mean(Score::Recall, Average::Macro), 0.75);

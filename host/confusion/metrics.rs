@@ -51,7 +51,8 @@ pub enum Normalize {
 /// use twinops::{Average, Metrics, Score, View};
 ///
 /// // Class 2 is neither a label nor a prediction.
-/// let metrics = Metrics::of(&View::from_slice(&[3i64, 1, 0, 0, 1, 0, 0, 0, 0], &[3, 3])?)?;
+/// let matrix = View::from_slice(&[3i64, 1, 0, 0, 1, 0, 0, 0, 0], &[3, 3])?;
+/// let metrics = Metrics::of(&matrix)?;
 /// assert_eq!(metrics.accuracy(), 0.8);
 /// assert_eq!(metrics.per_class(Score::IoU)[..2], [0.75, 0.5]);
 /// assert!(metrics.per_class(Score::IoU)[2].is_nan());
