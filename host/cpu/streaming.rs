@@ -10,25 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Whether to stream when an operand has this size. Smaller results may be read again from the cache.
 pub(crate) fn pays_for(bytes: usize) -> bool {
-    const LEAST_BYTES: usize = 16 << 20;
-    /// An op has inputs too, and other programs use the cache.
-    const SHARE_OF_CACHE: usize = 4;
-
-    cfg!(target_arch = "x86_64")
-        && bytes >= LEAST_BYTES
-        && bytes >= last_cache_bytes() / SHARE_OF_CACHE
-}
-
-/// As Linux reports it, and else 0. `sysconf` would give the sum over all of a chip's dies.
-fn last_cache_bytes() -> usize {
-    // Not a `LazyLock`, which a fork could leave locked.
-    static BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
-    if BYTES.load(Ordering::Relaxed) == usize::MAX {
-        let text = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size");
-        let kilobytes = text.ok().and_then(|text| text.trim().strip_suffix('K')?.parse().ok());
-        BYTES.store(kilobytes.unwrap_or(0) << 10, Ordering::Relaxed);
-    }
-    BYTES.load(Ordering::Relaxed)
+    cfg!(target_arch = "x86_64") && bytes >= 16 << 20
 }
 
 /// Hints that these bytes will be read soon. Any address will do.

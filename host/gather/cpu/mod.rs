@@ -15,6 +15,7 @@ use arrayvec::ArrayVec;
 use bytemuck::Pod;
 use copy::{Move, Slice, TILE};
 use rayon::prelude::*;
+use std::iter::repeat_n;
 use std::ops::Range;
 use twinops_kernels::gather::Lookup;
 
@@ -31,7 +32,7 @@ pub(super) fn run(request: &Request<'_>) -> Result<()> {
     let gather = Gather {
         tuples: request.tuples(),
         lookup: request.lookup(),
-        slice: Slice::new(request.slice(), request.data),
+        slice: Slice::new(request.slice(), request.data, &request.out),
     };
     let (dtype, slice) = (request.data.dtype(), &gather.slice);
     let in_bounds = match scalars::loop_for(&gather.lookup, dtype.size()) {
@@ -72,8 +73,8 @@ impl Gather {
     /// Returns whether every index is in bounds.
     fn in_tuple_order(&self) -> bool {
         let gather = |range: Range<usize>| {
-            let mut moves: ArrayVec<Move, BLOCK> =
-                range.clone().take(BLOCK).map(|_| [0; 2]).collect();
+            let mut moves = ArrayVec::<Move, BLOCK>::new();
+            moves.extend(repeat_n([0; 2], range.len().min(BLOCK)));
             pieces(range, BLOCK).all(|block| {
                 let moves = &mut moves[..block.len()];
                 // SAFETY: the moves are resolved, and no other thread has these tuples.
