@@ -1,7 +1,7 @@
 //! A search as kernel launches. None waits for the host.
 
 use super::Request;
-use super::plan::{self, Plan};
+use super::plan::{self, Launch, Plan};
 use crate::gpu::{Gpu, global};
 use crate::hamming::rows_as_codes;
 use crate::{Result, ViewMut};
@@ -35,7 +35,7 @@ pub(super) fn run(
             };
             let args = SelectArgs {
                 stage,
-                is_shortlisted: number > 0,
+                is_shortlisted: number > 0 || plan.surveys,
                 k: k as u32,
                 room: plan.room as u32,
                 distances: global(distances.address).add((first * k) as u64),
@@ -45,7 +45,7 @@ pub(super) fn run(
             // row for each query. A filter follows a selection, and the shapes are the plan's.
             unsafe {
                 if args.is_shortlisted {
-                    filter(gpu, stage)?;
+                    shortlist(gpu, stage, number == 0)?;
                 }
                 gpu.run(&search_select, plan.select(&gpu.limits, batch.len()), &args)?;
             }
@@ -55,13 +55,23 @@ pub(super) fn run(
 }
 
 /// # Safety
-/// The stage must be valid, and its queries have bounds.
-unsafe fn filter(gpu: &Gpu, stage: Stage) -> Result<()> {
-    if let Some((kernel, shape, args)) = plan::on_tensor_cores(&gpu.limits, stage) {
-        // SAFETY: the caller's contract, and the plan chose a form that takes these codes.
-        return unsafe { gpu.run(kernel, shape, &args) };
+/// The stage must be valid. Unless it is the first, its queries must have bounds.
+unsafe fn shortlist(gpu: &Gpu, stage: Stage, is_first: bool) -> Result<()> {
+    // SAFETY: the caller's contract, and each launch is planned for this stage.
+    unsafe {
+        if is_first {
+            return launch(gpu, plan::survey(&gpu.limits, stage));
+        }
+        match plan::on_tensor_cores(&gpu.limits, stage) {
+            Some(filter) => launch(gpu, filter),
+            None => launch(gpu, plan::by_popc(&gpu.limits, stage)),
+        }
     }
-    let (kernel, shape, args) = plan::by_popc(&gpu.limits, stage);
-    // SAFETY: the caller's contract, and the plan has a group for each tile of queries.
+}
+
+/// # Safety
+/// As for [`Gpu::run`].
+unsafe fn launch<Args>(gpu: &Gpu, (kernel, shape, args): Launch<Args>) -> Result<()> {
+    // SAFETY: the caller's contract.
     unsafe { gpu.run(kernel, shape, &args) }
 }

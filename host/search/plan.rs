@@ -6,8 +6,10 @@ use twinops_kernels::device::warp::WARP_SIZE;
 use twinops_kernels::hamming::tile;
 use twinops_kernels::index::Divisor;
 use twinops_kernels::kernel::{Kernel, LaunchShape};
+use twinops_kernels::reduce;
 use twinops_kernels::search::popc::{self, PopcArgs};
 use twinops_kernels::search::select::{self, search_select};
+use twinops_kernels::search::survey::{SurveyArgs, search_survey};
 use twinops_kernels::search::tensor::{self, Form, QUERY_TILE, TensorArgs};
 use twinops_kernels::search::{Sample, Stage};
 
@@ -17,6 +19,11 @@ const SCRATCH_BYTES: usize = 60 << 20;
 const MULTIPROCESSORS_FOR_FEW: usize = 8;
 const FOR_FEW: Stages = Stages { shortlist: 1536, growth_bits: 3..=7 };
 const FOR_MANY: Stages = Stages { shortlist: 256, growth_bits: 2..=7 };
+/// A survey takes from this many codes for each multiprocessor to twice that. It needs some parts for
+/// each of the `k` places, and pays if it leaves out most of the codes.
+const SURVEYED_CODES: usize = 512;
+const PARTS_PER_PLACE: usize = 2;
+const LEAST_SURVEY_STRIDE: usize = 4;
 /// The room in a shortlist beyond its mean length, in standard deviations, and in units of growth
 /// for the long tail of a small `k`. Fewer than one list in ten million overflows.
 const LIST_SLACK: [usize; 2] = [6, 12];
@@ -34,8 +41,10 @@ struct Stages {
 
 #[derive(Debug, PartialEq)]
 pub struct Plan {
-    /// The first is searched in full, and the last is every code.
+    /// The last is every code.
     pub samples: Vec<Sample>,
+    /// Whether the first is surveyed, or else searched in full.
+    pub surveys: bool,
     /// The room in each query's shortlist.
     pub capacity: usize,
     /// The most queries at a time.
@@ -49,17 +58,30 @@ impl Plan {
         let are_few = queries * MULTIPROCESSORS_FOR_FEW <= limits.multiprocessors;
         let Stages { shortlist, growth_bits: allowed } = if are_few { FOR_FEW } else { FOR_MANY };
         let growth_bits = (shortlist / k).max(1).ilog2().clamp(*allowed.start(), *allowed.end());
-        let first_bits = (codes / (shortlist / 2).max(2 * k)).max(1).ilog2();
+        let per_growth = k + LIST_SLACK[0] * k.isqrt() + LIST_SLACK[1];
+        let capacity = (per_growth << growth_bits) + tensor::MOST_TILE_CODES;
+
+        let surveyed = SURVEYED_CODES * limits.multiprocessors;
+        let fewest_parts = (surveyed / limits.block(&search_survey.entry)).min(capacity);
+        let surveys = are_few
+            && fewest_parts >= PARTS_PER_PLACE * k
+            && codes >= LEAST_SURVEY_STRIDE * surveyed;
+        let first_len = if surveys { surveyed } else { (shortlist / 2).max(2 * k) };
+        let first_bits = (codes / first_len).max(1).ilog2();
         let later_bits = (0..first_bits).step_by(growth_bits as usize).rev();
         let sample = |stride_bits| Sample { len: (codes >> stride_bits) as u64, stride_bits };
         let samples = std::iter::once(first_bits).chain(later_bits).map(sample).collect();
 
-        let per_growth = k + LIST_SLACK[0] * k.isqrt() + LIST_SLACK[1];
-        let capacity = (per_growth << growth_bits) + tensor::MOST_TILE_CODES;
         let batches = queries.div_ceil(SCRATCH_BYTES / Stage::scratch_bytes(1, capacity));
         let keys_that_fit = 1 << (limits.shared_cells(size_of::<u64>()) - 1).ilog2();
         let room = (2 * shortlist.max(k << growth_bits).next_power_of_two()).min(MOST_KEYS);
-        Self { samples, capacity, batch: queries.div_ceil(batches), room: room.min(keys_that_fit) }
+        Self {
+            samples,
+            surveys,
+            capacity,
+            batch: queries.div_ceil(batches),
+            room: room.min(keys_that_fit),
+        }
     }
 
     pub fn select(&self, limits: &Limits, queries: usize) -> LaunchShape {
@@ -70,6 +92,14 @@ impl Plan {
 }
 
 pub type Launch<Args> = (&'static Kernel<Args>, LaunchShape, Args);
+
+pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
+    let across =
+        limits.covering(&search_survey.entry, stage.sample.len as usize, reduce::SHARED_BYTES);
+    let parts = stage.capacity.min(across.blocks.into()) as usize;
+    let shape = LaunchShape { blocks: (parts * stage.queries.count as usize) as u32, ..across };
+    (&search_survey, shape, SurveyArgs { stage, parts: Divisor::new(parts) })
+}
 
 /// `None` if the tensor cores cannot take these codes.
 pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArgs>> {

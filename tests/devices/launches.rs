@@ -2,7 +2,7 @@
 
 use crate::differential::{Batch, batches};
 use crate::long_inputs::{crowded_bins_count_past_16_bits, many_full_bins};
-use crate::shortlists::every_filter_finds_the_nearest;
+use crate::shortlists::{every_filter_finds_the_nearest, simulated_survey};
 use crate::target::{Target, Verdict};
 use libtest_mimic::Trial;
 use parking_lot::Mutex;
@@ -68,6 +68,7 @@ fn every_kernel_in_ptx_is_launched() -> Verdict {
     many_full_bins(&Target::Cramped.open(0)?, 5000)?;
     every_filter_finds_the_nearest(&Target::H100.open(0)?)?;
     every_filter_finds_the_nearest(&Target::Turing.open(0)?)?;
+    simulated_survey()?;
     crate::evaluation::each_kernel_finds_the_argmax(&Target::Tiny.open(0)?)?;
     crate::pack_bits::repeated_elements(&Target::Tiny.open(0)?)?;
     let simulated = batches().filter(|batch| !matches!(batch.target, Target::Cpu | Target::Gpu));

@@ -3,12 +3,16 @@
 use crate::support::tensor;
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
-use twinops::{Device, hamming_search};
+use twinops::{Device, SimulatorOptions, hamming_search};
 use twinops_kernels::search::Sample;
 
 pub fn trials() -> Vec<Trial> {
     let tests = named![every_filter_finds_the_nearest, an_overflowing_shortlist_loses_nothing];
-    on_each(Target::CARDS, "shortlists", tests)
+    let mut trials = on_each(Target::CARDS, "shortlists", tests);
+    trials.extend(on_each(&[Target::Gpu], "shortlists", named![a_survey_bounds_few_queries]));
+    trials
+        .push(Trial::test("sim_small::shortlists::a_survey_bounds_few_queries", simulated_survey));
+    trials
 }
 
 fn agrees(device: &Device, codes: &[u8], queries: &[u8], len: usize, k: usize) -> Verdict {
@@ -40,4 +44,19 @@ fn an_overflowing_shortlist_loses_nothing(device: &Device) -> Verdict {
         (0..sample.len).for_each(|position| codes[sample.row(position) as usize] = [255; 8]);
     }
     agrees(device, codes.as_flattened(), &[0; 8], 8, 1)
+}
+
+fn survey_of(device: &Device, rows: usize) -> Verdict {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut bytes = |rows| (0..rows * 9).map(|_| random.u8(..)).collect::<Vec<_>>();
+    agrees(device, &bytes(rows), &bytes(2), 9, 7)
+}
+
+fn a_survey_bounds_few_queries(device: &Device) -> Verdict {
+    survey_of(device, 700_001)
+}
+
+/// A small card surveys fewer codes.
+pub fn simulated_survey() -> Verdict {
+    survey_of(&Device::simulator(SimulatorOptions::h100().multiprocessors(16))?, 40_001)
 }

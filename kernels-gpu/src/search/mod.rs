@@ -7,10 +7,13 @@
 
 pub mod popc;
 pub mod select;
+pub mod survey;
 pub mod tensor;
 
 use crate::device::Global;
-use crate::hamming::codes::Codes;
+use crate::hamming::codes::{CHUNK_BYTES, Codes};
+use crate::hamming::distance;
+use core::array::from_fn;
 
 /// One row from each run of `2^stride_bits`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +82,7 @@ pub struct Stage {
     pub queries: Codes,
     pub sample: Sample,
     pub keys: Keys,
-    /// For each query: its bound, the length of its shortlist, and `capacity` rows of that.
+    /// For each query: its bound, the length of its shortlist, and `capacity` keys of that.
     pub scratch: Global<u64>,
     pub capacity: u64,
 }
@@ -106,13 +109,31 @@ impl Stage {
         self.bound(query).add(2u32)
     }
 
+    /// The keys of these rows.
+    ///
+    /// # Safety
+    /// The stage must be valid, and the query and the rows its own.
+    #[inline]
+    unsafe fn measure<const N: usize>(&self, query: u32, rows: [u64; N]) -> [u64; N] {
+        let (Self { codes, queries, .. }, mut distances) = (self, [0; N]);
+        for start in (0..codes.chunks()).map(|chunk| chunk * CHUNK_BYTES) {
+            // SAFETY: the caller's contract.
+            let (theirs, mine) = unsafe {
+                let theirs = rows.map(|row| codes.chunk(codes.row(row), start));
+                (theirs, queries.chunk(queries.row(query.into()), start))
+            };
+            distances = from_fn(|i| distances[i] + distance(mine, theirs[i]));
+        }
+        from_fn(|i| self.keys.of(distances[i], rows[i]))
+    }
+
     /// # Safety
     /// The stage must be valid, the query one of its own, and the slot this thread's.
     #[inline]
-    unsafe fn shortlist(&self, query: u32, slot: u64, row: u64) {
+    unsafe fn shortlist(&self, query: u32, slot: u64, key: u64) {
         if slot < self.capacity {
             // SAFETY: the caller's contract, and the slot is within the list.
-            unsafe { self.list(query).add(slot).store(row) };
+            unsafe { self.list(query).add(slot).store(key) };
         }
     }
 }

@@ -43,8 +43,9 @@ unsafe fn filter<const ROWS: usize>(PopcArgs { stage, groups }: &PopcArgs) {
             while near != 0 && position < sample.len {
                 let i = near.trailing_zeros();
                 let pick = |found, j: usize| if j as u32 == i { distances[j] } else { found };
-                if keys.of((0..ROWS).fold(0, pick), row) <= stage.bound(query(i)).load() {
-                    stage.shortlist(query(i), stage.list_len(query(i)).fetch_add(1), row);
+                let key = keys.of((0..ROWS).fold(0, pick), row);
+                if key <= stage.bound(query(i)).load() {
+                    stage.shortlist(query(i), stage.list_len(query(i)).fetch_add(1), key);
                 }
                 near &= near - 1;
             }

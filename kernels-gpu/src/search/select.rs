@@ -3,8 +3,6 @@
 use super::Stage;
 use crate::device::warp::{self, WARP_SIZE};
 use crate::device::{Global, Shared, thread};
-use crate::hamming::codes::CHUNK_BYTES;
-use crate::hamming::distance;
 use crate::{kernels, reduce};
 use core::array::from_fn;
 use core::ops::RangeInclusive;
@@ -21,7 +19,7 @@ pub fn shared_bytes(room: usize) -> usize {
 #[repr(C)]
 pub struct SelectArgs {
     pub stage: Stage,
-    /// False in the first stage, which has no bounds and takes its whole sample.
+    /// If not, there is no bound yet, and the block takes the whole sample.
     pub is_shortlisted: bool,
     pub k: u32,
     /// The keys in shared memory: a power of two, and at least `2 * UNROLL` for each thread.
@@ -103,11 +101,11 @@ unsafe fn first_ceiling(mut least: u64, most: u32) -> u64 {
     }
 }
 
-/// The rows to choose from.
+/// The codes to choose from.
 #[derive(Clone, Copy)]
 struct Candidates {
     len: u64,
-    /// Otherwise they are the whole sample: in the first stage, or when the shortlist overflowed.
+    /// Otherwise they are the whole sample: there is no shortlist, or it overflowed.
     are_listed: bool,
 }
 
@@ -116,19 +114,13 @@ impl SelectArgs {
     #[inline]
     unsafe fn keys(&self, candidates: Candidates, indices: [u64; UNROLL]) -> [u64; UNROLL] {
         let (stage, query) = (&self.stage, thread::block_idx_x());
-        // SAFETY: the kernel's contract, and only entries that the filter wrote are read.
+        let indices = indices.map(|index| index.min(candidates.len - 1));
+        // SAFETY: the kernel's contract, and only entries that were shortlisted are read.
         unsafe {
-            let rows = indices.map(|index| match index.min(candidates.len - 1) {
-                index if candidates.are_listed => stage.list(query).add(index).load(),
-                index => stage.sample.row(index),
-            });
-            let mut distances = [0; UNROLL];
-            for start in (0..stage.codes.chunks()).map(|chunk| chunk * CHUNK_BYTES) {
-                let theirs = rows.map(|row| stage.codes.chunk(stage.codes.row(row), start));
-                let mine = stage.queries.chunk(stage.queries.row(query.into()), start);
-                distances = from_fn(|i| distances[i] + distance(mine, theirs[i]));
+            match candidates.are_listed {
+                true => indices.map(|index| stage.list(query).add(index).load()),
+                false => stage.measure(query, indices.map(|index| stage.sample.row(index))),
             }
-            from_fn(|i| stage.keys.of(distances[i], rows[i]))
         }
     }
 

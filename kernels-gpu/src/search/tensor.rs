@@ -235,12 +235,14 @@ impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
         // has nothing near it.
         unsafe {
             let counts = count_shared_bits(&self.words, queries.words(), self.starting_counts);
+            let count = |row: usize, c: usize| counts[row / 2][row % 2 * 2 + c];
+            let set_bits = columns.map(|column| queries.set_bits().add(column).load());
             let near: [u32; 2] = from_fn(|c| {
                 let bound = queries.bounds().add(columns[c]).load();
                 let reach = stage.keys.reach(bound, stage.sample.least_row(self.first));
-                let least = queries.set_bits().add(columns[c]).load() - reach;
+                let least = set_bits[c] - reach;
                 let reaching = |least: i32| {
-                    let reaches = |row: usize| u32::from(counts[row / 2][row % 2 * 2 + c] >= least);
+                    let reaches = |row: usize| u32::from(count(row, c) >= least);
                     (0..2 * TILES).fold(0, |rows, row| rows | reaches(row) << row)
                 };
                 (reaching((least + 1) >> 1) & !self.odd | reaching((least + 2) >> 1)) & in_sample
@@ -253,8 +255,14 @@ impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
             (0..2).for_each(|c| {
                 let (mut near, mut slot) = (near[c], slots[c]);
                 while near != 0 {
-                    let row = stage.sample.row(position(self.first, near.trailing_zeros()));
-                    stage.shortlist(first_query + columns[c], slot, row);
+                    let row = near.trailing_zeros();
+                    let pick =
+                        |found, other| if other as u32 == row { count(other, c) } else { found };
+                    let distance = set_bits[c] + (self.odd >> row & 1) as i32
+                        - 2 * (0..2 * TILES).fold(0, pick);
+                    let key =
+                        stage.keys.of(distance as u32, stage.sample.row(position(self.first, row)));
+                    stage.shortlist(first_query + columns[c], slot, key);
                     (near, slot) = (near & (near - 1), slot + 1);
                 }
             });
