@@ -28,10 +28,12 @@ def evaluate(chunk: int) -> twinops.ConfusionAccumulator:
 
 
 def main() -> None:
-    with (
-        LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster) as client,
-    ):
+    # Even with no dashboard, the scheduler would take its port for a status page.
+    any_port = {"dashboard_address": "127.0.0.1:0"}
+    cluster = LocalCluster(
+        n_workers=2, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=any_port
+    )
+    with cluster, Client(cluster) as client:
         parts = client.gather(client.map(evaluate, range(CHUNKS)))
     totals = reduce(twinops.ConfusionAccumulator.merge, parts)
     print(totals.counts())
