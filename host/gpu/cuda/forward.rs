@@ -10,7 +10,10 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::{LazyLock, OnceLock};
 
 const NOT_INITIALIZED: i32 = CUresult::CUDA_ERROR_NOT_INITIALIZED as i32;
-const CALL_REQUIRES_NEWER_DRIVER: i32 = 36;
+pub const CALL_REQUIRES_NEWER_DRIVER: i32 = 36;
+
+/// From CUDA 12.5. Their callers have another way.
+const OPTIONAL: [&str; 2] = ["cuCtxRecordEvent", "cuCtxWaitEvent"];
 
 static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
 
@@ -32,10 +35,11 @@ pub fn library() -> Result<&'static Library, &'static str> {
     LIBRARY.get_or_init(open).as_ref().map_err(String::as_str)
 }
 
-/// A function that twinops calls and the driver lacks.
+/// A function that twinops needs and the driver lacks.
 pub fn missing_function() -> Option<&'static str> {
+    let mut needed = NAMES.iter().copied().filter(|name| !OPTIONAL.contains(name));
     // SAFETY: the pointer is not used.
-    NAMES.iter().copied().find(|name| unsafe { symbol::<Ptr>(name) }.is_none())
+    needed.find(|name| unsafe { symbol::<Ptr>(name) }.is_none())
 }
 
 /// # Safety

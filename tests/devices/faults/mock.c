@@ -109,6 +109,11 @@ int cuEventDestroy_v2(Event *event) CALL(0, give(event))
 #ifndef NO_EVENT_WAIT
 int cuStreamWaitEvent(void *stream, Event *event) CALL(1, run(event->stream, event->copies))
 #endif
+int cuCtxSynchronize() CALL(1, for (int i = 0; i < queued; i++) run(copies[i].stream, queued))
+#if VERSION >= 12050
+int cuCtxRecordEvent(void *chosen, Event *event) CALL(1, require(chosen == &context, "another context"))
+int cuCtxWaitEvent(void *chosen, Event *event) CALL(1, require(chosen == &context, "another context"))
+#endif
 int cuMemAlloc_v2(void **out, size_t bytes) CALL(1, *out = take(bytes))
 int cuMemFree_v2(void *memory) CALL(0, give(memory))
 int cuMemHostAlloc(void **out, size_t bytes) CALL(1, *out = take(bytes))

@@ -51,6 +51,20 @@ pub fn trials() -> Vec<Trial> {
             Ok(())
         }));
     }
+    // A failure shows which function an order among streams rests on.
+    for (version, function, order) in [
+        (12040, "cuStreamSynchronize", Device::precede_all_streams as fn(&Device) -> Result<()>),
+        (12040, "cuCtxSynchronize", Device::follow_all_streams),
+        (12050, "cuCtxWaitEvent", Device::precede_all_streams),
+        (12050, "cuCtxRecordEvent", Device::follow_all_streams),
+    ] {
+        let options = format!("-DVERSION={version} -DFAILING={function} -DSTATUS=912");
+        trials.push(mocked(&format!("{function}_orders_streams"), &options, move || {
+            let device = Device::cuda(0)?;
+            assert_refused(order(&device), "driver", "CUDA error 912");
+            Ok(order(&device)?)
+        }));
+    }
     trials
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Card, handle};
 use crate::Result;
-use crate::gpu::cuda::During;
+use crate::gpu::cuda::{During, forward};
 use crate::gpu::driver::{Driver, Event, Lane, Neighbours};
 use cust::sys::{self, CUcontext, CUevent, CUresult};
 use std::ffi::c_void;
@@ -16,7 +16,8 @@ unsafe extern "C" {
 const ORDERING: &str = "ordering streams";
 
 fn is_lacking(status: CUresult) -> bool {
-    matches!(status, CUresult::CUDA_ERROR_NOT_FOUND | CUresult::CUDA_ERROR_NOT_SUPPORTED)
+    let lacks = [forward::CALL_REQUIRES_NEWER_DRIVER, CUresult::CUDA_ERROR_NOT_SUPPORTED as i32];
+    status != CUresult::CUDA_SUCCESS && lacks.contains(&forward::last_failure())
 }
 
 impl Card {
