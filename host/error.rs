@@ -121,7 +121,8 @@ pub enum Error {
 
     /// The device has no room for a tensor or for an op's scratch memory.
     #[error(
-        "out of memory on {device}: no room for {bytes} more bytes; drop tensors, or work in smaller batches"
+        "out of memory on {device}: no room for {bytes} more bytes{}; drop tensors, or work in smaller batches",
+        .purpose.as_ref().map_or(String::new(), |purpose| format!(", for {purpose}"))
     )]
     #[non_exhaustive]
     OutOfMemory {
@@ -129,6 +130,8 @@ pub enum Error {
         device: String,
         /// The size of the request.
         bytes: usize,
+        /// The op and the tensor that it was for, unless that was scratch memory.
+        purpose: Option<String>,
     },
 
     /// The GPU that was asked for is not available.
@@ -178,6 +181,18 @@ impl Error {
 
     pub(crate) fn invalid(op: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidArgument { op, reason: reason.into() }
+    }
+
+    pub(crate) fn out_of_memory(device: String, bytes: usize) -> Self {
+        Self::OutOfMemory { device, bytes, purpose: None }
+    }
+
+    /// Says which tensor there was no room for.
+    pub(crate) fn while_making(mut self, op: &str, dtype: DType, shape: &[usize]) -> Self {
+        if let Self::OutOfMemory { purpose, .. } = &mut self {
+            *purpose = Some(format!("{dtype} {shape:?} in {op}"));
+        }
+        self
     }
 
     pub(crate) fn shapes(

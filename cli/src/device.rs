@@ -61,6 +61,12 @@ impl Deref for Placed<'_> {
     }
 }
 
+impl AsRef<Tensor> for Placed<'_> {
+    fn as_ref(&self) -> &Tensor {
+        self
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Choice {
     Auto,

@@ -87,9 +87,10 @@ impl ConfusionAccumulator {
     pub fn from_counts<'a>(
         device: &Device,
         options: impl Into<ConfusionOptions<'a>>,
-        counts: &Tensor,
+        counts: impl AsRef<Tensor>,
     ) -> Result<Self> {
         const OP: &str = "ConfusionAccumulator::from_counts";
+        let counts = counts.as_ref();
         let (options, classes) = check_options(OP, options.into())?;
         let shape = [classes; 2];
         if counts.shape() != shape {
@@ -119,7 +120,12 @@ impl ConfusionAccumulator {
     /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for floats or a tensor on another GPU,
     /// and on the CPU a [bad batch](Self#bad-batches). If a GPU fails once counting has begun, every
     /// call but [`reset`](Self::reset) is refused from then on.
-    pub fn update(&mut self, labels: &Tensor, predictions: &Tensor) -> Result<()> {
+    pub fn update(
+        &mut self,
+        labels: impl AsRef<Tensor>,
+        predictions: impl AsRef<Tensor>,
+    ) -> Result<()> {
+        let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
         self.take("ConfusionAccumulator::update", [labels, predictions], None)
     }
 
@@ -131,10 +137,11 @@ impl ConfusionAccumulator {
     /// As for `update`, and [`Error::InvalidArgument`] unless the axis is as long as the classes.
     pub fn update_scores(
         &mut self,
-        labels: &Tensor,
-        scores: &Tensor,
+        labels: impl AsRef<Tensor>,
+        scores: impl AsRef<Tensor>,
         class_axis: usize,
     ) -> Result<()> {
+        let (labels, scores) = (labels.as_ref(), scores.as_ref());
         self.take("ConfusionAccumulator::update_scores", [labels, scores], Some(class_axis))
     }
 

@@ -105,7 +105,8 @@ impl Metrics {
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] for any other tensor, and [`Error::OutOfMemory`].
-    pub fn of(matrix: &Tensor) -> Result<Self> {
+    pub fn of(matrix: impl AsRef<Tensor>) -> Result<Self> {
+        let matrix = matrix.as_ref();
         let refuse = |reason| Err(Error::invalid("Metrics::of", reason));
         let side = match *matrix.shape() {
             [rows, columns] if rows == columns && rows > 0 => rows,

@@ -108,10 +108,11 @@ impl From<usize> for ConfusionOptions<'_> {
 /// [`Error::ShapeMismatch`], [`Error::LabelOutOfRange`], and [`Error::InvalidArgument`] for float
 /// labels, no classes, or no sample to infer them from.
 pub fn confusion_matrix<'a>(
-    labels: &Tensor,
-    predictions: &Tensor,
+    labels: impl AsRef<Tensor>,
+    predictions: impl AsRef<Tensor>,
     options: impl Into<ConfusionOptions<'a>>,
 ) -> Result<Tensor> {
+    let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
     let request = Request::new(labels, predictions, options.into())?;
     let mut out = Tensor::unfilled(OP, labels.device(), request.dtypes()[0], &request.shape())?;
     request.run(out.view_mut())?;
@@ -132,11 +133,12 @@ pub fn confusion_matrix<'a>(
 /// # Ok::<(), twinops::Error>(())
 /// ```
 pub fn confusion_matrix_into<'a, 'b>(
-    labels: &Tensor,
-    predictions: &Tensor,
+    labels: impl AsRef<Tensor>,
+    predictions: impl AsRef<Tensor>,
     options: impl Into<ConfusionOptions<'a>>,
     out: impl Into<ViewMut<'b>>,
 ) -> Result<()> {
+    let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
     let (request, out) = (Request::new(labels, predictions, options.into())?, out.into());
     out.check(OP, labels.device(), request.dtypes(), &request.shape())?;
     let largest_weight = match request.weights.map(Tensor::dtype) {

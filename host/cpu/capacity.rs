@@ -19,7 +19,7 @@ pub(crate) fn check_together(first: &Tensor, second: &Tensor) -> Result<()> {
 }
 
 pub(super) fn no_room(bytes: usize) -> Error {
-    Error::OutOfMemory { device: Device::cpu().to_string(), bytes }
+    Error::out_of_memory(Device::cpu().to_string(), bytes)
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -34,7 +34,12 @@ const OP: &str = "gather_nd";
 /// # Errors
 /// [`Error::IndexOutOfBounds`], [`Error::ShapeMismatch`] if the batch axes differ, and
 /// [`Error::InvalidArgument`] if the ranks or the indices' dtype do not fit.
-pub fn gather_nd(data: &Tensor, indices: &Tensor, batch_dims: usize) -> Result<Tensor> {
+pub fn gather_nd(
+    data: impl AsRef<Tensor>,
+    indices: impl AsRef<Tensor>,
+    batch_dims: usize,
+) -> Result<Tensor> {
+    let (data, indices) = (data.as_ref(), indices.as_ref());
     let shape = result_shape(data, indices, batch_dims)?;
     let mut out = Tensor::unfilled(OP, data.device(), data.dtype(), &shape)?;
     Request { data, indices, batch_dims, out: out.view_mut() }.run()?;
@@ -53,11 +58,12 @@ pub fn gather_nd(data: &Tensor, indices: &Tensor, batch_dims: usize) -> Result<T
 /// # Ok::<(), twinops::Error>(())
 /// ```
 pub fn gather_nd_into<'a>(
-    data: &Tensor,
-    indices: &Tensor,
+    data: impl AsRef<Tensor>,
+    indices: impl AsRef<Tensor>,
     batch_dims: usize,
     out: impl Into<ViewMut<'a>>,
 ) -> Result<()> {
+    let (data, indices) = (data.as_ref(), indices.as_ref());
     let out = out.into();
     out.check(OP, data.device(), &[data.dtype()], &result_shape(data, indices, batch_dims)?)?;
     out.write_apart_from(OP, [data, indices], |out| {

@@ -129,7 +129,7 @@ impl Gpu {
                 address = self.allocate(bytes)?;
             }
         }
-        address.ok_or_else(|| Error::OutOfMemory { device: self.name.clone(), bytes })
+        address.ok_or_else(|| Error::out_of_memory(self.name.clone(), bytes))
     }
 
     pub fn release_memory(&self) {

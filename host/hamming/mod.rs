@@ -25,7 +25,8 @@ use crate::{DType, Error, Result, Tensor, ViewMut, counts};
 /// # Errors
 /// [`Error::ShapeMismatch`], and [`Error::InvalidArgument`] for other dtypes.
 #[doc(alias = "bits_hamming_distance")]
-pub fn hamming(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+pub fn hamming(x: impl AsRef<Tensor>, y: impl AsRef<Tensor>) -> Result<Tensor> {
+    let (x, y) = (x.as_ref(), y.as_ref());
     let mut out = Tensor::unfilled("hamming", x.device(), DType::I64, &[])?;
     hamming_into(x, y, &mut out)?;
     Ok(out)
@@ -43,8 +44,13 @@ pub fn hamming(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 /// assert_eq!(distance, [8]);
 /// # Ok::<(), twinops::Error>(())
 /// ```
-pub fn hamming_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
+pub fn hamming_into<'a>(
+    x: impl AsRef<Tensor>,
+    y: impl AsRef<Tensor>,
+    out: impl Into<ViewMut<'a>>,
+) -> Result<()> {
     const OP: &str = "hamming";
+    let (x, y) = (x.as_ref(), y.as_ref());
     check_operands(OP, x, y)?;
     if x.shape() != y.shape() {
         return Err(Error::shapes(OP, "x and y must have one shape", x.shape(), y.shape()));
@@ -73,7 +79,8 @@ pub fn hamming_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> 
 ///
 /// # Errors
 /// As for [`hamming`], and [`Error::InvalidArgument`] for 0-d input or rows of 2^31 bits or more.
-pub fn hamming_rows(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+pub fn hamming_rows(x: impl AsRef<Tensor>, y: impl AsRef<Tensor>) -> Result<Tensor> {
+    let (x, y) = (x.as_ref(), y.as_ref());
     let mut out = Tensor::unfilled(ROWS, x.device(), DType::I32, &rows_shape(x, y)?)?;
     hamming_rows_into(x, y, &mut out)?;
     Ok(out)
@@ -90,7 +97,12 @@ pub fn hamming_rows(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 /// assert_eq!(steps, [1, 2]);
 /// # Ok::<(), twinops::Error>(())
 /// ```
-pub fn hamming_rows_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
+pub fn hamming_rows_into<'a>(
+    x: impl AsRef<Tensor>,
+    y: impl AsRef<Tensor>,
+    out: impl Into<ViewMut<'a>>,
+) -> Result<()> {
+    let (x, y) = (x.as_ref(), y.as_ref());
     let out = out.into();
     out.check(ROWS, x.device(), &[DType::I32], &rows_shape(x, y)?)?;
     out.write_apart_from(ROWS, [x, y], |out| write_rows(x, y, out))
@@ -123,7 +135,8 @@ fn write_rows(x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Result<()> {
 ///
 /// # Errors
 /// As for [`hamming_rows`], and [`Error::InvalidArgument`] unless both have two axes.
-pub fn hamming_pairs(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+pub fn hamming_pairs(x: impl AsRef<Tensor>, y: impl AsRef<Tensor>) -> Result<Tensor> {
+    let (x, y) = (x.as_ref(), y.as_ref());
     let mut out = Tensor::unfilled(PAIRS, x.device(), DType::I32, &count_rows(PAIRS, x, y)?)?;
     hamming_pairs_into(x, y, &mut out)?;
     Ok(out)
@@ -140,7 +153,12 @@ pub fn hamming_pairs(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 /// assert_eq!(distances.to_vec::<i32>()?, [0, 3, 3, 0]);
 /// # Ok::<(), twinops::Error>(())
 /// ```
-pub fn hamming_pairs_into<'a>(x: &Tensor, y: &Tensor, out: impl Into<ViewMut<'a>>) -> Result<()> {
+pub fn hamming_pairs_into<'a>(
+    x: impl AsRef<Tensor>,
+    y: impl AsRef<Tensor>,
+    out: impl Into<ViewMut<'a>>,
+) -> Result<()> {
+    let (x, y) = (x.as_ref(), y.as_ref());
     let out = out.into();
     out.check(PAIRS, x.device(), &[DType::I32], &count_rows(PAIRS, x, y)?)?;
     out.write_apart_from(PAIRS, [x, y], |out| match x.device().gpu() {

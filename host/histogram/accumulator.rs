@@ -37,7 +37,7 @@ impl Outliers {
 /// let options = HistogramOptions::new(4).range(0.0, 4.0);
 /// let mut seen = HistogramAccumulator::new(&Device::best(), DType::F32, options)?;
 /// for batch in [[0.5f32, 1.5, f32::NAN], [1.5, 3.5, 9.0]] {
-///     seen.update(&*View::from_slice(&batch, &[3])?)?;
+///     seen.update(View::from_slice(&batch, &[3])?)?;
 /// }
 /// assert_eq!(seen.histogram()?.counts.to_vec::<i64>()?, [1, 2, 0, 1]);
 /// assert_eq!((seen.outliers()?.nan, seen.outliers()?.overflow), (1, 1));
@@ -98,9 +98,10 @@ impl HistogramAccumulator {
         device: &Device,
         dtype: DType,
         options: impl Into<HistogramOptions>,
-        counts: &Tensor,
+        counts: impl AsRef<Tensor>,
         outliers: Outliers,
     ) -> Result<Self> {
+        let counts = counts.as_ref();
         let mut accumulator = Self::new(device, dtype, options)?;
         let bins = accumulator.bins();
         if counts.shape() != [bins] {
@@ -137,7 +138,8 @@ impl HistogramAccumulator {
     /// # Errors
     /// If `x` is of another dtype or on another GPU, or memory is short. Should a failure come when
     /// part of `x` has been counted, every call but [`reset`](Self::reset) is refused from then on.
-    pub fn update(&mut self, x: &Tensor) -> Result<()> {
+    pub fn update(&mut self, x: impl AsRef<Tensor>) -> Result<()> {
+        let x = x.as_ref();
         if x.dtype() != self.dtype {
             let reason = format!("it was made for {}, but the batch is {}", self.dtype, x.dtype());
             return Err(Error::invalid(OP, reason));

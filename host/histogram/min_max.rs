@@ -22,15 +22,16 @@ pub struct MinMax {
 /// ```
 /// use twinops::{View, min_max};
 ///
-/// let first = min_max(&*View::from_slice(&[3, -4, 5], &[3])?)?;
-/// let second = min_max(&*View::from_slice(&[9, 0], &[2])?)?;
+/// let first = min_max(View::from_slice(&[3, -4, 5], &[3])?)?;
+/// let second = min_max(View::from_slice(&[9, 0], &[2])?)?;
 /// assert_eq!(first.merge(second)?.range(), Some((-4.0, 9.0)));
 /// # Ok::<(), twinops::Error>(())
 /// ```
 ///
 /// # Errors
 /// If memory is short, or a deferred check has failed.
-pub fn min_max(x: &Tensor) -> Result<MinMax> {
+pub fn min_max(x: impl AsRef<Tensor>) -> Result<MinMax> {
+    let x = x.as_ref();
     if x.is_empty() {
         return Ok(MinMax { dtype: x.dtype(), ends: None });
     }

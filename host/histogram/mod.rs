@@ -64,7 +64,7 @@ impl HistogramOptions {
     ///
     /// let all = View::from_slice(&[0.1f32, 0.7, 0.2, 0.4], &[4])?;
     /// let options = HistogramOptions::new(3).range_of(min_max(&all)?);
-    /// let of_half = histogram(&*all.slice(0, 2.., 1)?, options)?;
+    /// let of_half = histogram(all.slice(0, 2.., 1)?, options)?;
     /// assert_eq!(of_half.edges.to_vec::<f32>()?, histogram(&all, 3)?.edges.to_vec::<f32>()?);
     /// # Ok::<(), twinops::Error>(())
     /// ```
@@ -132,7 +132,8 @@ impl From<usize> for HistogramOptions {
 /// # Errors
 /// [`Error::InvalidArgument`] for no bins or a reversed range, [`Error::NonFiniteRange`] for a NaN
 /// or infinity in the range (or, without one, in the data), and [`Error::TooManyBins`].
-pub fn histogram(x: &Tensor, options: impl Into<HistogramOptions>) -> Result<Histogram> {
+pub fn histogram(x: impl AsRef<Tensor>, options: impl Into<HistogramOptions>) -> Result<Histogram> {
+    let x = x.as_ref();
     let request = Request::new(x, options.into())?;
     let mut counts = Tensor::unfilled(OP, x.device(), DType::I64, &[request.len()])?;
     let edges = request.run(counts.view_mut())?;
@@ -152,10 +153,11 @@ pub fn histogram(x: &Tensor, options: impl Into<HistogramOptions>) -> Result<His
 /// # Ok::<(), twinops::Error>(())
 /// ```
 pub fn histogram_into<'a>(
-    x: &Tensor,
+    x: impl AsRef<Tensor>,
     options: impl Into<HistogramOptions>,
     counts: impl Into<ViewMut<'a>>,
 ) -> Result<Tensor> {
+    let x = x.as_ref();
     let (request, counts) = (Request::new(x, options.into())?, counts.into());
     counts.check(OP, x.device(), counts::DTYPES, &[request.len()])?;
     counts::check_capacity(OP, &counts, x.len(), 1)?;

@@ -24,8 +24,9 @@ use twinops_kernels::pack_bits::GROUP;
 /// # Errors
 /// [`Error::InvalidArgument`] for 0-d input.
 #[doc(alias = "packbits")]
-pub fn pack_bits(x: &Tensor) -> Result<Tensor> {
+pub fn pack_bits(x: impl AsRef<Tensor>) -> Result<Tensor> {
     const OP: &str = "pack_bits";
+    let x = x.as_ref();
     let Some((len, rows)) = x.shape().split_last() else {
         return Err(Error::invalid(OP, "a 0-d tensor has no rows"));
     };

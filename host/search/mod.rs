@@ -39,7 +39,12 @@ pub struct Neighbors {
 /// As for [`hamming_pairs`](crate::hamming_pairs), and [`Error::InvalidArgument`] unless `k` is
 /// from 1 to 65,536.
 #[doc(alias = "IndexBinaryFlat", alias = "knn")]
-pub fn hamming_search(codes: &Tensor, queries: &Tensor, k: usize) -> Result<Neighbors> {
+pub fn hamming_search(
+    codes: impl AsRef<Tensor>,
+    queries: impl AsRef<Tensor>,
+    k: usize,
+) -> Result<Neighbors> {
+    let (codes, queries) = (codes.as_ref(), queries.as_ref());
     let [n, m] = hamming::count_rows(OP, codes, queries)?;
     if !(1..=MAX_K).contains(&k) {
         return Err(Error::invalid(OP, format!("k must be from 1 to {MAX_K}, not {k}")));
@@ -50,8 +55,8 @@ pub fn hamming_search(codes: &Tensor, queries: &Tensor, k: usize) -> Result<Neig
     capacity::check_together(&distances, &ids)?;
     match device.gpu() {
         _ if m == 0 || n == 0 => {
-            distances.view_mut().copy_from(&*View::from_slice(&[i32::MAX], &[])?)?;
-            ids.view_mut().copy_from(&*View::from_slice(&[-1i64], &[])?)
+            distances.view_mut().copy_from(View::from_slice(&[i32::MAX], &[])?)?;
+            ids.view_mut().copy_from(View::from_slice(&[-1i64], &[])?)
         }
         Some(gpu) => gpu::run(gpu, &request, distances.view_mut(), ids.view_mut()),
         None => cpu::run(&request, distances.view_mut(), ids.view_mut()),

@@ -17,7 +17,7 @@ pub use view::{View, ViewMut};
 /// An array of one [`DType`] and rank 0 to 8, on one [`Device`].
 ///
 /// A `Tensor` owns its memory. A [`View`] or [`ViewMut`] borrows it and dereferences to `Tensor`,
-/// so every op takes all three. An output is a `&mut Tensor` or a `ViewMut`.
+/// and every op takes all three, by value or by reference. An output is a `&mut Tensor` or a `ViewMut`.
 ///
 /// ```
 /// use twinops::Tensor;
@@ -125,14 +125,16 @@ impl Tensor {
     ) -> Result<Self> {
         let layout = Layout::contiguous(op, shape)?;
         let bytes = layout.len() * dtype.size();
+        let explained = |error: Error| error.while_making(op, dtype, shape);
         let (address, owner): (_, Box<dyn Send + Sync>) = match device.gpu() {
             Some(gpu) => {
-                let buffer = gpu.buffer(bytes)?;
+                let buffer = gpu.buffer(bytes).map_err(explained)?;
                 (buffer.address(), Box::new(buffer))
             }
             None => {
                 // JAX copies a borrowed array unless it starts on a cache line.
-                let mut memory = cpu::zeroed_vec::<u8>(bytes + cpu::CACHE_LINE)?;
+                let mut memory =
+                    cpu::zeroed_vec::<u8>(bytes + cpu::CACHE_LINE).map_err(explained)?;
                 let start = memory.as_mut_ptr().expose_provenance();
                 (start.next_multiple_of(cpu::CACHE_LINE), Box::new(memory))
             }

@@ -48,7 +48,7 @@ impl<'a> ViewMut<'a> {
     ///
     /// let (x, mut table) = (array![1.0f32, 2.0, 9.0], Array2::<i64>::zeros((2, 2)));
     /// let column = ViewMut::from_ndarray(table.column_mut(1))?;
-    /// histogram_into(&*View::from_ndarray(&x)?, 2, column)?;
+    /// histogram_into(View::from_ndarray(&x)?, 2, column)?;
     /// assert_eq!(table, array![[0, 2], [0, 1]]);
     /// # Ok::<(), twinops::Error>(())
     /// ```

@@ -106,7 +106,11 @@ impl ViewMut<'_> {
     ///
     /// # Errors
     /// If the dtypes differ, `source` does not broadcast, or a deferred check has failed.
-    pub fn copy_from(&mut self, source: &Tensor) -> Result<()> {
+    pub fn copy_from(&mut self, source: impl AsRef<Tensor>) -> Result<()> {
+        self.copy_tensor(source.as_ref())
+    }
+
+    fn copy_tensor(&mut self, source: &Tensor) -> Result<()> {
         const OP: &str = "copy_from";
         self.check(OP, self.device(), &[source.dtype], self.shape())?;
         source.layout.broadcast_to(OP, self.shape())?;
@@ -114,7 +118,7 @@ impl ViewMut<'_> {
             return self.write_apart_from(OP, [source], |out| broadcast::copy(source, &out));
         }
         if !source.is_contiguous() {
-            return self.copy_from(&source.to_contiguous()?);
+            return self.copy_tensor(&source.to_contiguous()?);
         }
         if !self.is_contiguous() || self.len() != source.len() {
             return broadcast::copy(&source.to_device(self.device())?, self);
@@ -137,7 +141,7 @@ impl ViewMut<'_> {
                 }
                 copied
             }
-            _ => self.copy_from(&source.to_device(&Device::cpu())?),
+            _ => self.copy_tensor(&source.to_device(&Device::cpu())?),
         }
     }
 }

@@ -192,6 +192,24 @@ impl Deref for ViewMut<'_> {
     }
 }
 
+impl AsRef<Tensor> for Tensor {
+    fn as_ref(&self) -> &Tensor {
+        self
+    }
+}
+
+impl AsRef<Tensor> for View<'_> {
+    fn as_ref(&self) -> &Tensor {
+        self
+    }
+}
+
+impl AsRef<Tensor> for ViewMut<'_> {
+    fn as_ref(&self) -> &Tensor {
+        self
+    }
+}
+
 impl<'a> From<&'a mut Tensor> for ViewMut<'a> {
     fn from(tensor: &'a mut Tensor) -> Self {
         tensor.view_mut()

@@ -95,15 +95,19 @@ fn results(device: &Device) -> Verdict {
         assert_refused(broadcast(BinaryOp::Add, &row, &column), kind, words);
         assert_refused(gather_nd(&row, &column, 0), kind, words);
         assert_refused(
-            hamming_search(&one, &*one.broadcast_to(&[side << 4, 1])?, 1 << 16),
+            hamming_search(&one, one.broadcast_to(&[side << 4, 1])?, 1 << 16),
             kind,
             words,
         );
         assert_refused(hamming_pairs(&column, &column), kind, words);
-        assert_refused(hamming_rows(&*column.reshape(&[side, 1, 1])?, &column), kind, words);
+        assert_refused(hamming_rows(column.reshape(&[side, 1, 1])?, &column), kind, words);
     }
     let huge = one.broadcast_to(&[1 << 20; 2])?;
-    assert_refused(pack_bits(&*huge.reshape(&[1 << 40, 1])?), "out_of_memory", "no room for");
+    assert_refused(
+        pack_bits(huge.reshape(&[1 << 40, 1])?),
+        "out_of_memory",
+        "for u8 [1099511627776, 1] in pack_bits",
+    );
     assert_refused(hamming_search(&one, &one, usize::MAX), "invalid_argument", "k must be");
     assert_refused(huge.to_vec::<i64>().map(drop), "out_of_memory", "on cpu");
     assert_refused(huge.to_bytes().map(drop), "out_of_memory", "on cpu");
@@ -112,7 +116,7 @@ fn results(device: &Device) -> Verdict {
 
 fn countless_empty_codes_are_not_scanned(device: &Device) -> Verdict {
     let codes = Tensor::zeros(device, DType::U8, &[1 << 45, 0])?;
-    let nearest = hamming_search(&codes, &*codes.slice(0, ..1, 1)?, 2)?;
+    let nearest = hamming_search(&codes, codes.slice(0, ..1, 1)?, 2)?;
     assert_eq!(nearest.ids.to_vec::<i64>()?, [0, 1]);
     Ok(())
 }

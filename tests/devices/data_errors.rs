@@ -109,7 +109,7 @@ fn an_ignore_label_past_the_dtype_ignores_nothing(device: &Device) -> Verdict {
 fn a_value_that_is_not_finite(device: &Device) -> Verdict {
     let values = [0.5, f32::NEG_INFINITY, f32::NAN];
     for x in [planted(device, values)?, planted(device, values.map(f16::from_f32))?] {
-        let error = error_of(device, || histogram(&*x.permute(TURN)?, 10))?;
+        let error = error_of(device, || histogram(x.permute(TURN)?, 10))?;
         let Error::NonFiniteRange { position, value, .. } = error else { panic!("{error:?}") };
         assert_eq!((position, value), (Some(FIRST.to_vec()), f64::NEG_INFINITY));
     }

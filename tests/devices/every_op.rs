@@ -39,23 +39,27 @@ pub const OPS: &[Op] = &[
     },
     Op {
         name: "gather_nd of rows",
-        call: |x, y| gather_nd(x, &*y.slice(1, ..1, 1)?, 0),
-        into: Some(|x, y, out| gather_nd_into(x, &*y.slice(1, ..1, 1)?, 0, out)),
+        call: |x, y| gather_nd(x, y.slice(1, ..1, 1)?, 0),
+        into: Some(|x, y, out| gather_nd_into(x, y.slice(1, ..1, 1)?, 0, out)),
     },
     Op {
         name: "gather_nd of elements",
-        call: |x, y| gather_nd(x, &*as_tuples(y)?, 1),
-        into: Some(|x, y, out| gather_nd_into(x, &*as_tuples(y)?, 1, out)),
+        call: |x, y| gather_nd(x, as_tuples(y)?, 1),
+        into: Some(|x, y, out| gather_nd_into(x, as_tuples(y)?, 1, out)),
     },
-    Op { name: "hamming", call: hamming, into: Some(|x, y, out| hamming_into(x, y, out)) },
+    Op {
+        name: "hamming",
+        call: |x, y| hamming(x, y),
+        into: Some(|x, y, out| hamming_into(x, y, out)),
+    },
     Op {
         name: "hamming_rows",
-        call: hamming_rows,
+        call: |x, y| hamming_rows(x, y),
         into: Some(|x, y, out| hamming_rows_into(x, y, out)),
     },
     Op {
         name: "hamming_pairs",
-        call: hamming_pairs,
+        call: |x, y| hamming_pairs(x, y),
         into: Some(|x, y, out| hamming_pairs_into(x, y, out)),
     },
     Op {
@@ -96,7 +100,7 @@ fn accumulated_histogram(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 fn accumulated_confusion(x: &Tensor, y: &Tensor) -> Result<Tensor> {
     let mut totals = ConfusionAccumulator::new(x.device(), x.shape()[1])?;
     totals.update(x, y)?;
-    totals.update_scores(&*y.slice(1, ..1, 1)?.reshape(&y.shape()[..1])?, x, 1)?;
+    totals.update_scores(y.slice(1, ..1, 1)?.reshape(&y.shape()[..1])?, x, 1)?;
     totals.counts()
 }
 

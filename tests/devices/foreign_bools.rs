@@ -58,15 +58,15 @@ const COUNTS_AND_COPIES: &[Call] = &[
     ("counts", |x| Ok(histogram(x, 3)?.counts)),
     ("edges", |x| Ok(histogram(x, 3)?.edges)),
     ("counts in a range", |x| Ok(histogram(x, HistogramOptions::new(4).range(0.0, 4.0))?.counts)),
-    ("classes given", |x| confusion_matrix(x, &*x.slice(0, .., -1)?, 2)),
-    ("many classes", |x| confusion_matrix(x, &*x.slice(0, .., -1)?, 255)),
-    ("classes inferred", |x| confusion_matrix(x, &*x.slice(0, .., -1)?, ConfusionOptions::new())),
+    ("classes given", |x| confusion_matrix(x, x.slice(0, .., -1)?, 2)),
+    ("many classes", |x| confusion_matrix(x, x.slice(0, .., -1)?, 255)),
+    ("classes inferred", |x| confusion_matrix(x, x.slice(0, .., -1)?, ConfusionOptions::new())),
     ("true ignored", |x| confusion_matrix(x, x, ConfusionOptions::from(2).ignore_label(1))),
     ("255 ignored", |x| confusion_matrix(x, x, ConfusionOptions::from(2).ignore_label(255))),
     ("weights", |x| confusion_matrix(x, x, ConfusionOptions::from(2).weights(x))),
     ("rows", |x| gather_nd(x, &tensor(x.device(), &[1, 0], &[2, 1])?, 0)),
     ("elements", |x| gather_nd(x, &tensor(x.device(), &[1, 0, 2, 3, 0, 5], &[3, 2])?, 0)),
-    ("packed", pack_bits),
+    ("packed", |x| pack_bits(x)),
     ("extremes", |x| Ok(min_max(x)?.to_tensor())),
     ("accumulated counts", |x| {
         let options = HistogramOptions::new(3).range_of(min_max(x)?);
@@ -76,9 +76,9 @@ const COUNTS_AND_COPIES: &[Call] = &[
     }),
     ("accumulated labels and scores", |x| {
         let mut totals = ConfusionAccumulator::new(x.device(), 3)?;
-        totals.update(x, &*x.slice(0, .., -1)?)?;
+        totals.update(x, x.slice(0, .., -1)?)?;
         let labels = x.slice(0, 3..4, 1)?.reshape(&x.shape()[1..])?;
-        totals.update_scores(&labels, &*x.slice(0, ..3, 1)?, 0)?;
+        totals.update_scores(&labels, x.slice(0, ..3, 1)?, 0)?;
         totals.counts()
     }),
 ];

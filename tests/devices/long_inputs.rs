@@ -73,7 +73,7 @@ pub fn many_full_bins(device: &Device, bins: usize) -> Verdict {
             converted(device, &values, f64::from)?,
         ];
         for x in inputs {
-            let counts = histogram(&*x.slice(0, 1.., 1)?, options)?.counts.to_vec::<i64>()?;
+            let counts = histogram(x.slice(0, 1.., 1)?, options)?.counts.to_vec::<i64>()?;
             let wrong = counts.iter().zip(&expected).position(|(found, wanted)| found != wanted);
             assert_eq!(wrong, None, "the first wrong bin of {}", x.dtype());
         }

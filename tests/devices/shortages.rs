@@ -70,7 +70,7 @@ fn any_allocation_may_fail() -> Verdict {
         let device = Device::simulator(SimulatorOptions::tiny().memory(kilobytes << 10))?;
         let count = || {
             let x = vector(&device, &values)?;
-            histogram(&*x.slice(0, .., 2)?, HistogramOptions::new(2000))?.counts.to_vec::<i64>()
+            histogram(x.slice(0, .., 2)?, HistogramOptions::new(2000))?.counts.to_vec::<i64>()
         };
         match count() {
             Ok(counts) => {

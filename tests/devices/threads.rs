@@ -76,10 +76,7 @@ fn tensors_are_dropped_elsewhere_with_work_in_flight(device: &Device) -> Verdict
     })?;
     for (result, number) in results.iter().zip(0..) {
         let wanted = vector(device, &[3 * number])?;
-        assert_eq!(
-            twinops::hamming(result, &*wanted.broadcast_to(&[len])?)?.to_scalar::<i64>()?,
-            0
-        );
+        assert_eq!(twinops::hamming(result, wanted.broadcast_to(&[len])?)?.to_scalar::<i64>()?, 0);
     }
     Ok(())
 }

@@ -49,7 +49,7 @@ fn strided_views_cross_between_devices(device: &Device) -> Verdict {
             let mut target = tensor(to, &[9i16; 12], &[3, 4])?;
             target.view_mut().slice(1, .., -2)?.copy_from(&turned)?;
             assert_eq!(target.to_vec::<i16>()?, [9, 4, 9, 1, 9, 5, 9, 2, 9, 6, 9, 3]);
-            target.view_mut().copy_from(&*turned.slice(1, 1.., 1)?)?;
+            target.view_mut().copy_from(turned.slice(1, 1.., 1)?)?;
             assert_eq!(target.to_vec::<i16>()?, [[4; 4], [5; 4], [6; 4]].concat());
         }
     }

@@ -228,7 +228,7 @@ fn raw_parts_and_methods() -> Verdict {
             }
         }
 
-        if tensor.view_mut().copy_from(&*View::from_slice(&[0u16], &[])?).is_ok() {
+        if tensor.view_mut().copy_from(View::from_slice(&[0u16], &[])?).is_ok() {
             let positions =
                 (0..size(&whole.shape)).map(|at| (whole.position)(unravel(&whole.shape, at)));
             assert_eq!(positions.collect::<HashSet<_>>().len(), tensor.len(), "seed {seed}");

@@ -176,7 +176,7 @@ fn writes_match_the_model(device: &Device) -> Verdict {
             model = next;
         }
         let written: Vec<_> = model.elements.iter().map(|_| rng.i32(..0)).collect();
-        view.copy_from(&*View::from_slice(&written, &model.shape)?)?;
+        view.copy_from(View::from_slice(&written, &model.shape)?)?;
         model.elements.iter().zip(written).for_each(|(&at, value)| expected[at as usize] = value);
         assert_eq!(base.to_vec::<i32>()?, expected, "seed {seed}");
     }

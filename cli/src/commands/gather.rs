@@ -33,8 +33,7 @@ impl Gather {
         let device = self.device.open_for(Work::scan(indices.stored.bytes()).moving(moved))?;
         let (data, indices) = (data.load()?, indices.load()?);
         let (data, indices) = (data.view()?, indices.view()?);
-        let result =
-            gather_nd(&*place(&data, &device)?, &*place(&indices, &device)?, self.batch_dims)?;
+        let result = gather_nd(place(&data, &device)?, place(&indices, &device)?, self.batch_dims)?;
         self.output.deliver(&Elements(result))
     }
 }

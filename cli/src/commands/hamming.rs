@@ -43,7 +43,7 @@ impl Hamming {
         for pair in &pairs {
             input::stream(pair, None, &progress, |block| {
                 let [x, y] = [0, 1].map(|side| place(&block.views[side], &device));
-                distance += hamming(&*x?, &*y?)?.to_scalar::<i64>()?;
+                distance += hamming(x?, y?)?.to_scalar::<i64>()?;
                 Ok(())
             })?;
         }

@@ -96,7 +96,7 @@ impl Totals {
     fn weigh(&mut self, views: [&Tensor; 3]) -> Result<()> {
         let [labels, predictions, weights] = views.map(|view| place(view, self.counts.device()));
         let (options, weights) = (self.request.options(self.counts.classes()), weights?);
-        let matrix = confusion_matrix(&*labels?, &*predictions?, options.weights(&weights))?;
+        let matrix = confusion_matrix(labels?, predictions?, options.weights(&weights))?;
         match &mut self.weighted {
             Some(total) => broadcast_in_place(BinaryOp::Add, total, &matrix)?,
             none => *none = Some(matrix),

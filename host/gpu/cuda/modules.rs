@@ -59,7 +59,7 @@ impl Modules {
     }
 
     pub fn no_room(&self, bytes: usize) -> Error {
-        Error::OutOfMemory { device: self.device.clone(), bytes }
+        Error::out_of_memory(self.device.clone(), bytes)
     }
 
     pub fn unload(&mut self) {

@@ -56,7 +56,7 @@ impl<'a> Lease<'a> {
         lease.address = made(&mut lease.slot.pinned, || {
             tracing::debug!(target: "twinops::allocate", bytes = capacity, pinned = true);
             let device = format!("the host, in pinned memory for {}", gpu.name);
-            gpu.allocate_pinned(capacity)?.ok_or(Error::OutOfMemory { device, bytes: capacity })
+            gpu.allocate_pinned(capacity)?.ok_or(Error::out_of_memory(device, capacity))
         })?;
         lease.sent = made(&mut lease.slot.sent, || gpu.create_event())?;
         // SAFETY: the event is the slot's.

@@ -169,7 +169,7 @@ impl Simulated {
 }
 
 fn no_room(bytes: usize) -> Error {
-    Error::OutOfMemory { device: "sim".into(), bytes }
+    Error::out_of_memory("sim".into(), bytes)
 }
 
 fn reported(fault: Fault) -> Error {

@@ -53,12 +53,12 @@ fn accumulate(
     let mut elsewhere = HistogramAccumulator::new(&Device::cpu(), x.dtype(), options)?;
     let (resident, tenth) = (x.to_device(device)?, x.len() / 10);
     let [a, b, c] = [0, 1, 2].map(|part| part * tenth + rng.usize(..=tenth));
-    elsewhere.update(&*x.slice(0, ..a, 1)?)?;
-    here.update(&*x.slice(0, a..b, -1)?)?;
-    here.update(&*resident.slice(0, b..c, 2)?)?;
+    elsewhere.update(x.slice(0, ..a, 1)?)?;
+    here.update(x.slice(0, a..b, -1)?)?;
+    here.update(resident.slice(0, b..c, 2)?)?;
     here.merge(&elsewhere)?;
-    here.update(&*x.slice(0, c.min(b + 1)..c, 2)?)?;
-    here.update(&*if rng.bool() { x } else { &resident }.slice(0, c.., 1)?)?;
+    here.update(x.slice(0, c.min(b + 1)..c, 2)?)?;
+    here.update(if rng.bool() { x } else { &resident }.slice(0, c.., 1)?)?;
     Ok(here)
 }
 
@@ -116,7 +116,7 @@ pub fn the_range_of_the_extremes_is_the_automatic_range(device: &Device) -> Verd
         let extremes = min_max(&halves[0])?.merge(min_max(&halves[1])?)?;
         let values = as_f64(&x)?.into_iter();
         assert_eq!(extremes.range(), values.clone().reduce(f64::min).zip(values.reduce(f64::max)));
-        assert_eq!(min_max(&extremes.to_tensor())?, extremes);
+        assert_eq!(min_max(extremes.to_tensor())?, extremes);
 
         let automatic = HistogramOptions::new(rng.usize(1..12));
         let seen = accumulate(device, rng, &x, automatic.range_of(extremes))?;

@@ -74,7 +74,7 @@ fn extremes_are_exact(device: &Device) -> Verdict {
         let x = vector(device, &[2.0, nan])?;
         let extremes = finite.merge(min_max(&x)?)?;
         assert!(extremes.range().is_some_and(|(min, max)| min.is_nan() && max.is_nan()));
-        assert_eq!(min_max(&extremes.to_tensor())?, extremes);
+        assert_eq!(min_max(extremes.to_tensor())?, extremes);
         assert_refused(histogram(&x, ten_bins().range_of(extremes)), "non_finite_range", "NaN");
     }
     assert_refused(finite.merge(wide), "invalid_argument", "of f32 and of u64");

@@ -58,13 +58,13 @@ fn bad_arguments_are_refused(device: &Device) -> Verdict {
     let mut totals = new(2.into())?;
     let scores = zeros(DType::F16, &[3, 2]);
     assert_refused(totals.update(&ints, &floats), "invalid_argument", "not f32");
-    assert_refused(totals.update(&ints, &zeros(DType::U8, &[4])), "shape_mismatch", "[3] and [4]");
+    assert_refused(totals.update(&ints, zeros(DType::U8, &[4])), "shape_mismatch", "[3] and [4]");
     assert_refused(totals.update_scores(&floats, &scores, 1), "invalid_argument", "not f32");
     for axis in [0, 2, usize::MAX] {
         let words = format!("[3, 2], have no axis {axis} with one for each of 2 classes");
         assert_refused(totals.update_scores(&ints, &scores, axis), "invalid_argument", &words);
     }
-    let result = totals.update_scores(&zeros(DType::I32, &[3, 1]), &scores, 1);
+    let result = totals.update_scores(zeros(DType::I32, &[3, 1]), &scores, 1);
     assert_refused(result, "shape_mismatch", "[3, 1] and [3, 2]");
     assert_refused(totals.merge(&new(3.into())?), "shape_mismatch", "[2, 2] and [3, 3]");
     assert_eq!(counts(&totals)?, [0; 4]);

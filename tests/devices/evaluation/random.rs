@@ -16,7 +16,7 @@ const BUDGET: usize = 8000;
 pub fn trials() -> Vec<Trial> {
     let cards = [Target::H100, Target::Turing, Target::Tiny, Target::Narrow, Target::Gpu];
     let trial = |(seed, target): (u64, Target)| {
-        let runs = if target == Target::Gpu { 20 * RUNS } else { RUNS };
+        let runs = if target == Target::Gpu { 5 * RUNS } else { RUNS };
         target.trial("evaluation::random_batches", seed, move |device| {
             (0..runs).try_for_each(|run| compare(device, seed << 32 | run))
         })

@@ -108,6 +108,6 @@ fn metrics_need_a_square_matrix(device: &Device) -> Verdict {
     }
     assert_refused(Metrics::of(&tensor(device, &[1f32], &[1, 1])?), "invalid_argument", "not f32");
     let matrix = tensor(device, &[1, 2, 3, 4], &[2, 2])?;
-    assert_eq!(Metrics::of(&*matrix.permute(&[1, 0])?)?.support(), [4.0, 6.0]);
+    assert_eq!(Metrics::of(matrix.permute(&[1, 0])?)?.support(), [4.0, 6.0]);
     Ok(())
 }

@@ -35,9 +35,9 @@ fn jobs() -> Vec<(&'static str, Job)> {
         ("evaluation", evaluate),
         ("search", |x, y| {
             let [codes, queries] = [x, y].map(|x| pack_bits(&broadcast(BinaryOp::Less, x, 3)?));
-            Ok(hamming_search(&codes?, &*queries?.slice(0, ..2, 1)?, 3)?.ids)
+            Ok(hamming_search(&codes?, queries?.slice(0, ..2, 1)?, 3)?.ids)
         }),
-        ("deferred checks", |x, y| defer_checks(|| gather_nd(x, &*y.slice(1, ..2, 1)?, 0))),
+        ("deferred checks", |x, y| defer_checks(|| gather_nd(x, y.slice(1, ..2, 1)?, 0))),
         ("a long upload", |x, _| long(&x.to_device(&Device::cpu())?)?.to_device(x.device())),
     ];
     OPS.iter().map(|op| (op.name, op.call)).chain(longer).collect()
@@ -71,7 +71,7 @@ fn evaluate(x: &Tensor, y: &Tensor) -> Result<Tensor> {
     let classes = x.shape()[1];
     let mut totals = ConfusionAccumulator::new(x.device(), classes)?;
     totals.update(x, &y.to_device(&Device::cpu())?)?;
-    totals.update_scores(&*x.slice(1, ..1, 1)?.reshape(&x.shape()[..1])?, y, 1)?;
+    totals.update_scores(x.slice(1, ..1, 1)?.reshape(&x.shape()[..1])?, y, 1)?;
     totals.merge(&ConfusionAccumulator::from_counts(x.device(), classes, &totals.counts()?)?)?;
     totals.counts()
 }

@@ -94,9 +94,9 @@ fn one_kind_of_outlier(device: &Device, scale: &Scale) -> Verdict {
         let options = HistogramOptions::new(bins).range(0.0, bins as f64);
         let mut seen = HistogramAccumulator::new(device, dtype, options)?;
         let mut row = row(device, scale, dtype, 3)?;
-        seen.update(&*row.broadcast_to(&shape)?)?;
+        seen.update(row.broadcast_to(&shape)?)?;
         broadcast_in_place(BinaryOp::Multiply, &mut row, [f64::NAN, -1.0, f64::INFINITY][kind])?;
-        seen.update(&*row.broadcast_to(&shape)?)?;
+        seen.update(row.broadcast_to(&shape)?)?;
         let [nan, underflow, overflow] = [0, 1, 2].map(|other| samples * u64::from(other == kind));
         assert_eq!(seen.outliers()?, Outliers { nan, underflow, overflow }, "{seen:?}");
         assert_holds(&seen.histogram()?.counts, 0, &[(3, samples as i64)])?;
@@ -115,7 +115,7 @@ fn one_cell_of_scores(device: &Device, scale: &Scale) -> Verdict {
         let best = scores.view_mut().slice(axis - 1, 2..3, 1)?;
         broadcast_in_place(BinaryOp::Add, best, 1)?;
         let mut totals = ConfusionAccumulator::new(device, classes)?;
-        totals.update_scores(&labels, &*scores.broadcast_to(&shape)?, axis)?;
+        totals.update_scores(&labels, scores.broadcast_to(&shape)?, axis)?;
         assert_holds(&totals.counts()?, 0, &[(classes + 2, labels.len() as i64)])?;
     }
     Ok(())

@@ -91,13 +91,13 @@ fn gather_data_and_slices(device: &Device, scale: &Scale) -> Verdict {
     let pairs = tensor(device, &[-1, -1, -1, -2], &[2, 2])?;
     assert_eq!(gather_nd(&table, &pairs, 0)?.to_vec::<u8>()?, [2, 1]);
 
-    let whole = gather_nd(&*data.reshape(&[1, scale.len()])?, &vector(device, &[0])?, 0)?;
+    let whole = gather_nd(data.reshape(&[1, scale.len()])?, &vector(device, &[0])?, 0)?;
     Ok(assert_holds(&whole, 1u8, &scale.marks().map(|position| (position, 2)))?)
 }
 
 fn gather_tuples(device: &Device, scale: &Scale) -> Verdict {
     let (data, mut indices) = (vector(device, &[10u8, 20])?, scale.marked(device, 0, -1)?);
-    let gather = |indices: &Tensor| gather_nd(&data, &*indices.reshape(&[scale.len(), 1])?, 0);
+    let gather = |indices: &Tensor| gather_nd(&data, indices.reshape(&[scale.len(), 1])?, 0);
     assert_holds(&gather(&indices)?, 10u8, &scale.marks().map(|position| (position, 20)))?;
     set(&mut indices, scale.limit() + 1, 2)?;
     assert_refused(gather(&indices), "index_out_of_bounds", &format!("[{}, 0]", scale.limit() + 1));
@@ -108,7 +108,7 @@ fn hamming_total_and_rows(device: &Device, scale: &Scale) -> Verdict {
     let (x, y) = (scale.marked(device, 1u8, 7)?, filled(device, 0u8, &[scale.len()])?);
     assert_eq!(hamming(&x, &y)?.to_scalar::<i64>()? as usize, scale.len() + 3 * 2);
     let rows = [scale.len(), 1];
-    let distances = hamming_rows(&*x.reshape(&rows)?, &*y.reshape(&rows)?)?;
+    let distances = hamming_rows(x.reshape(&rows)?, y.reshape(&rows)?)?;
     Ok(assert_holds(&distances, 1, &scale.marks().map(|row| (row, 3)))?)
 }
 
@@ -181,7 +181,7 @@ fn accumulated_batches(device: &Device, scale: &Scale) -> Verdict {
 fn search_codes(device: &Device, scale: &Scale) -> Verdict {
     let check = |codes: Tensor| {
         let query = Tensor::zeros(device, codes.dtype(), &[1, 1])?;
-        let nearest = hamming_search(&*codes.reshape(&[scale.len(), 1])?, &query, 5)?;
+        let nearest = hamming_search(codes.reshape(&[scale.len(), 1])?, &query, 5)?;
         let ids = [&scale.marks().map(|row| row as i64)[..], &[0, 1]].concat();
         assert_eq!(nearest.ids.to_vec::<i64>()?, ids);
         assert_eq!(nearest.distances.to_vec::<i32>()?, [1, 1, 1, 3, 3]);
@@ -204,7 +204,7 @@ fn search_results(device: &Device, scale: &Scale) -> Verdict {
 fn packed_bits(device: &Device, scale: &Scale) -> Verdict {
     let (x, marks) = (scale.marked(device, -1i8, 1)?, scale.marks());
     assert_holds(&pack_bits(&x)?, 0u8, &marks.map(|at| (at / 8, 0x80 >> (at % 8))))?;
-    let a_byte_each = pack_bits(&*x.reshape(&[scale.len(), 1])?)?;
+    let a_byte_each = pack_bits(x.reshape(&[scale.len(), 1])?)?;
     Ok(assert_holds(&a_byte_each, 0u8, &marks.map(|at| (at, 0x80)))?)
 }
 

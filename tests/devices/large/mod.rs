@@ -82,7 +82,11 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// These take turns, so that each has the machine's memory to itself.
-fn opt_in(target: Target, name: &str, test: impl Fn(&Device) -> Verdict + Send + 'static) -> Trial {
+pub fn opt_in(
+    target: Target,
+    name: &str,
+    test: impl Fn(&Device) -> Verdict + Send + 'static,
+) -> Trial {
     static TURN: Mutex<()> = Mutex::new(());
     let in_turn = move |device: &Device| {
         let _turn = TURN.lock();

@@ -45,7 +45,7 @@ fn check(device: &Device, bytes: &[u8], dtype: DType, shape: &[usize], layout: L
     let rows = bytes.chunks(shape[last] * size);
     let expected: Vec<_> = rows.flat_map(|row| row.chunks(8 * size).map(byte)).collect();
     let mut x = layout.apply(&Tensor::from_bytes(bytes, dtype, shape)?, device)?;
-    let packed = pack_bits(&*x.view()?)?;
+    let packed = pack_bits(x.view()?)?;
     assert_eq!(packed.shape(), [&shape[..last], &[shape[last].div_ceil(8)]].concat());
     assert!(packed.to_vec::<u8>()? == expected, "{dtype} {shape:?} {layout:?}");
     Ok(())
@@ -110,9 +110,9 @@ fn enough_for_every_thread(device: &Device) -> Verdict {
 
 pub fn repeated_elements(device: &Device) -> Verdict {
     let column = tensor(device, &[1.5f32, -1.5], &[2, 1])?;
-    assert_eq!(pack_bits(&*column.broadcast_to(&[2, 10])?)?.to_vec::<u8>()?, [255, 192, 0, 0]);
+    assert_eq!(pack_bits(column.broadcast_to(&[2, 10])?)?.to_vec::<u8>()?, [255, 192, 0, 0]);
     let row = vector(device, &[true, false, false, false, false, false, true, true, true])?;
-    assert_eq!(pack_bits(&*row.broadcast_to(&[2, 9])?)?.to_vec::<u8>()?, [131, 128, 131, 128]);
+    assert_eq!(pack_bits(row.broadcast_to(&[2, 9])?)?.to_vec::<u8>()?, [131, 128, 131, 128]);
     Ok(())
 }
 

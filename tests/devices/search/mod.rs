@@ -5,6 +5,7 @@
 mod example;
 pub mod problem;
 
+use crate::large::opt_in;
 use crate::layouts::Layout;
 use crate::support::{assert_refused, numbers, tensor};
 use crate::target::{Target, Verdict, named, on_each};
@@ -34,7 +35,7 @@ pub fn trials() -> Vec<Trial> {
     // These two cards count bits in different ways.
     trials.extend(on_each(&[Cpu, Turing, Tiny, Gpu], "search", thorough));
     trials.extend(on_each(&[Cpu, Gpu], "search", large));
-    trials.extend(on_each(&[Gpu], "search", named![millions_of_codes]));
+    trials.push(opt_in(Gpu, "search::millions_of_codes", millions_of_codes));
     trials
 }
 
@@ -108,7 +109,7 @@ fn nothing_to_search(device: &Device) -> Verdict {
 
 fn repeated_rows(device: &Device) -> Verdict {
     let (code, query) = (tensor(device, &[7u8], &[1, 1])?, tensor(device, &[1u8, 0], &[1, 2])?);
-    let found = hamming_search(&*code.broadcast_to(&[50, 2])?, &*query.broadcast_to(&[6, 2])?, 3)?;
+    let found = hamming_search(code.broadcast_to(&[50, 2])?, query.broadcast_to(&[6, 2])?, 3)?;
     assert_eq!(found.distances.to_vec::<i32>()?, [5; 18]);
     assert_eq!(found.ids.to_vec::<i64>()?, [0, 1, 2].repeat(6));
     Ok(())

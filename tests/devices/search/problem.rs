@@ -101,7 +101,7 @@ impl Problem {
         };
         let mut codes = lay_out(codes, self.codes, self.layouts[0])?;
         let mut queries = lay_out(queries, self.queries, self.layouts[1])?;
-        let found = hamming_search(&*codes.view()?, &*queries.view()?, self.k)?;
+        let found = hamming_search(codes.view()?, queries.view()?, self.k)?;
         assert_eq!([found.distances.shape(), found.ids.shape()], [[self.queries, self.k]; 2]);
         Ok((found.distances.to_vec()?, found.ids.to_vec()?))
     }
