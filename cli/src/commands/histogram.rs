@@ -40,6 +40,13 @@ impl Histogram {
         ensure!(bins > 0, "there must be at least one bin");
         ensure!(bins <= MAX_BINS, "{bins} bins are past the limit of {MAX_BINS}");
         let range = if let [low, high] = self.range[..] { Some((low, high)) } else { None };
+        if let Some((low, high)) = range {
+            // Said once, and not for each tensor.
+            ensure!(
+                low <= high && low.is_finite() && high.is_finite(),
+                "--range must run upward between finite ends, not from {low} to {high}"
+            );
+        }
         match input::contents(&self.file, Cells::NumbersOrGaps)? {
             Contents::One(input) => self.one(Request { bins, range }, &input),
             Contents::Many(bundle) => self.many(Request { bins, range }, bundle),

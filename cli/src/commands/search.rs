@@ -28,6 +28,8 @@ pub struct Search {
 impl Search {
     pub fn run(self) -> Result<()> {
         let (codes, queries) = (input::array(&self.codes)?, input::array(&self.queries)?);
+        let stored = &codes.stored;
+        ensure!(stored.shape.len() == 2, "{} is {stored}, but must have two axes", codes.name);
         let ([code_count, code_bits], [query_count, query_bits]) = (size(&codes)?, size(&queries)?);
         // Packed codes do not say how many of their last bits are padding.
         let unit = if codes.stored.dtype.is_int() || queries.stored.dtype.is_int() { 8 } else { 1 };

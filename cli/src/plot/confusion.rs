@@ -34,24 +34,7 @@ pub fn confusion(confusion: &Confusion) -> Result<Figure> {
 
     figure.fill(left - 1..right + 1, top - 1..bottom + 1, FAINT);
     figure.fill(left..right, top..bottom, WHITE);
-    let support = confusion.metrics.support();
-    for (y, labels) in (top..).step_by(cell as usize).zip(shown.chunks(pool)) {
-        let mut sums = vec![0.0; cells as usize];
-        for &label in labels {
-            let row = confusion.row(label)?;
-            shown.iter().enumerate().for_each(|(at, &class)| sums[at / pool] += row[class]);
-        }
-        let total: f64 = labels.iter().map(|&label| support[label]).sum();
-        for (x, sum) in (left..).step_by(cell as usize).zip(sums).filter(|(_, sum)| *sum != 0.0) {
-            figure.fill(x..x + cell, y..y + cell, shade(sum / total));
-            let (text, color) = (amount(sum), if sum / total > 0.35 { WHITE } else { INK });
-            let sizes = (SMALLEST_TEXT..=(cell / 2).min(24)).rev();
-            let mut pens = sizes.map(|size| Pen { color, ..Pen::new(size, Center) });
-            if let Some(pen) = pens.find(|pen| pen.width(&text) <= cell - 4) {
-                figure.write(text, (x + cell / 2, y + cell / 2), pen);
-            }
-        }
-    }
+    draw_cells(&mut figure, (left, top), cell, &filled_cells(confusion, &shown, pool)?);
 
     for (index, name) in names {
         let middle = index * cell + cell / 2;
@@ -69,6 +52,54 @@ pub fn confusion(confusion: &Confusion) -> Result<Figure> {
     figure.write("prediction", (left + side / 2, height - em), heading);
     legend(&mut figure, (right + em, top), side, em);
     Ok(figure)
+}
+
+/// A cell that is not zero.
+struct Cell {
+    row: i32,
+    column: i32,
+    sum: f64,
+    /// Of its row.
+    share: f64,
+}
+
+fn filled_cells(confusion: &Confusion, shown: &[usize], pool: usize) -> Result<Vec<Cell>> {
+    let mut cells = Vec::new();
+    for (row, labels) in (0..).zip(shown.chunks(pool)) {
+        let mut sums = vec![0.0; shown.len().div_ceil(pool)];
+        for &label in labels {
+            let counts = confusion.row(label)?;
+            shown.iter().enumerate().for_each(|(at, &class)| sums[at / pool] += counts[class]);
+        }
+        let total: f64 = sums.iter().sum();
+        let filled = (0..).zip(sums).filter(|&(_, sum)| sum != 0.0);
+        cells.extend(filled.map(|(column, sum)| Cell { row, column, sum, share: sum / total }));
+    }
+    Ok(cells)
+}
+
+/// All are labelled alike: with their counts if those fit, else with percentages, else not at all.
+fn draw_cells(figure: &mut Figure, (left, top): (i32, i32), side: i32, cells: &[Cell]) {
+    let labels: [fn(&Cell) -> String; 2] = [
+        |cell| amount(cell.sum),
+        |cell| {
+            if cell.share < 0.005 { String::new() } else { format!("{:.0}%", 100.0 * cell.share) }
+        },
+    ];
+    let lettering = labels.into_iter().find_map(|label| {
+        let mut pens =
+            (SMALLEST_TEXT..=(side / 2).min(24)).rev().map(|size| Pen::new(size, Center));
+        let pen = pens.find(|pen| cells.iter().all(|cell| pen.width(&label(cell)) < side - 2))?;
+        Some((label, pen))
+    });
+    for cell in cells {
+        let (x, y) = (left + cell.column * side, top + cell.row * side);
+        figure.fill(x..x + side, y..y + side, shade(cell.share));
+        if let Some((label, pen)) = lettering {
+            let color = if cell.share > 0.3 { WHITE } else { INK };
+            figure.write(label(cell), (x + side / 2, y + side / 2), Pen { color, ..pen });
+        }
+    }
 }
 
 fn title(confusion: &Confusion) -> String {

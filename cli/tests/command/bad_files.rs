@@ -123,13 +123,14 @@ fn absurd_requests_are_refused_at_once() {
     let labels =
         npy_file(&npy_header("<i8", "2,"), &[1i64, 1_000_000_000].map(i64::to_le_bytes).concat());
     let (folder, _) = scratch("x.npy", &labels);
+    std::fs::copy(fixture("rows.npy"), folder.path().join("codes.npy")).unwrap();
     for (words, reason) in [
         ("histogram x.npy --bins 1099511627776", "bins are past the limit of 33554432"),
         ("histogram x.npy --bins 33554432", "out of memory"),
         ("confusion x.npy x.npy", "x.npy: the class 1000000000 at position [1] is past the limit"),
         ("confusion x.npy x.npy --classes 1000000001", "classes are past the limit of 32768"),
         ("confusion x.npy x.npy --classes 32768", "out of memory"),
-        ("search x.npy x.npy -k 1099511627776", "1099511627776"),
+        ("search codes.npy codes.npy -k 1099511627776", "1099511627776"),
     ] {
         assert_says(&capped(words).within(&folder).fails(), reason);
     }

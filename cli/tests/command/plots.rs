@@ -28,6 +28,14 @@ fn names_stay_text_in_an_svg() {
 }
 
 #[test]
+fn counts_too_long_for_their_cells_become_percentages() {
+    let rows: String = (0..20).map(|class| format!("{class},{class},123456789\n")).collect();
+    let (folder, _) = scratch("x.csv", (rows + "0,1,370370367\n").as_bytes());
+    let call = twinops("confusion x.csv:1 x.csv:2 --weights x.csv:3").within(&folder);
+    assert_says(&String::from_utf8(call.writes("--plot", "plot.svg")).unwrap(), "\n75%\n");
+}
+
+#[test]
 fn degenerate_results_can_be_drawn() {
     for words in [
         "histogram empty.npy --bins 1",

@@ -26,14 +26,16 @@ fn signs_and_packed_bits_find_numpys_neighbours() {
 
 #[test]
 fn too_few_codes_leave_gaps() {
-    assert_says(&search("one", "one", 2).prints(), "\n[0]  0 (0)  -\n");
-    let saved = search("one", "one", 2).writes("-o", "out.csv");
-    assert_eq!(saved, b"query,rank,id,distance\n0,0,0,0\n0,1,-1,2147483647\n");
+    assert_says(&search("queries", "one", 4).prints(), ")  -\n");
+    let saved = search("queries", "one", 4).writes("-o", "out.csv");
+    assert!(saved.starts_with(b"query,rank,id,distance\n0,0,0,0\n"));
+    assert!(saved.ends_with(b"\n0,3,-1,2147483647\n"));
 }
 
 #[test]
 fn codes_must_be_rows_of_one_length() {
     let message = twinops("search embeddings.safetensors:codes weights.npy").fails();
     assert_says(&message, "has codes of 20 bits, but weights.npy has codes of 8");
-    assert_says(&twinops("search cube.npy cube.npy").fails(), "must have one or two axes");
+    assert_says(&search("one", "one", 1).fails(), "must have two axes");
+    assert_says(&twinops("search dtypes/u1.npy cube.npy").fails(), "must have one or two axes");
 }

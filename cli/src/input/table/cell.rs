@@ -31,11 +31,12 @@ impl Number {
         }
     }
 
-    /// Also of `1.0`.
+    /// Also of `1.0`, but not of one so long that it was rounded.
     pub fn whole(self) -> Option<i64> {
+        const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
         match self {
             Self::Int(int) => Some(int),
-            Self::Real(real) => (real.fract() == 0.0).then_some(real as i64),
+            Self::Real(real) => (real.fract() == 0.0 && real.abs() < EXACT).then_some(real as i64),
         }
     }
 }
@@ -75,6 +76,7 @@ mod tests {
             assert_eq!(Number::of(text), None, "{text}");
         }
         assert_eq!(["1,234", "0,125", "12,5"].map(may_group_thousands), [true, false, false]);
+        assert_eq!(Number::of("12345678901234567890").and_then(Number::whole), None);
         assert_eq!(["2.0", "e\u{301}"].map(class_name), ["2", "\u{e9}"]);
     }
 }
