@@ -101,7 +101,7 @@ impl Gpu {
     pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
         self.check_usable()?;
         let mut pool = self.pool.lock();
-        let wanted = pool.capacity_for(bytes);
+        let (wanted, is_exact) = (pool.capacity_for(bytes), !pool.enabled);
         let idle = pool.take(wanted);
         drop(pool);
         let (address, capacity) = match idle {
@@ -109,7 +109,14 @@ impl Gpu {
             None => (self.allocate_or_make_room(wanted)?, wanted),
         };
         self.reuse(address, bytes);
-        Ok(Buffer { gpu: self.clone(), address, capacity })
+        let buffer = Buffer { gpu: self.clone(), address, capacity };
+        if is_exact && bytes < capacity {
+            // An unaligned load reads the whole word that holds a tensor's last bytes, and drops the
+            // rest. A checker would report that rest as unwritten.
+            // SAFETY: the bytes lie within the new allocation.
+            unsafe { self.fill_zero(address + bytes, capacity - bytes) }?;
+        }
+        Ok(buffer)
     }
 
     pub fn zeroed_buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {

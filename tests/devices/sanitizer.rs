@@ -176,7 +176,8 @@ fn search(bench: &mut Bench<'_>) -> Result<()> {
         let nearest = hamming_search(&codes, &bench.random(DType::U8, &[queries, bytes], 256)?, 3)?;
         bench.keep(&nearest.ids)?;
     }
-    Ok(())
+    let surveyed = bench.random(DType::U8, &[270_400, 3], 256)?;
+    bench.keep(&hamming_search(&surveyed, surveyed.slice(0, ..1, 1)?, 3)?.ids)
 }
 
 /// Of each 32- and 64-bit dtype. Half go through an accumulator, which tallies outliers too.
