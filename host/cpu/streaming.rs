@@ -7,9 +7,6 @@ use crate::cpu::{self, CACHE_LINE};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as arch;
 
-/// How far ahead a long copy asks for its source. The processor's own guess stops at each page.
-const COPY_LEAD: usize = 4096;
-
 /// Whether to stream when an operand has this size. Smaller results may be read again from the cache.
 pub(crate) fn pays_for(bytes: usize) -> bool {
     cfg!(target_arch = "x86_64") && bytes >= 16 << 20
@@ -34,12 +31,7 @@ pub(crate) unsafe fn copy(target: &mut [u8], source: &[u8]) {
         (target.split_at_mut(head), source.split_at(head));
     let ((lines, target_tail), (source_lines, source_tail)) =
         (target.as_chunks_mut::<CACHE_LINE>(), source.as_chunks());
-    for (number, (line, source)) in lines.iter_mut().zip(source_lines).enumerate() {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(later) = source_lines.get(number + COPY_LEAD / CACHE_LINE) {
-            // SAFETY: x86-64 always has SSE.
-            unsafe { arch::_mm_prefetch::<{ arch::_MM_HINT_T1 }>(later.as_ptr().cast()) };
-        }
+    for (line, source) in lines.iter_mut().zip(source_lines) {
         #[cfg(not(target_arch = "x86_64"))]
         line.clone_from(source);
         #[cfg(target_arch = "x86_64")]

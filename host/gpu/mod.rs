@@ -34,7 +34,7 @@ pub(crate) struct Gpu {
     opened: FirstUse,
     driver: Box<dyn Driver>,
     pool: Mutex<pool::Pool>,
-    ring: Mutex<feed::Ring>,
+    rings: feed::Rings,
     alarms: Mutex<checks::Alarms>,
 }
 
@@ -42,8 +42,8 @@ impl Gpu {
     fn new(name: String, driver: Box<dyn Driver>, pooled: bool) -> Self {
         let limits = driver.limits();
         let pool = Mutex::new(pool::Pool::new(pooled, &limits));
-        let (ring, alarms) = Default::default();
-        Self { name, limits, opened: FirstUse::now(), driver, pool, ring, alarms }
+        let (rings, alarms) = Default::default();
+        Self { name, limits, opened: FirstUse::now(), driver, pool, rings, alarms }
     }
 
     /// Refuses a device that a fork has inherited. This comes before any of its locks is taken.

@@ -143,7 +143,7 @@ impl Gpu {
         if self.check_usable().is_err() {
             return;
         }
-        self.release_ring();
+        self.release_rings();
         // Freeing waits for the device, so the lock is let go first.
         let idle = self.pool.lock().empty();
         for address in idle {

@@ -127,7 +127,7 @@ impl ViewMut<'_> {
         match (source.device.gpu(), self.device.gpu()) {
             // SAFETY: both are contiguous and of one size, and `self` is borrowed exclusively.
             (None, Some(gpu)) => unsafe {
-                gpu.upload_quickly(self.address, cpu::slice(source.address, bytes))
+                gpu.upload_quickly(self, &*source.reshape(self.shape())?)
             },
             (Some(gpu), None) => {
                 gpu::settle_deferred()?;

@@ -1,18 +1,17 @@
-//! Feeding host data to a GPU in bounded memory. While the pool's threads fill one pinned buffer,
-//! another is being copied and kernels read a third's copy.
+//! Feeding host data to a GPU in bounded memory. While the pool's threads send one chunk through
+//! [`pinned`] buffers to a [`landing`] on the device, kernels read the chunk before it.
 
+mod landing;
+mod pinned;
 mod plan;
 mod ring;
 
-pub(super) use ring::Ring;
+pub(super) use ring::Rings;
 
 use super::Gpu;
-use crate::cpu::{self, streaming};
-use crate::space::Space;
+use super::driver::Lane;
 use crate::tensor::layout::{Layout, Shape};
-use crate::{Device, Result, Tensor, View, ViewMut, broadcast};
-use ring::Lease;
-use std::ops::Range;
+use crate::{Device, Error, Result, Tensor, cpu};
 
 /// Has `consume` queue work for every sample of `inputs`, which it gets on `device`.
 ///
@@ -22,8 +21,8 @@ use std::ops::Range;
 /// row-major order. `consume` gets each input's part, with the input's rank and its order of axes
 /// in memory, and the position of the first sample. It is not called if there are no samples.
 ///
-/// This is finished with the host memory when it returns. It waits for the device only if that is a
-/// whole ring of chunks behind, or a buffer has to grow.
+/// This is finished with the host memory when it returns. It waits for the device only if that is
+/// further behind than the buffers reach, or one has to grow.
 pub(crate) fn feed<const K: usize>(
     device: &Device,
     inputs: [&Tensor; K],
@@ -53,20 +52,22 @@ pub(crate) fn feed<const K: usize>(
             offsets[k] = bytes.next_multiple_of(plan::ALIGNMENT);
             bytes = offsets[k] + staged_bytes(part);
         }
-        let lease = Lease::new(gpu, bytes.max(1))?;
-        let on_host = |(part, _): &(&mut View<'_>, usize)| part.device().is_cpu();
-        for (part, offset) in parts.iter_mut().zip(offsets).filter(on_host) {
-            // SAFETY: the lease holds this part's bytes at that offset, for this thread alone.
-            let mut target = unsafe { dense_like(part, &Device::cpu(), lease.address + offset) };
-            fill(target.view_mut(), part)?;
-        }
-        lease.deliver(|landing| {
-            let landed: [_; K] = std::array::from_fn(|k| {
+        let landed = |address: usize| -> [_; K] {
+            std::array::from_fn(|k| {
                 let is_staged = parts[k].device().is_cpu();
-                // SAFETY: the copy is queued, and the memory stays as it is for the work that
-                // `consume` queues, which cannot keep the tensor.
-                is_staged.then(|| unsafe { dense_like(&parts[k], device, landing + offsets[k]) })
-            });
+                // SAFETY: the landing holds the part at that offset, and stays as it is for the work
+                // that `consume` queues, which cannot keep the tensor.
+                is_staged.then(|| unsafe { dense_like(&parts[k], device, address + offsets[k]) })
+            })
+        };
+        let copy = |lane, address| {
+            let targets = landed(address);
+            let mut staged = (0..K).filter_map(|k| Some((targets[k].as_ref()?, &parts[k])));
+            // SAFETY: the landing is free for writing in that lane.
+            staged.try_for_each(|(target, part)| unsafe { pinned::send(gpu, lane, target, part) })
+        };
+        landing::land(gpu, bytes.max(1), copy, |address| {
+            let landed = landed(address);
             consume(std::array::from_fn(|k| landed[k].as_ref().unwrap_or(&parts[k])), chunk.first)
         })?;
     }
@@ -74,31 +75,22 @@ pub(crate) fn feed<const K: usize>(
 }
 
 impl Gpu {
-    /// As the driver's `upload`, but through the ring if that is quicker and there is room for it.
+    /// As the driver's `upload`, but through pinned buffers if that is quicker and there is room.
     ///
     /// # Safety
-    /// As for `upload`.
-    pub unsafe fn upload_quickly(&self, address: usize, bytes: &[u8]) -> Result<()> {
-        if !plan::stages_upload(&self.limits, bytes.len()) {
-            // SAFETY: the caller's contract.
-            return unsafe { self.upload(address, bytes) };
-        }
-        for piece in cpu::pieces(0..bytes.len(), plan::chunk_bytes(&self.limits)) {
-            let lease = match Lease::new(self, piece.len()) {
-                Err(crate::Error::OutOfMemory { .. }) => {
-                    // SAFETY: the caller's contract.
-                    return unsafe { self.upload(address + piece.start, &bytes[piece.start..]) };
+    /// Both tensors must be contiguous and of one dtype and shape, the source on the CPU, and the
+    /// target on this device and borrowed exclusively.
+    pub unsafe fn upload_quickly(&self, target: &Tensor, source: &Tensor) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            if plan::stages_upload(&self.limits, source.byte_len()) {
+                match pinned::send(self, Lane::Work, target, source) {
+                    Err(Error::OutOfMemory { .. }) => {}
+                    sent => return sent.and_then(|()| self.wait()),
                 }
-                lease => lease?,
-            };
-            // SAFETY: the lease holds that many bytes, for this thread alone.
-            let pinned = unsafe { cpu::slice_mut::<u8>(lease.address, piece.len()) };
-            let source = View::from_slice(&bytes[piece.clone()], &[piece.len()])?;
-            fill(ViewMut::from_slice(pinned, &[piece.len()])?, &source)?;
-            // SAFETY: the caller's contract.
-            unsafe { lease.send_to(address + piece.start) }?;
+            }
+            self.upload(target.address, cpu::slice(source.address, source.byte_len()))
         }
-        self.wait()
     }
 }
 
@@ -117,27 +109,6 @@ unsafe fn dense_like(model: &Tensor, device: &Device, address: usize) -> Tensor 
     }
     // SAFETY: the caller's contract.
     unsafe { Tensor::borrowed(device, model.dtype(), layout, address) }
-}
-
-/// Copies into pinned memory. Streaming stores save reading it first, which is a quarter of all the
-/// memory traffic on the way to the card.
-fn fill(target: ViewMut<'_>, source: &Tensor) -> Result<()> {
-    let size = source.dtype().size();
-    let space = Space::of(source.shape(), [Some(&target), Some(source)]).in_memory_order();
-    let is_short = space.axes.len() > 1 && space.inner().len * size < plan::SHORTEST_RUN_BYTES;
-    if is_short || space.inner().strides != [size as isize; 2] {
-        return broadcast::copy(source, &target);
-    }
-    let copy = |positions: Range<usize>| {
-        space.for_each_run(positions, |[to, from], len| {
-            // SAFETY: the run is contiguous in both tensors, no other thread has these positions,
-            // and the fence follows.
-            unsafe { streaming::copy(cpu::slice_mut(to, len * size), cpu::slice(from, len * size)) }
-        });
-        streaming::finish();
-    };
-    cpu::map_ranges(space.len(), plan::FILL_GRAIN / size, copy, |(), ()| ());
-    Ok(())
 }
 
 #[cfg(test)]
@@ -163,7 +134,7 @@ mod tests {
                     chunks += 1;
                     Ok(())
                 })?;
-                assert!(chunks > plan::RING_DEPTH);
+                assert!(chunks > plan::LANDINGS);
                 assert_eq!(seen, (labels.to_vec()?, scores.permute(&[0, 2, 1])?.to_vec()?));
             }
         }

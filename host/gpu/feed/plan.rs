@@ -4,23 +4,22 @@ use crate::gpu::Limits;
 use crate::tensor::layout::{Shape, unravel};
 use std::ops::Range;
 
-/// PCIe 5 moves this in 0.6 ms, beside which waking the threads that fill it costs little. No cache
-/// could hold a ring of such chunks, so they are written past it.
-const CHUNK_BYTES: usize = 32 << 20;
+/// The threads that send a chunk wait for one another at its end, so it has several pieces for each.
+const CHUNK_BYTES: usize = 64 << 20;
 /// On a small card, a chunk is at most this share of the memory.
 const SHARE_OF_MEMORY: usize = 64;
 const LEAST_CHUNK_BYTES: usize = 4 << 10;
-/// One chunk being filled, one being copied, and one that keeps the link busy if a thread is late.
-pub const RING_DEPTH: usize = 3;
-/// Each thread that feeds a device at once needs a slot more. Beyond this many they are not kept.
-pub const MOST_IDLE_SLOTS: usize = 8;
-/// Slots start at this size, as replacing one with a larger waits for the device.
-const LEAST_SLOT_BYTES: usize = 1 << 20;
-/// The bytes that make it worth waking a thread.
-pub const FILL_GRAIN: usize = 256 << 10;
-/// Shorter runs are gathered in tiles.
-pub const SHORTEST_RUN_BYTES: usize = 1 << 10;
-/// Each input starts at a multiple of this in its slot, and long axes are cut at such multiples.
+/// One chunk arriving, and one being read.
+pub const LANDINGS: usize = 2;
+/// Landings start at this size, as replacing one with a larger waits for the device.
+const LEAST_LANDING_BYTES: usize = 1 << 20;
+/// Smaller pieces leave the link idle between copies, and larger ones do not stay in the cache.
+const PIECES_PER_CHUNK: usize = 64;
+/// A thread moves about 3 GB a second, so this many fill PCIe 5.
+pub const SENDERS: usize = 16;
+/// Strided elements are packed this many bytes at a time. A longer copy could bypass the cache.
+pub const BLOCK_BYTES: usize = 128 << 10;
+/// Each input starts at a multiple of this in its landing, and long axes are cut at such multiples.
 pub const ALIGNMENT: usize = 256;
 
 pub fn chunk_bytes(limits: &Limits) -> usize {
@@ -28,18 +27,22 @@ pub fn chunk_bytes(limits: &Limits) -> usize {
     1 << most.max(LEAST_CHUNK_BYTES).ilog2()
 }
 
-pub fn slot_bytes(limits: &Limits, needed: usize) -> usize {
-    needed.next_power_of_two().max(LEAST_SLOT_BYTES).min(chunk_bytes(limits)).max(needed)
+pub fn piece_bytes(limits: &Limits) -> usize {
+    (chunk_bytes(limits) / PIECES_PER_CHUNK).max(LEAST_CHUNK_BYTES)
+}
+
+pub fn landing_bytes(limits: &Limits, needed: usize) -> usize {
+    needed.next_power_of_two().max(LEAST_LANDING_BYTES).min(chunk_bytes(limits)).max(needed)
 }
 
 /// Whether a copy lasts long enough to repay the events that let it overlap with kernels.
 pub fn overlaps(limits: &Limits, bytes: usize) -> bool {
-    bytes >= chunk_bytes(limits) / 64
+    bytes >= chunk_bytes(limits) / 128
 }
 
-/// Whether a plain upload is quicker through the ring than through the driver's one thread.
+/// Whether a plain upload is quicker through pinned buffers than through the driver's one thread.
 pub fn stages_upload(limits: &Limits, bytes: usize) -> bool {
-    bytes >= chunk_bytes(limits) / 4
+    bytes >= chunk_bytes(limits) / 8
 }
 
 /// A box of samples that follow one another in row-major order.
