@@ -11,6 +11,7 @@ use crate::gpu::undeferred;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Result<Vec<T>> {
@@ -102,9 +103,22 @@ pub(crate) fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = R
 /// the answer is 1: after a fork, only a pool that the child has made itself has any threads.
 pub(crate) fn thread_count() -> usize {
     static POOL: FirstUse = FirstUse::not_yet();
-    let is_in_new_pool =
-        || rayon::current_thread_index().is_some() && !fork::this_thread_came_through();
-    if POOL.was_before_fork() && !is_in_new_pool() { 1 } else { rayon::current_num_threads() }
+    let is_forked = POOL.was_before_fork();
+    let has_threads = match rayon::current_thread_index() {
+        Some(_) => !(is_forked && fork::this_thread_came_through()),
+        None => !is_forked && global_pool_has_started(),
+    };
+    if has_threads { rayon::current_num_threads() } else { 1 }
+}
+
+/// Left to start the pool itself, rayon would panic if the system refused it a thread.
+fn global_pool_has_started() -> bool {
+    static HAS_STARTED: LazyLock<bool> = LazyLock::new(|| {
+        // The error for a pool that is already running has no cause.
+        let failure = rayon::ThreadPoolBuilder::new().build_global().err();
+        failure.is_none_or(|error| std::error::Error::source(&error).is_none())
+    });
+    *HAS_STARTED
 }
 
 /// Splits `0..len` into ranges of at least `grain`, maps each, and merges the results in order.
