@@ -192,7 +192,10 @@ impl Metrics {
 
     /// The matrix, row by row, divided by its sums. As in scikit-learn, a row, column or matrix
     /// with no samples stays zeros.
-    pub fn normalized(&self, over: Normalize) -> Vec<f64> {
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`].
+    pub fn normalized(&self, over: Normalize) -> Result<Vec<f64>> {
         let (side, total) = (self.classes.len(), self.overall().labelled());
         let share = |(position, &cell): (usize, &f64)| {
             let sum = match over {
@@ -202,7 +205,11 @@ impl Metrics {
             };
             if sum == 0.0 { 0.0 } else { cell / sum }
         };
-        self.cells.iter().enumerate().map(share).collect()
+        let mut shares = zeroed_vec(self.cells.len())?;
+        for (slot, cell) in shares.iter_mut().zip(self.cells.iter().enumerate()) {
+            *slot = share(cell);
+        }
+        Ok(shares)
     }
 
     fn overall(&self) -> Outcomes {

@@ -62,7 +62,7 @@ impl Metrics {
     fn normalized(&self, py: Python<'_>, over: &str, cpu: &Device) -> PyResult<Tensor> {
         let over = choose(NORMALIZATIONS, over)?;
         Tensor::made(py, cpu, || {
-            let cells = self.0.normalized(over);
+            let cells = self.0.normalized(over)?;
             let classes = cells.len().isqrt();
             twinops::Tensor::from_vec(cells, &[classes, classes])
         })

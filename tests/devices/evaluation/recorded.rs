@@ -40,9 +40,9 @@ fn named_metrics(metrics: &Metrics) -> Vec<(String, Vec<f64>)> {
             ("kappa", vec![metrics.kappa()]),
             ("matthews", vec![metrics.matthews()]),
             ("support", metrics.support()),
-            ("normalized true", metrics.normalized(Normalize::True)),
-            ("normalized pred", metrics.normalized(Normalize::Predicted)),
-            ("normalized all", metrics.normalized(Normalize::All)),
+            ("normalized true", metrics.normalized(Normalize::True).unwrap()),
+            ("normalized pred", metrics.normalized(Normalize::Predicted).unwrap()),
+            ("normalized all", metrics.normalized(Normalize::All).unwrap()),
         ]
         .map(|(name, values)| (name.to_owned(), values)),
     );
