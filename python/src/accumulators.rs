@@ -1,5 +1,5 @@
-//! The accumulators, behind locks so that threads can share them. A lock is never taken with the
-//! GIL held.
+//! The accumulators, behind locks so that threads can share them. A lock is never waited for with
+//! the GIL held.
 
 use crate::device::Device;
 use crate::dtype;
@@ -7,14 +7,18 @@ use crate::exception;
 use crate::metrics::Metrics;
 use crate::ops::{confusion_options, histogram_options};
 use crate::tensor::Tensor;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::process;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 use twinops::{Outliers, Result};
 
 struct Shared<A> {
     accumulator: Mutex<A>,
     device: Device,
+    /// The process whose threads may hold the lock.
+    process: AtomicU32,
 }
 
 impl<A: Send> Shared<A> {
@@ -23,7 +27,23 @@ impl<A: Send> Shared<A> {
         device: &Device,
         make: impl FnOnce() -> Result<A> + Send,
     ) -> PyResult<Self> {
-        Ok(Self { accumulator: Mutex::new(device.run(py, make)?), device: device.clone() })
+        let accumulator = Mutex::new(device.run(py, make)?);
+        Ok(Self { accumulator, device: device.clone(), process: process::id().into() })
+    }
+
+    /// Refuses a lock that was held at a fork, as its thread is not in the child to release it. The
+    /// GIL keeps the child's own threads away until this has passed once.
+    fn check_not_abandoned(&self, _gil: Python<'_>) -> PyResult<()> {
+        let process = process::id();
+        if self.process.load(Ordering::Relaxed) != process
+            && matches!(self.accumulator.try_lock(), Err(TryLockError::WouldBlock))
+        {
+            return Err(PyRuntimeError::new_err(
+                "another thread was using this accumulator when the process forked; make a new one",
+            ));
+        }
+        self.process.store(process, Ordering::Relaxed);
+        Ok(())
     }
 
     fn lock(&self) -> MutexGuard<'_, A> {
@@ -35,6 +55,7 @@ impl<A: Send> Shared<A> {
         py: Python<'_>,
         work: impl FnOnce(&mut A) -> Result<T> + Send,
     ) -> PyResult<T> {
+        self.check_not_abandoned(py)?;
         self.device.run(py, || work(&mut self.lock()))
     }
 
@@ -47,6 +68,8 @@ impl<A: Send> Shared<A> {
         if std::ptr::eq(self, other) {
             return Err(PyValueError::new_err("merge: an accumulator cannot merge with itself"));
         }
+        self.check_not_abandoned(py)?;
+        other.check_not_abandoned(py)?;
         self.device.run(py, || {
             // In the order of their addresses, or two opposite merges could wait for each other.
             if std::ptr::from_ref(self) < other {

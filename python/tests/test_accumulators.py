@@ -57,7 +57,7 @@ def test_threads_share_an_accumulator() -> None:
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3))), st.sampled_from(DTYPES[1:]))
 def test_metrics(samples: list[tuple[int, int]], dtype: str) -> None:
     y_true, y_pred = np.array([(0, 0), (1, 1), *samples[:50]]).T
-    found = twinops.metrics(twinops.confusion_matrix(y_true, y_pred, 5).astype(dtype))
+    found = twinops.Metrics(twinops.confusion_matrix(y_true, y_pred, 5).astype(dtype))
     assert_allclose(found.accuracy(), reference.accuracy_score(y_true, y_pred))
     assert_allclose(found.kappa(), reference.cohen_kappa_score(y_true, y_pred), atol=1e-12)
     assert_allclose(found.matthews(), reference.matthews_corrcoef(y_true, y_pred), atol=1e-12)

@@ -37,8 +37,8 @@ TALL = np.broadcast_to(np.uint8(1), (2**22, 1))
         (lambda: twinops.hamming(X, X.astype(np.uint8)), TypeError, "int64 and uint8"),
         (lambda: twinops.hamming_search([X], [X], 0), ValueError, "k "),
         (lambda: twinops.add(X, X[1:]), ValueError, r"\[4\] and \[3\]"),
-        (lambda: twinops.metrics([[1, 2]]), ValueError, "square"),
-        (lambda: twinops.metrics([[1]]).f1(X.dtype.name), ValueError, "macro"),
+        (lambda: twinops.Metrics([[1, 2]]), ValueError, "square"),
+        (lambda: twinops.Metrics([[1]]).f1(X.dtype.name), ValueError, "macro"),
         (lambda: ConfusionAccumulator(2, device="tpu"), ValueError, "'cuda:N'"),
         (lambda: ConfusionAccumulator(2, device="cuda:999"), RuntimeError, "driver|cuda:999"),
         (lambda: TOTALS.merge(TOTALS), ValueError, "itself"),
@@ -47,6 +47,9 @@ TALL = np.broadcast_to(np.uint8(1), (2**22, 1))
         (lambda: TOTALS.update_scores(X, X), ValueError, "axis 1"),
         (lambda: HistogramAccumulator(2, (0, 1)), TypeError, "range and dtype"),
         (lambda: HistogramAccumulator(2, (0, 1), float).update(X), TypeError, "not int64"),
+        (lambda: twinops.histogram(X, 2, 5), ValueError, "low, high"),
+        (lambda: twinops.min_max(np.ma.masked_equal(X, 3)), TypeError, "mask would be lost"),
+        (lambda: ConfusionAccumulator(1, counts=[[2**63]]), ValueError, "the count"),
         (lambda: twinops.histogram(X, 2**40), MemoryError, "no room"),
         (lambda: twinops.histogram(X, 2**70), ValueError, r"past 2\^63"),
         (lambda: HistogramAccumulator(2**40, (0, 1), float), MemoryError, "no room"),
@@ -60,6 +63,63 @@ TALL = np.broadcast_to(np.uint8(1), (2**22, 1))
 def test_refusals(call: Callable[[], object], error: type[Exception], message: str) -> None:
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("remainder", (X, X[1:])),
+        ("left_shift", (X / 2, 1)),
+        ("add", (X, 2**70)),
+        ("pack_bits", (X * 1j,)),
+        ("hamming", (X, X[1:])),
+        ("Metrics", (X,)),
+        ("ConfusionAccumulator", (0,)),
+    ],
+)
+def test_a_refusal_names_what_was_called_once(name: str, arguments: tuple[object, ...]) -> None:
+    with pytest.raises((OverflowError, TypeError, ValueError), match=rf"^{name}: \w+[ ,]"):
+        getattr(twinops, name)(*arguments)
+
+
+def test_an_empty_list_passes_for_ints() -> None:
+    totals = ConfusionAccumulator(2)
+    totals.update([], [])
+    assert_same(totals.counts(), np.zeros((2, 2), np.int64))
+    assert_same(twinops.confusion_matrix([], (), 2), totals.counts())
+
+
+def test_counts_may_be_unsigned() -> None:
+    counts = np.array([[2**53 + 1, 0], [1, 2]], np.uint64)
+    assert_same(ConfusionAccumulator(2, counts=counts).counts(), counts.astype(np.int64))
+    totals = HistogramAccumulator(2, (0, 1), float, counts=counts[0])
+    assert_same(totals.histogram()[0], counts[0].astype(np.int64))
+
+
+def test_a_result_past_a_memory_cap_does_not_abort() -> None:
+    printed = run_python("""
+        import pathlib, resource, twinops
+
+        scores = twinops.ConfusionAccumulator(3000).metrics()
+        pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
+        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**24,) * 2)
+        try:
+            scores.normalized()
+        except MemoryError as error:
+            print(error)
+    """)
+    assert "no room for 72000000" in printed
+
+
+def test_ops_work_where_no_thread_can_start() -> None:
+    printed = run_python("""
+        import os
+        import numpy as np, twinops
+
+        os.environ["RUST_MIN_STACK"] = str(2**60)
+        print(*twinops.histogram(twinops.add(np.arange(1 << 21), 1), 2)[0])
+    """)
+    assert printed.split() == ["1048576", "1048576"]
 
 
 def test_any_bool_byte_but_zero_is_true() -> None:
@@ -120,3 +180,29 @@ def test_cpu_ops_work_after_a_fork() -> None:
             print(*pool.map(total, [2, 3]))
     """)
     assert printed.split() == ["0", "2097152", "2097152"]
+
+
+def test_a_fork_refuses_only_the_accumulator_that_was_in_use() -> None:
+    printed = run_python("""
+        import os, signal, threading, time
+        import numpy as np, twinops
+
+        idle, busy = twinops.ConfusionAccumulator(1), twinops.ConfusionAccumulator(1)
+        endless = np.broadcast_to(np.uint8(0), 2**45)
+        threading.Thread(target=busy.update, args=(endless, endless), daemon=True).start()
+        started = time.process_time()
+        while time.process_time() < started + 0.5:
+            time.sleep(0.05)
+        if (child := os.fork()) == 0:
+            signal.alarm(100)
+            for call in (busy.counts, lambda: idle.merge(busy)):
+                try:
+                    call()
+                except RuntimeError as error:
+                    print("forked" in str(error))
+            idle.update([0], [0])
+            print(idle.counts().sum(), flush=True)
+            os._exit(0)
+        os._exit(os.waitpid(child, 0)[1])
+    """)
+    assert printed.split() == ["True", "True", "1"]

@@ -37,7 +37,7 @@ from ._broadcast import (
     true_divide,
 )
 from ._devices import devices, release_memory
-from ._metrics import Metrics, metrics
+from ._metrics import Metrics
 from ._ops import (
     confusion_matrix,
     gather_nd,
@@ -84,7 +84,6 @@ __all__ = [
     "logical_or",
     "logical_xor",
     "maximum",
-    "metrics",
     "min_max",
     "minimum",
     "mod",

@@ -1,5 +1,6 @@
 """Totals that stay on a device and take batch after batch."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, SupportsIndex
 
@@ -15,7 +16,11 @@ from ._native import Tensor
 
 
 def starting_counts(call: Call, counts: Array | None) -> Tensor | None:
-    return None if counts is None else widened(call.ints("counts", counts), "int64")
+    if counts is None:
+        return None
+    tensor = call.ints("counts", counts)
+    # A count that int64 cannot hold turns negative, and is refused as such.
+    return tensor.reinterpret("int64") if tensor.dtype == "uint64" else widened(tensor, "int64")
 
 
 def check_same_class(ours: object, other: object) -> None:
@@ -34,15 +39,16 @@ class ConfusionAccumulator:
     def __init__(
         self,
         num_classes: SupportsIndex,
-        ignore_label: int | None = None,
+        ignore_label: SupportsIndex | None = None,
         *,
         skip_out_of_range: bool = False,
         device: object = "cpu",
         counts: Array | None = None,
     ) -> None:
         with Call("ConfusionAccumulator", counts) as call:
-            classes = natural(call.op, "num_classes", num_classes)
-            self._options = (classes, ignore_label, skip_out_of_range)
+            classes = natural("num_classes", num_classes)
+            ignored = None if ignore_label is None else operator.index(ignore_label)
+            self._options = (classes, ignored, skip_out_of_range)
             self._device = _devices.named(device)
             self._totals = _native.ConfusionAccumulator(
                 self._device, *self._options, starting_counts(call, counts)
@@ -54,13 +60,13 @@ class ConfusionAccumulator:
 
     def update(self, y_true: Array, y_pred: Array) -> None:
         """Counts a batch of labels and predictions."""
-        with Call("update", y_true, y_pred, one_device=False) as call:
+        with Call("ConfusionAccumulator.update", y_true, y_pred, one_device=False) as call:
             labels = call.ints("y_true", y_true, LABELS)
             self._totals.update(labels, call.ints("y_pred", y_pred, LABELS))
 
     def update_scores(self, y_true: Array, scores: Array, axis: int = 1) -> None:
         """As `update(y_true, scores.argmax(axis))`, in one pass."""
-        with Call("update_scores", y_true, scores, one_device=False) as call:
+        with Call("ConfusionAccumulator.update_scores", y_true, scores, one_device=False) as call:
             labels, tensor = call.ints("y_true", y_true, LABELS), call.tensor(scores)
             axis = normalize_axis_index(axis, len(tensor.shape), call.op)
             self._totals.update_scores(labels, tensor, axis)
@@ -81,7 +87,7 @@ class ConfusionAccumulator:
 
     def metrics(self) -> Metrics:
         """The scores of the samples so far."""
-        return Metrics(self._totals.metrics())
+        return Metrics._around(self._totals.metrics())
 
     def to(self, device: object) -> Self:
         """A copy on `device`."""
@@ -144,8 +150,8 @@ class HistogramAccumulator:
                 ends = _native.min_max(call.tensor(range_of))
                 extremes, dtype = ends.to_bytes(), ends.dtype
             else:
-                raise TypeError(f"{call.op}: give either range and dtype, or range_of")
-            bins, range = natural(call.op, "bins", bins), limits(call.op, range)
+                raise TypeError("give either range and dtype, or range_of")
+            bins, range = natural("bins", bins), limits(range)
         self._start(Binning(bins, range, extremes, dtype, f16_as_f32), device, counts, outliers)
 
     def _start(
@@ -165,12 +171,10 @@ class HistogramAccumulator:
 
     def update(self, x: Array) -> None:
         """Counts a batch of any shape."""
-        with Call("update", x) as call:
+        with Call("HistogramAccumulator.update", x) as call:
             batch = call.tensor(x)
             if batch.dtype != self._binning.dtype:
-                raise TypeError(
-                    f"update: the bins are for {self._binning.dtype}, not {batch.dtype}"
-                )
+                raise TypeError(f"the bins are for {self._binning.dtype}, not {batch.dtype}")
             self._totals.update(batch)
 
     def merge(self, other: "HistogramAccumulator") -> Self:

@@ -64,14 +64,14 @@ def promoted(x: Operand, y: Operand) -> str:
     return result_dtype("copy", kind(x), kind(y))
 
 
-def fitted(op: str, operand: Operand, dtype: str, is_predicate: bool) -> Operand:
+def fitted(operand: Operand, dtype: str, is_predicate: bool) -> Operand:
     """Brings a Python int, which has no bounds, within those of the library."""
     if type(operand) is not int:
         return operand
     if dtype not in INTS:
         return float(operand)
     if not is_predicate and not np.iinfo(dtype).min <= operand <= np.iinfo(dtype).max:
-        raise OverflowError(f"{op}: the Python integer {operand} is out of bounds for {dtype}")
+        raise OverflowError(f"the Python integer {operand} is out of bounds for {dtype}")
     return max(-BEYOND_ANY_INT, min(operand, BEYOND_ANY_INT))
 
 
@@ -84,14 +84,14 @@ def apply(
             first = call.tensor(x)
         op, first, second = plan(first, second)
         dtype, common = result_dtype(op, kind(first), kind(second)), promoted(first, second)
-        first, second = (fitted(name, v, common, dtype == "bool") for v in (first, second))
+        first, second = (fitted(v, common, dtype == "bool") for v in (first, second))
         if out is None:
             return call.result(_native.binary(op, first, second))
         target = call.output(out)
         if target.dtype != dtype:
-            raise TypeError(f"{name}: out must be {dtype}, not {target.dtype}")
+            raise TypeError(f"out must be {dtype}, not {target.dtype}")
         if (wanted := np.broadcast_shapes(shape(first), shape(second))) != tuple(target.shape):
-            raise ValueError(f"{name}: out must have the shape {wanted}, not {tuple(target.shape)}")
+            raise ValueError(f"out must have the shape {wanted}, not {tuple(target.shape)}")
         _native.binary_into(op, first, second, target)
         return out
 

@@ -1,6 +1,7 @@
 """One call's arguments on their way in, and its results on their way out."""
 
 import operator
+import re
 from typing import Self, SupportsIndex
 
 import numpy as np
@@ -12,12 +13,15 @@ from ._native import Tensor
 
 INTS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 LABELS = ("bool", *INTS)
+REFUSALS = (BufferError, OverflowError, TypeError, ValueError)
+INNER_OP = re.compile(r"^[\w:]+: ")
 
 
 class Call:
     """Borrows arrays for the length of a `with` block.
 
-    The first that is not NumPy's gives the call its device, and the results their library.
+    The first that is not NumPy's gives the call its device, and the results their library. An
+    argument that is refused within the block is refused in the name of `op`, which the user called.
     """
 
     def __init__(self, op: str, *values: Array, one_device: bool = True) -> None:
@@ -31,8 +35,10 @@ class Call:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        """Our work may still be queued, so what could overwrite or reuse its inputs must wait."""
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if error is not None and type(error) in REFUSALS:
+            error.args = (f"{self.op}: {INNER_OP.sub('', str(error))}",)
+        # Our work may still be queued, so what could overwrite or reuse its inputs must wait.
         on_gpus = [array for array in self._foreign.values() if array.device is not CPU]
         for device, stream in {(array.device, array.current_stream()) for array in on_gpus}:
             device.precede(stream)
@@ -47,23 +53,26 @@ class Call:
             return tensor
         if array or (isinstance(value, np.ndarray) and value.ndim > 0):
             names = f"{self.device.name} and {tensor.device.name}"
-            raise ValueError(f"{self.op}: the arrays are on two devices, {names}; move one")
+            raise ValueError(f"the arrays are on two devices, {names}; move one")
         return tensor.to_device(self.device)
 
     def ints(self, name: str, value: Array, dtypes: tuple[str, ...] = INTS) -> Tensor:
         tensor = self.tensor(value)
-        if tensor.dtype not in dtypes:
-            raise TypeError(f"{self.op}: {name} must hold ints, not {tensor.dtype}")
-        return tensor
+        if tensor.dtype in dtypes:
+            return tensor
+        # NumPy makes floats of an empty list, which holds none.
+        if isinstance(value, list | tuple) and 0 in tensor.shape:
+            return Tensor.zeros(tensor.device, "int64", tensor.shape)
+        raise TypeError(f"{name} must hold ints, not {tensor.dtype}")
 
     def output(self, out: Array) -> Tensor:
         """Refuses what `tensor` would copy, since the results would land in the copy."""
         if id(out) not in self._foreign:
             if not isinstance(out, np.ndarray):
-                raise TypeError(f"{self.op}: out must be an array, not {type(out).__name__}")
+                raise TypeError(f"out must be an array, not {type(out).__name__}")
             if not (out.dtype.isnative and out.flags.aligned and self.device is CPU):
                 wanted = f"aligned, in this machine's byte order and on {self.device.name}"
-                raise ValueError(f"{self.op}: out must be {wanted}")
+                raise ValueError(f"out must be {wanted}")
         return self.tensor(out)
 
     def result(self, tensor: Tensor) -> Array:
@@ -80,19 +89,21 @@ def widened(tensor: Tensor, dtype: str) -> Tensor:
     return _native.binary("copy", Tensor.zeros(tensor.device, dtype, []), tensor)
 
 
-def natural(op: str, name: str, value: SupportsIndex) -> int:
+def natural(name: str, value: SupportsIndex) -> int:
     try:
         number = operator.index(value)
     except TypeError:
-        raise TypeError(f"{op}: {name} must be an int, not {type(value).__name__}") from None
+        raise TypeError(f"{name} must be an int, not {type(value).__name__}") from None
     if not 0 <= number < 2**63:
-        raise ValueError(f"{op}: {name} must not be negative or past 2^63, but is {number}")
+        raise ValueError(f"{name} must not be negative or past 2^63, but is {number}")
     return number
 
 
-def limits(op: str, range: Array) -> tuple[float, float] | None:
+def limits(range: Array) -> tuple[float, float] | None:
     if range is None:
         return None
-    if len(range) != 2:
-        raise ValueError(f"{op}: the range must be (low, high), not {range!r}")
-    return float(range[0]), float(range[1])
+    try:
+        low, high = range
+        return float(low), float(high)
+    except (TypeError, ValueError):
+        raise ValueError(f"the range must be (low, high), not {range!r}") from None

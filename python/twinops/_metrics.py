@@ -1,6 +1,6 @@
 """The scores of a confusion matrix."""
 
-from typing import Literal, TypeAlias, overload
+from typing import Literal, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,18 +30,46 @@ class Score:
 
 
 class Metrics:
-    """scikit-learn's scores, from `metrics` or an accumulator.
+    """scikit-learn's scores of a square confusion matrix whose rows are the true labels.
 
-    An undefined one is NaN and is left out of means, as with `zero_division=numpy.nan`.
+    `f1()` and the like give each class's score, and `f1("macro")`, "micro" or "weighted" a mean.
+    An undefined score is NaN and is left out of means, as with `zero_division=numpy.nan`.
     """
 
-    def __init__(self, metrics: _native.Metrics) -> None:
-        self._metrics = metrics
-        self.precision = Score(metrics, "precision")
-        self.recall = Score(metrics, "recall")
-        self.f1 = Score(metrics, "f1")
-        self.iou = Score(metrics, "iou")
-        self.dice = Score(metrics, "dice")
+    def __init__(self, matrix: Array) -> None:
+        with Call("Metrics", matrix) as call:
+            self._metrics = _native.Metrics(widened(call.tensor(matrix), "int64"))
+
+    @classmethod
+    def _around(cls, metrics: _native.Metrics) -> Self:
+        wrapper = cls.__new__(cls)
+        wrapper._metrics = metrics
+        return wrapper
+
+    @property
+    def precision(self) -> Score:
+        """The share of a class's predictions that are right."""
+        return Score(self._metrics, "precision")
+
+    @property
+    def recall(self) -> Score:
+        """The share of a class's samples that are found."""
+        return Score(self._metrics, "recall")
+
+    @property
+    def f1(self) -> Score:
+        """The harmonic mean of precision and recall."""
+        return Score(self._metrics, "f1")
+
+    @property
+    def iou(self) -> Score:
+        """Intersection over union, or the Jaccard index."""
+        return Score(self._metrics, "iou")
+
+    @property
+    def dice(self) -> Score:
+        """The Dice coefficient, which is F1 under another name."""
+        return Score(self._metrics, "dice")
 
     def accuracy(self) -> float:
         """The share of samples that were predicted rightly."""
@@ -66,9 +94,3 @@ class Metrics:
     def __repr__(self) -> str:
         means = f"macro_f1={self.f1('macro'):.4f}, macro_iou={self.iou('macro'):.4f}"
         return f"Metrics(accuracy={self.accuracy():.4f}, {means})"
-
-
-def metrics(matrix: Array) -> Metrics:
-    """The scores of a square confusion matrix whose rows are the true labels."""
-    with Call("metrics", matrix) as call:
-        return Metrics(_native.Metrics(widened(call.tensor(matrix), "int64")))

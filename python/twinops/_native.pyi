@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Self, SupportsIndex, TypeAlias, final
 
 __all__ = [
     "VERSION",
@@ -112,7 +112,7 @@ def confusion_matrix(
     predictions: Tensor,
     classes: int | None,
     weights: Tensor | None,
-    ignore_label: int | None,
+    ignore_label: SupportsIndex | None,
     skip_out_of_range: bool,
 ) -> Tensor: ...
 def gather_nd(data: Tensor, indices: Tensor, batch_dims: int) -> Tensor: ...

@@ -17,7 +17,7 @@ def histogram(
     `f16_as_f32` bins float16 data as float32, whose edges do not run out at a thousand bins.
     """
     with Call("histogram", x) as call:
-        bins, range = natural(call.op, "bins", bins), limits(call.op, range)
+        bins, range = natural("bins", bins), limits(range)
         counts, edges = _native.histogram(call.tensor(x), bins, range, f16_as_f32)
         return call.result(counts), call.result(edges)
 
@@ -33,7 +33,7 @@ def confusion_matrix(
     y_pred: Array,
     num_classes: SupportsIndex | None = None,
     sample_weight: Array | None = None,
-    ignore_label: int | None = None,
+    ignore_label: SupportsIndex | None = None,
     *,
     skip_out_of_range: bool = False,
 ) -> Array:
@@ -47,7 +47,7 @@ def confusion_matrix(
         matrix = _native.confusion_matrix(
             call.ints("y_true", y_true, LABELS),
             call.ints("y_pred", y_pred, LABELS),
-            None if num_classes is None else natural(call.op, "num_classes", num_classes),
+            None if num_classes is None else natural("num_classes", num_classes),
             None if sample_weight is None else call.tensor(sample_weight),
             ignore_label,
             skip_out_of_range,
@@ -60,8 +60,8 @@ def gather_nd(data: Array, indices: Array, batch_dims: SupportsIndex = 0) -> Arr
     with Call("gather_nd", data, indices) as call:
         tuples = call.ints("indices", indices)
         if tuples.dtype == "uint64":
-            raise TypeError("gather_nd: indices must fit int64, which uint64 does not")
-        batch_dims = natural(call.op, "batch_dims", batch_dims)
+            raise TypeError("indices must fit int64, which uint64 does not")
+        batch_dims = natural("batch_dims", batch_dims)
         return call.result(
             _native.gather_nd(call.tensor(data), widened(tuples, "int32"), batch_dims)
         )
@@ -71,7 +71,7 @@ def _codes(call: Call, x: Array, y: Array) -> tuple[Tensor, Tensor]:
     first, second = call.ints("a code", x), call.ints("a code", y)
     if first.dtype != second.dtype:
         found = f"{first.dtype} and {second.dtype}"
-        raise TypeError(f"{call.op}: the codes must have one dtype, not {found}")
+        raise TypeError(f"the codes must have one dtype, not {found}")
     return first, second
 
 
@@ -101,7 +101,7 @@ def hamming_search(codes: Array, queries: Array, k: SupportsIndex) -> tuple[Arra
     The nearest comes first, and ties go to the lower id. Past the last code the id is -1.
     """
     with Call("hamming_search", codes, queries) as call:
-        k = natural(call.op, "k", k)
+        k = natural("k", k)
         distances, ids = _native.hamming_search(*_codes(call, codes, queries), k)
         return call.result(distances), call.result(ids)
 
