@@ -62,9 +62,9 @@ pub(crate) fn feed<const K: usize>(
         };
         let copy = |lane, address| {
             let targets = landed(address);
-            let mut staged = (0..K).filter_map(|k| Some((targets[k].as_ref()?, &parts[k])));
+            let staged = (0..K).filter_map(|k| Some([targets[k].as_ref()?, &*parts[k]]));
             // SAFETY: the landing is free for writing in that lane.
-            staged.try_for_each(|(target, part)| unsafe { pinned::send(gpu, lane, target, part) })
+            unsafe { pinned::send(gpu, lane, staged) }
         };
         landing::land(gpu, bytes.max(1), copy, |address| {
             let landed = landed(address);
@@ -84,7 +84,7 @@ impl Gpu {
         // SAFETY: the caller's contract.
         unsafe {
             if plan::stages_upload(&self.limits, source.byte_len()) {
-                match pinned::send(self, Lane::Work, target, source) {
+                match pinned::send(self, Lane::Work, [[target, source]]) {
                     Err(Error::OutOfMemory { .. }) => {}
                     sent => return sent.and_then(|()| self.wait()),
                 }

@@ -64,18 +64,24 @@ impl Pinned {
     }
 }
 
-/// Queues a copy of the CPU tensor `source`, and is finished with it. Waits only if the lane is more
-/// pieces behind than there are buffers.
+/// Queues a copy of each CPU tensor to its target, which comes first, and is finished with them.
+/// Waits only if the lane is more pieces behind than there are buffers.
 ///
 /// # Safety
-/// `target` must be on the device and have no gaps, be of the source's dtype and shape, and be free
-/// for writing in the lane's order.
-pub(super) unsafe fn send(gpu: &Gpu, lane: Lane, target: &Tensor, source: &Tensor) -> Result<()> {
+/// Each target must be on the device and have no gaps, be of its source's dtype and shape, and be
+/// free for writing in the lane's order.
+pub(super) unsafe fn send<'a>(
+    gpu: &Gpu,
+    lane: Lane,
+    copies: impl IntoIterator<Item = [&'a Tensor; 2]>,
+) -> Result<()> {
     gpu.check_usable()?;
-    let space = Space::of(source.shape(), [Some(target), Some(source)]).in_memory_order();
-    let (len, piece) = (source.len(), plan::piece_bytes(&gpu.limits) / source.dtype().size());
-    let next = AtomicUsize::new(0);
-    let send_pieces = || {
+    let piece_bytes = plan::piece_bytes(&gpu.limits);
+    let untaken = |copy: [&'a Tensor; 2]| (copy, AtomicUsize::new(0));
+    let copies: Vec<_> = copies.into_iter().map(untaken).collect();
+    let send_pieces = |([target, source], next): &([&Tensor; 2], AtomicUsize)| {
+        let space = Space::of(source.shape(), [Some(target), Some(source)]).in_memory_order();
+        let (len, piece) = (source.len(), piece_bytes / source.dtype().size());
         // SAFETY: operand 1 is the source, which is borrowed.
         let mut reader = unsafe { Reader::new(&space, 1, source.dtype()) };
         let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
@@ -87,9 +93,10 @@ pub(super) unsafe fn send(gpu: &Gpu, lane: Lane, target: &Tensor, source: &Tenso
             })
         })
     };
-    let threads = match len.div_ceil(piece).min(plan::SENDERS) {
+    let bytes: usize = copies.iter().map(|([_, source], _)| source.byte_len()).sum();
+    let threads = match bytes.div_ceil(piece_bytes).min(plan::SENDERS) {
         0 | 1 => 1,
         pieces => pieces.min(cpu::thread_count()),
     };
-    cpu::on_threads(threads, send_pieces).into_iter().collect()
+    cpu::on_threads(threads, || copies.iter().try_for_each(send_pieces)).into_iter().collect()
 }
