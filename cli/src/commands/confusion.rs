@@ -5,8 +5,9 @@ use crate::device::DeviceOption;
 use crate::input::{self, Cells, Input};
 use crate::limits::MAX_CLASSES;
 use crate::output::OutputOption;
+use crate::output::terminal::note;
 use crate::plot::{self, PlotOption};
-use crate::report;
+use crate::report::{self, VOID};
 use crate::work::Work;
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
@@ -45,13 +46,17 @@ impl Confusion {
         let mut predictions = input::open(&self.predictions, Cells::Classes)?;
         let weights =
             self.weights.as_ref().map(|file| input::open(file, Cells::Numbers)).transpose()?;
-        let names =
-            input::share_class_names(&mut labels, &mut predictions, self.ignore.as_deref())?;
+        let (ignored, is_inferred) = (self.ignore.as_deref(), self.classes.is_none());
+        let names = input::share_class_names(&mut labels, &mut predictions, ignored, is_inferred)?;
         let (names, ignored) = match names {
             Some(shared) => (Some(shared.names), shared.ignored),
             None => (None, self.ignored_number()?),
         };
         let class_axis = self.class_axis_of(&labels, &predictions)?;
+        check_holds_classes(&labels)?;
+        if class_axis.is_none() {
+            check_holds_classes(&predictions)?;
+        }
         let found =
             names.as_ref().map(Vec::len).or(class_axis.map(|axis| predictions.shape()[axis]));
         let request = Request { classes: self.classes_given(found)?, ignored, class_axis };
@@ -62,6 +67,11 @@ impl Confusion {
         let device =
             self.device.open_for(Work::scan(inputs.iter().map(|input| input.bytes()).sum()))?;
         let confusion = report::Confusion::new(request.count(&groups, &device)?, names, device)?;
+        if request.ignored.is_none() && confusion.has_void() {
+            note(format_args!(
+                "the label {VOID} is never predicted; if it marks pixels to leave out, add --ignore {VOID}"
+            ));
+        }
         self.plot.save(|| plot::confusion(&confusion))?;
         self.output.deliver(&confusion)
     }
@@ -114,4 +124,10 @@ impl Confusion {
         }
         Ok(classes)
     }
+}
+
+fn check_holds_classes(input: &Input) -> Result<()> {
+    let (name, summary) = (&input.name, input.summary());
+    ensure!(!input.dtype().is_float(), "{name} is {summary}, but classes must be ints or bools");
+    Ok(())
 }

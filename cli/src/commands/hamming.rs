@@ -40,13 +40,11 @@ impl Hamming {
         let device = self.device.open_for(Work::scan(bytes))?;
 
         let (progress, mut distance) = (progress::bar("comparing", bytes), 0);
-        for pair in &pairs {
-            input::stream(pair, None, &progress, |block| {
-                let [x, y] = [0, 1].map(|side| place(&block.views[side], &device));
-                distance += hamming(x?, y?)?.to_scalar::<i64>()?;
-                Ok(())
-            })?;
-        }
+        input::stream(&pairs, None, &progress, |block| {
+            let [x, y] = [0, 1].map(|side| place(&block.views[side], &device));
+            distance += hamming(x?, y?)?.to_scalar::<i64>()?;
+            Ok(())
+        })?;
         drop(progress);
         self.output.deliver(&Distance {
             summary: x.summary(),

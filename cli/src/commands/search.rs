@@ -6,7 +6,7 @@ use crate::output::OutputOption;
 use crate::work::Work;
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
-use twinops::{Device, Neighbors, Tensor, hamming_search, pack_bits};
+use twinops::{DType, Device, Neighbors, Tensor, hamming_search, pack_bits};
 
 /// Find the nearest codes to each query by Hamming distance
 #[derive(clap::Args)]
@@ -36,6 +36,15 @@ impl Search {
         ensure!(
             code_bits.div_ceil(unit) == query_bits.div_ceil(unit),
             "{} has codes of {code_bits} bits, but {} has codes of {query_bits}",
+            codes.name,
+            queries.name
+        );
+        let packed =
+            |array: &Array| Some(array.stored.dtype).filter(|it| it.is_int()).unwrap_or(DType::U8);
+        let (code_type, query_type) = (packed(&codes), packed(&queries));
+        ensure!(
+            code_type == query_type,
+            "{} has codes of {code_type}, but {} has codes of {query_type}",
             codes.name,
             queries.name
         );

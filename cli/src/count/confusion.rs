@@ -35,9 +35,7 @@ impl Request {
         let mut totals = Totals { request: self, counts, weighted: None };
         let bytes = groups.iter().flatten().map(|array| array.stored.bytes()).sum();
         let progress = progress::bar("counting", bytes);
-        for group in groups {
-            stream(group, self.class_axis, &progress, |block| totals.add(block))?;
-        }
+        stream(groups, self.class_axis, &progress, |block| totals.add(block))?;
         totals.finish()
     }
 
@@ -68,7 +66,7 @@ impl Totals {
                 }
                 false => format!("is outside 0..{classes}"),
             };
-            let advice = if view == 0 {
+            let advice = if view == 0 && self.request.ignored.is_none() {
                 format!("; to drop it, add --ignore {label}")
             } else {
                 String::new()

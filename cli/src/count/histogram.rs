@@ -1,7 +1,7 @@
 //! A histogram in one pass, or in two if its range is the data's.
 
 use crate::device::place;
-use crate::input::{Block, Input, stream};
+use crate::input::{Array, Block, Input, pair, stream};
 use crate::report::Binned;
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
@@ -20,36 +20,33 @@ impl Request {
     }
 
     pub fn count(self, input: &Input, device: &Device, progress: &ProgressBar) -> Result<Binned> {
+        let groups = pair(&[input])?;
         let options = HistogramOptions::new(self.bins).f16_as_f32(true);
         let options = match self.range {
             Some((low, high)) => options.range(low, high),
-            None => options.range_of(extremes(input, device, progress)?),
+            None => options.range_of(extremes(&groups, device, progress)?),
         };
         let mut totals = HistogramAccumulator::new(device, input.dtype(), options)
             .with_context(|| input.name.clone())?;
-        for array in &input.arrays {
-            stream(&[array], None, progress, |block| Ok(totals.update(&block.views[0])?))?;
-        }
+        stream(&groups, None, progress, |block| Ok(totals.update(&block.views[0])?))?;
         let (histogram, outliers) = (totals.histogram()?, totals.outliers()?);
         let (summary, dtype, shape) = (input.summary(), input.dtype(), input.shape());
         Ok(Binned { summary, dtype, shape, histogram, outliers })
     }
 }
 
-fn extremes(input: &Input, device: &Device, progress: &ProgressBar) -> Result<MinMax> {
+fn extremes(groups: &[Vec<&Array>], device: &Device, progress: &ProgressBar) -> Result<MinMax> {
     let mut so_far: Option<MinMax> = None;
-    for array in &input.arrays {
-        stream(&[array], None, progress, |block| {
-            let x = place(&block.views[0], device)?;
-            let found = min_max(&x)?;
-            if found.range().is_some_and(|(low, high)| !low.is_finite() || !high.is_finite()) {
-                // The one-call form finds the first such element.
-                histogram(&x, 1).map_err(|error| locate(error, block))?;
-            }
-            so_far = Some(so_far.map_or(Ok(found), |so_far| so_far.merge(found))?);
-            Ok(())
-        })?;
-    }
+    stream(groups, None, progress, |block| {
+        let x = place(&block.views[0], device)?;
+        let found = min_max(&x)?;
+        if found.range().is_some_and(|(low, high)| !low.is_finite() || !high.is_finite()) {
+            // The one-call form finds the first such element.
+            histogram(&x, 1).map_err(|error| locate(error, block))?;
+        }
+        so_far = Some(so_far.map_or(Ok(found), |so_far| so_far.merge(found))?);
+        Ok(())
+    })?;
     Ok(so_far.expect("every input has a block"))
 }
 

@@ -39,7 +39,7 @@ impl Array {
         Ok(unsafe { options.map(&file) }?)
     }
 
-    fn whole(&self) -> Vec<Range<usize>> {
+    pub(super) fn whole(&self) -> Vec<Range<usize>> {
         self.stored.shape.iter().map(|&len| 0..len).collect()
     }
 }

@@ -45,7 +45,8 @@ fn check_header_is_simple(file: &[u8]) -> Result<()> {
             (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest)
         }
         _ => bail!(
-            "not a .npy file, and its name does not end in .npz, .safetensors, .csv, .tsv or .png"
+            "truncated, corrupt or not a .npy file (a name must end in .npz, .safetensors, .csv, \
+             .tsv or .png to be read as one of those)"
         ),
     };
     ensure!(

@@ -2,14 +2,19 @@
 
 use super::array::{Array, Storage};
 use super::blocks::{Order, blocks};
+use super::loaded::Loaded;
 use super::reader::{self, Reader};
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
 use twinops::View;
 
 /// The most that is held of each array.
 const BLOCK_BYTES: usize = 16 << 20;
+/// The most masks of a folder that are decoded together.
+const MAX_BATCH: usize = 256;
 
 /// The same part of each array.
 pub struct Block<'a> {
@@ -51,12 +56,50 @@ pub fn check_shapes(arrays: &[&Array], class_axis: Option<usize>) -> Result<()> 
     Ok(())
 }
 
-/// Visits every element of arrays that have passed [`check_shapes`], in at least one block. A block
-/// has the whole of the class axis.
+/// Visits every element of groups that have passed [`check_shapes`], in order and in at least one
+/// block each. A block has the whole of the class axis.
 pub fn stream(
-    arrays: &[&Array],
+    groups: &[Vec<&Array>],
     class_axis: Option<usize>,
     progress: &ProgressBar,
+    mut visit: impl FnMut(&Block) -> Result<()>,
+) -> Result<()> {
+    let mut visit = |block: &Block| {
+        visit(block)?;
+        progress
+            .inc(block.views.iter().map(|view| (view.len() * view.dtype().size()) as u64).sum());
+        Ok(())
+    };
+    let largest = groups.iter().flatten().map(|array| array.stored.bytes()).fold(1, u64::max);
+    let together = (BLOCK_BYTES as u64 / largest) as usize;
+    // Rayon's own pool would panic if the system refused it a thread.
+    let start = || ThreadPoolBuilder::new().build().ok();
+    match (groups.len().min(together) > 1).then(start).flatten() {
+        Some(pool) => (groups.chunks(together.min(MAX_BATCH)))
+            .try_for_each(|batch| each_whole(batch, &pool, &mut visit)),
+        None => groups.iter().try_for_each(|arrays| in_blocks(arrays, class_axis, &mut visit)),
+    }
+}
+
+/// Decodes small arrays on all cores.
+fn each_whole(
+    groups: &[Vec<&Array>],
+    pool: &ThreadPool,
+    mut visit: impl FnMut(&Block) -> Result<()>,
+) -> Result<()> {
+    let arrays = groups.concat();
+    // Not collected into one `Result`, whose error would be whichever came soonest.
+    let loaded: Vec<_> = pool.install(|| arrays.par_iter().map(|array| array.load()).collect());
+    let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
+    groups.iter().zip(loaded.chunks(groups[0].len())).try_for_each(|(arrays, loaded)| {
+        let views = loaded.iter().map(Loaded::view).collect::<Result<_>>()?;
+        visit(&Block { views, arrays, ranges: &arrays[0].whole() })
+    })
+}
+
+fn in_blocks(
+    arrays: &[&Array],
+    class_axis: Option<usize>,
     mut visit: impl FnMut(&Block) -> Result<()>,
 ) -> Result<()> {
     let last = arrays.len() - 1;
@@ -84,9 +127,7 @@ pub fn stream(
             reader.read(&part, buffer)?;
             views.push(reader::view(&arrays[index].stored, &part, buffer)?);
         }
-        let bytes: usize = views.iter().map(|view| view.len() * view.dtype().size()).sum();
         visit(&Block { views, arrays, ranges: &ranges })?;
-        progress.inc(bytes as u64);
     }
     readers.into_iter().try_for_each(Reader::finish)
 }

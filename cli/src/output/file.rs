@@ -2,6 +2,7 @@
 
 use super::terminal::one_line;
 use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
@@ -9,7 +10,7 @@ use std::path::Path;
 pub type Draft<'a> = BufWriter<&'a File>;
 
 /// Writes a new file beside `path`, then renames it. An input that is mapped from `path` keeps its
-/// old contents.
+/// old contents. On Linux the new file has no name until then, so even a signal leaves nothing.
 pub fn replace(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
     write_and_rename(path, write)
         .with_context(|| format!("cannot save {}", one_line(path.display())))
@@ -18,20 +19,15 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Res
 fn write_and_rename(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
     // A link is followed, so that it stays a link.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let old = path.metadata().ok();
-    ensure!(old.as_ref().is_none_or(|old| old.is_file()), "not a regular file");
-    // Unlike a plain temporary file, this gets the permissions that the umask allows.
-    let draft = tempfile::Builder::new()
-        .prefix(".twinops-")
-        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
+    if let Ok(old) = path.metadata() {
+        ensure!(old.is_file(), "not a regular file");
+        ensure!(!old.permissions().readonly(), "the file is read-only");
     }
+    let draft = AtomicWriteFile::open(path)?;
     let mut buffered = BufWriter::new(draft.as_file());
     write(&mut buffered)?;
-    buffered.into_inner().map_err(|failure| failure.into_error())?.sync_all()?;
-    draft.persist(&path).map_err(|failure| failure.error)?;
-    Ok(())
+    buffered.into_inner().map_err(|failure| failure.into_error())?;
+    Ok(draft.commit()?)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! A tensor as rows and columns. The last axis runs across, and each row starts with its index on
 //! the other axes.
 
-use super::table;
 use super::value::Value;
+use super::{table, terminal};
 use anyhow::Result;
 use std::iter::once;
 use twinops::Tensor;
@@ -13,6 +13,7 @@ const MAX_COLUMNS: usize = 32;
 const KEPT: usize = 5;
 const LEFT_OUT: &str = "...";
 
+/// Where there is no terminal to ask.
 const WIDTH: usize = 100;
 
 /// The description of a contiguous tensor, then its elements. The middle rows of a large one are
@@ -43,7 +44,9 @@ pub fn render(tensor: &Tensor) -> Result<String> {
 
     let mut grid = cells(&ends(columns, MAX_COLUMNS))?;
     let widest = grid.iter().flatten().map(String::len).fold(1, usize::max);
-    let fitting = WIDTH / (widest + table::GAP);
+    let beside = index(outer, matrix.shape()[0] - 1).len() + LEFT_OUT.len() + table::GAP;
+    let width = terminal::width().map_or(WIDTH, |width| width.saturating_sub(beside));
+    let fitting = (width / (widest + table::GAP)).max(2);
     if fitting < columns.min(MAX_COLUMNS) {
         grid = cells(&ends(columns, fitting))?;
     }

@@ -3,8 +3,15 @@
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::sync::{Mutex, PoisonError};
+
+/// The characters in a line, if stdout is a terminal.
+pub fn width() -> Option<usize> {
+    console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
+}
 
 /// Prints a line on stdout.
 pub fn print(text: impl Display) -> Result<()> {
@@ -34,9 +41,12 @@ pub fn complain(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", harmless(text));
 }
 
-/// Prints a remark on stderr.
+/// Prints a remark on stderr, but only once: two columns of one table give the same remarks.
 pub fn note(text: impl Display) {
-    complain(format_args!("note: {text}"));
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(text.to_string()) {
+        complain(format_args!("note: {text}"));
+    }
 }
 
 /// For text from outside, which could otherwise pass for further lines of ours.

@@ -21,6 +21,8 @@ pub const SCORES: [(Score, &str); 5] = [
 ];
 pub const AVERAGES: [(Average, &str); 3] =
     [(Average::Macro, "macro"), (Average::Micro, "micro"), (Average::Weighted, "weighted")];
+/// The label that segmentation data sets give to pixels that are not to be scored.
+pub const VOID: usize = 255;
 /// With more classes than this, those that never occur are not shown.
 const ALWAYS_SHOWN: usize = 16;
 
@@ -65,6 +67,15 @@ impl Confusion {
     pub fn row(&self, class: usize) -> Result<Vec<f64>> {
         let cells = Value::all(&*self.matrix.slice(0, class..=class, 1)?)?;
         Ok(cells.into_iter().map(Value::real).collect())
+    }
+
+    /// Whether [`VOID`] is the last class, stands apart from the others and is never predicted.
+    pub fn has_void(&self) -> bool {
+        let is_undefined = |score, class: usize| self.metrics.per_class(score)[class].is_nan();
+        self.classes() == VOID + 1
+            && is_undefined(Score::IoU, VOID - 1)
+            && is_undefined(Score::Precision, VOID)
+            && !is_undefined(Score::Recall, VOID)
     }
 
     /// The classes worth a row and a column.

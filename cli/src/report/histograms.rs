@@ -55,7 +55,12 @@ impl Histograms {
         let heads = ["tensor", "", "counted", "from", "", "to"].map(String::from).to_vec();
         let rows = once(Ok(heads)).chain(self.counted().map(row)).collect::<Result<Vec<_>>>()?;
         let title = format!("{} tensors in {} bins on {}", rows.len() - 1, self.bins, self.device);
-        Ok(format!("{title}\n{}", table::with_text_in(&[0, 1, 4, 5], rows).join("\n")))
+        let mut lines = table::with_text_in(&[0, 1, 4, 5], rows.clone());
+        if !table::fits(&lines) {
+            let name_and_chart = |row: &Vec<String>| [&row[..1], &row[3..]].concat();
+            lines = table::with_text_in(&[0, 2, 3], rows.iter().map(name_and_chart));
+        }
+        Ok(format!("{title}\n{}", lines.join("\n")))
     }
 }
 

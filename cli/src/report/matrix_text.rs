@@ -37,10 +37,11 @@ pub fn render(confusion: &Confusion) -> Result<String> {
 fn grid(confusion: &Confusion, shown: &[usize]) -> Result<Vec<String>> {
     let names: Vec<_> = shown.iter().map(|&class| confusion.name(class)).collect();
     let fits = names.iter().map(|name| name.chars().count() + table::GAP).sum::<usize>() <= WIDTH;
+    let are_numbers = shown.iter().zip(&names).all(|(class, name)| *name == class.to_string());
     let mut rows = vec![vec![String::new()]];
     for (&class, name) in shown.iter().zip(names) {
         let (head, side) = match format!("[{class}]") {
-            number if name == class.to_string() => (number.clone(), number),
+            number if are_numbers => (number.clone(), number),
             _ if fits => (name.clone(), name),
             number => (number.clone(), format!("{number} {name}")),
         };
@@ -48,7 +49,7 @@ fn grid(confusion: &Confusion, shown: &[usize]) -> Result<Vec<String>> {
         let cells = confusion.row(class)?;
         rows.push(once(side).chain(shown.iter().map(|&column| amount(cells[column]))).collect());
     }
-    Ok(table::with_text_in(&[0], rows))
+    Ok(table::banded(&rows))
 }
 
 fn mistakes(confusion: &Confusion, shown: &[usize]) -> Result<Vec<String>> {

@@ -40,7 +40,7 @@ impl Report for Neighbors {
         let device = self.ids.device();
         let title =
             format!("a row for each query, with id (distance) of its {k} nearest, on {device}");
-        Ok(once(title).chain(table::aligned(rows)).collect::<Vec<_>>().join("\n"))
+        Ok(once(title).chain(table::banded(&rows)).collect::<Vec<_>>().join("\n"))
     }
 
     fn json(&self) -> Result<impl Serialize> {

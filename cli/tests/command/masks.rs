@@ -51,6 +51,37 @@ fn two_folders_give_scikit_learns_metrics() {
 }
 
 #[test]
+fn a_void_label_that_is_counted_is_noted() {
+    let [_, notes] = twinops("confusion masks/truth masks/guess").exits_with(0);
+    assert_says(&notes, "add --ignore 255");
+    twinops("confusion masks/truth masks/truth").prints();
+}
+
+#[test]
+fn many_masks_keep_their_partners() {
+    let root = copy_of_masks();
+    for (copy, folder) in (0..300).flat_map(|copy| [(copy, "truth"), (copy, "guess")]) {
+        let (folder, name) = (root.path().join(folder), ["field.png", "street.png"][copy % 2]);
+        fs::copy(folder.join(name), folder.join(format!("{copy}.png"))).unwrap();
+    }
+    let found = twinops("confusion truth guess --ignore 255").within(&root).json();
+    let cells = |json: &Value| {
+        serde_json::from_value::<Vec<Vec<u64>>>(json["matrix"].clone()).unwrap().concat()
+    };
+    assert_eq!(
+        cells(&found),
+        Vec::from_iter(cells(&answer("masks")).iter().map(|count| 151 * count))
+    );
+}
+
+#[test]
+fn floats_are_not_classes() {
+    for words in ["confusion labels.npy weights.npy", "confusion weights.npy labels.npy"] {
+        assert_says(&twinops(words).fails(), "weights.npy is f32 [8], but classes must be ints");
+    }
+}
+
+#[test]
 fn clutter_is_ignored() {
     let root = copy_of_masks();
     for name in

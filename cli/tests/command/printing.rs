@@ -53,6 +53,13 @@ accuracy 0.7143, kappa 0.5625, Matthews correlation 0.5809
 }
 
 #[test]
+fn numbers_that_go_by_name_are_headed_alike() {
+    let (folder, _) = scratch("x.csv", b"-1,1\n1,1\n");
+    let [text, _] = twinops("confusion x.csv:1 x.csv:2").within(&folder).exits_with(0);
+    assert_says(&text, "\n    -1  1\n-1   0  1\n1    0  1\n");
+}
+
+#[test]
 fn many_classes_show_their_commonest_mistakes() {
     let rows = (0..150).map(|class| format!("{class},{class}\n")).collect::<String>();
     let (folder, _) = scratch("x.csv", (rows + "3,200\n149,7\n149,7\n").as_bytes());

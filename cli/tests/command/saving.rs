@@ -22,6 +22,21 @@ fn a_failed_op_leaves_the_old_file() {
     assert_eq!(fs::read(path).unwrap(), b"old");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_leaves_no_part_of_a_file() {
+    use std::os::unix::process::ExitStatusExt;
+    let folder = tempfile::tempdir().unwrap();
+    // Writing past this limit raises a signal, which ends the program as Ctrl-C does.
+    let script = r#"ulimit -c 0 && ulimit -f 1 && exec "$0" histogram "$1" --bins 9999 -o out.csv"#;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, crate::rig::BINARY]).arg(fixture("cube.npy")).current_dir(&folder);
+    let status = shell.output().unwrap().status;
+    // A parent such as Python may have left the signal ignored.
+    assert!(status.signal().is_some() || status.code() == Some(1));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
 #[test]
 fn bf16_is_saved_as_f32_with_a_note() {
     let (_folder, path) = scratch("out.npy", b"");
@@ -92,4 +107,7 @@ fn links_and_permissions_are_kept() {
     twinops("broadcast add 1 2 -o").arg(&link).prints();
     assert!(link.is_symlink());
     assert_eq!((mode(&old), Npy::read(&old)), (0o640, Npy::of_i64(&[], [3])));
+
+    fs::set_permissions(&old, fs::Permissions::from_mode(0o440)).unwrap();
+    assert_says(&twinops("broadcast add 1 2 -o").arg(&old).fails(), "the file is read-only");
 }

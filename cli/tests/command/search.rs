@@ -36,6 +36,8 @@ fn too_few_codes_leave_gaps() {
 fn codes_must_be_rows_of_one_length() {
     let message = twinops("search embeddings.safetensors:codes weights.npy").fails();
     assert_says(&message, "has codes of 20 bits, but weights.npy has codes of 8");
+    let message = twinops("search dtypes/i1.npy dtypes/u1.npy").fails();
+    assert_says(&message, "dtypes/i1.npy has codes of i8, but dtypes/u1.npy has codes of u8");
     assert_says(&search("one", "one", 1).fails(), "must have two axes");
     assert_says(&twinops("search dtypes/u1.npy cube.npy").fails(), "must have one or two axes");
 }

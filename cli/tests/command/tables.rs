@@ -58,6 +58,8 @@ fn a_header_is_told_from_data() {
         (":2024", "size,2024\n3,1.5\n4,2\n"),
         (":2", "a,b\n# x,1.5\ny,2\n"),
         (":3", "Exported,2024\na,b,c\n1,1,1.5\n1,1,2\n"),
+        ("", "Results\nsize\n1.5\n2\n"),
+        (":1", "Results\n\nsize\n1.5\n2\n"),
         (":0", ",0\n0,1.5\n1,2\n"),
     ] {
         let (found, _) = read(&format!("broadcast copy 0 x.csv{column}"), table);
@@ -71,6 +73,9 @@ fn classes_are_numbers_or_shared_names() {
         ("", "a,b\n1.0,1\n0.0,TRUE\n", json!([0, 1]), json!([[0, 1], [0, 1]])),
         ("", "a,b\nyes,no\nyes,yes\n", json!(["no", "yes"]), json!([[0, 0], [1, 1]])),
         ("", "a,b\n\u{e9},e\u{301}\n", json!(["\u{e9}"]), json!([[1]])),
+        ("", "a,b\n-1,1\n1.0,1\n", json!(["-1", "1"]), json!([[0, 1], [0, 1]])),
+        (" --ignore -1", "a,b\n-1,1\n1,1\n", json!([0, 1]), json!([[0, 0], [0, 1]])),
+        (" --ignore 0", "a,b\n0,7\n7,20002\n", json!(["7", "20002"]), json!([[0, 1], [0, 0]])),
         (" --ignore void", "a,b\nvoid,x\nx,x\n", json!(["x"]), json!([[1]])),
         (
             "",
@@ -81,6 +86,14 @@ fn classes_are_numbers_or_shared_names() {
     ] {
         let (found, _) = read(&format!("confusion x.csv:a x.csv:b{options}"), table);
         assert_eq!((&found["classes"], &found["matrix"]), (&classes, &matrix), "{table}");
+    }
+}
+
+#[test]
+fn a_title_over_one_column_of_names_is_no_class() {
+    for table in ["Results\n\npet\ncat\ndog\n", "pet\n\ncat\n\ndog\n"] {
+        let (found, notes) = read("confusion x.csv x.csv", table);
+        assert_eq!((&found["classes"], notes.lines().count()), (&json!(["cat", "dog"]), 1));
     }
 }
 
@@ -103,7 +116,11 @@ fn faults_are_placed() {
     let confusion = "confusion x.csv:a x.csv:b";
     for (words, table, reason) in [
         (confusion, "a,b\r\n\r\n1,1\r\n\r\n1,\r\n", r#"line 5, column 2 ("b"): the cell is empty"#),
-        (confusion, "a,b,c\n1,1,\"x\ny\"\n\n1,-2,z\n", r#"class -2 at line 5, column 2 ("b")"#),
+        (
+            "confusion x.csv:a x.csv:b --classes 2",
+            "a,b,c\n1,1,\"x\ny\"\n\n1,-2,z\n",
+            r#"class -2 at line 5, column 2 ("b")"#,
+        ),
         (confusion, "a,b\n1,1\n1,#N/A\n", "\"#N/A\" is a missing value"),
         (confusion, "a,b\n1,0.7\n", "\"0.7\" is not a class"),
         (confusion, "a,b\ncat,0\n", "the other column has class numbers"),
@@ -131,6 +148,7 @@ fn faults_are_placed() {
         &refusal(confusion, b"a,b\n\xe9,e\n"),
         "line 2, column 1 (\"a\"): the text is not UTF-8",
     );
+    assert_says(&refusal("histogram x.csv:\u{e9}", b"\xe9,b\n1,2\n"), "the table is not UTF-8");
 }
 
 #[test]

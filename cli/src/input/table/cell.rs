@@ -15,13 +15,12 @@ impl Number {
         if let Ok(int) = cell.parse() {
             return Some(Self::Int(int));
         }
-        (cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse()).map(Self::Real).ok()).or_else(
-            || {
-                let truth =
-                    ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
-                truth.map(|truth| Self::Int(truth as i64))
-            },
-        )
+        let with_comma = || cell.contains(',').then(|| cell.replacen(',', ".", 1).parse().ok())?;
+        if let Some(real) = cell.parse().ok().or_else(with_comma) {
+            return Some(Self::Real(real));
+        }
+        let truth = ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
+        truth.map(|truth| Self::Int(truth as i64))
     }
 
     pub fn real(self) -> f64 {

@@ -19,11 +19,13 @@ pub struct ClassNames {
     pub ignored: Option<i128>,
 }
 
-/// If either input is a column with names, makes both read as numbers of their sorted names.
+/// If either input is a column with names, makes both read as numbers of their sorted names. If the
+/// number of classes is inferred, two columns' numbers that are no row's, such as -1, are names too.
 pub fn share_class_names(
     labels: &mut Input,
     predictions: &mut Input,
     ignored: Option<&str>,
+    is_inferred: bool,
 ) -> Result<Option<ClassNames>> {
     let ignored = ignored.map(|name| class_name(name.trim()));
     let ignored = ignored.as_deref();
@@ -37,9 +39,9 @@ pub fn share_class_names(
         let (name, line) = column.first(|name| !is_number(name))?;
         Some(format!("{file} has the name {name:?} at {}", column.layout.place(line)))
     });
-    let Some(first_name) = named.next() else { return Ok(None) };
-    let both_have_names = named.next().is_some();
+    let (first_name, both_have_names) = (named.next(), named.next().is_some());
     let [Some(labels), Some(predictions)] = columns else {
+        let Some(first_name) = first_name else { return Ok(None) };
         bail!("{first_name}, but the other input has class numbers");
     };
 
@@ -49,14 +51,26 @@ pub fn share_class_names(
         .collect();
     names.sort_by_cached_key(|name| (!is_number(name), name.parse::<i64>().ok(), name.clone()));
     names.dedup();
-    ensure!(
-        names.len() <= MAX_INFERRED_CLASSES,
-        "{first_name}, and the names are past the limit of {MAX_INFERRED_CLASSES} classes"
-    );
-    ensure!(
-        both_have_names || labels.seen.keys().any(|name| predictions.seen.contains_key(name)),
-        "{first_name}, but the other column has class numbers"
-    );
+    let are_few = names.len() <= MAX_INFERRED_CLASSES;
+    if let Some(first_name) = first_name {
+        ensure!(
+            are_few,
+            "{first_name}, and the names are past the limit of {MAX_INFERRED_CLASSES} classes"
+        );
+        ensure!(
+            both_have_names || labels.seen.keys().any(|name| predictions.seen.contains_key(name)),
+            "{first_name}, but the other column has class numbers"
+        );
+    } else {
+        let is_row = |name: &&String| name.parse().is_ok_and(|n: usize| n < MAX_INFERRED_CLASSES);
+        let are_listed =
+            [&labels, &predictions].iter().all(|it| it.seen.len() <= MAX_INFERRED_CLASSES);
+        let stray = names.iter().find(|name| !is_row(name));
+        let Some(stray) = stray.filter(|_| is_inferred && are_few && are_listed) else {
+            return Ok(None);
+        };
+        note(format_args!("{stray} is counted as a class, so classes go by name"));
+    }
     labels.check_mixture(&files[0], ignored)?;
     predictions.check_mixture(&files[1], ignored)?;
     note_lookalikes(&names);

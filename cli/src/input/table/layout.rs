@@ -55,7 +55,11 @@ impl Layout {
     }
 
     fn by_number(sample: &Sample, selector: Option<&str>) -> Result<Self> {
-        let [top, below @ ..] = sample.body() else { bail!("the table is empty") };
+        let (body, is_titled) = match sample.body() {
+            [title, rest @ ..] if title.is_above_one_column(rest) => (rest, true),
+            body => (body, false),
+        };
+        let [top, below @ ..] = body else { bail!("the table is empty") };
         let heads_numbers = top.heads_numbers(below);
         let is_header = heads_numbers || top.is_unlike(below);
         let width =
@@ -65,7 +69,11 @@ impl Layout {
                 |index: usize| if is_header { one_line(top.name(index)) } else { String::new() };
             let lines = (0..width).map(|index| format!("\n  {}  {}", index + 1, name(index)));
             let header = if is_header { "" } else { "no header, and " };
-            format!("the table has {header}the columns{}", lines.collect::<String>())
+            let is_garbled =
+                top.cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER));
+            let encoding =
+                if is_garbled { "is not UTF-8 (save it as CSV in UTF-8), and " } else { "" };
+            format!("the table {encoding}has {header}the columns{}", lines.collect::<String>())
         };
         let column = match selector {
             None if width == 1 => 0,
@@ -79,7 +87,7 @@ impl Layout {
             }
         };
         ensure!(!is_header || !below.is_empty(), "the table has no rows below its header");
-        let doubt = (is_header && (!heads_numbers || top.has_number()))
+        let doubt = (is_header && (is_titled || !heads_numbers || top.has_number()))
             .then(|| format!("line {} is taken for a header, not for data", top.line));
         Ok(Self { doubt, ..Self::new(sample, top, is_header, column) })
     }

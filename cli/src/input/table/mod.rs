@@ -16,7 +16,7 @@ use cell::{Number, class_name, loosely};
 pub use classes::share_class_names;
 use layout::Layout;
 use rows::{Rows, decoded};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -38,7 +38,7 @@ pub enum Cells {
 pub struct Column {
     layout: Layout,
     /// For classes: each one, with the first line that has it. Many numbers are not all listed.
-    seen: BTreeMap<String, u64>,
+    seen: HashMap<String, u64>,
     /// The number of each class, if they go by names.
     numbering: Option<HashMap<String, i64>>,
 }
@@ -118,7 +118,9 @@ impl Column {
 
     fn encode(&self, cell: &str, dtype: DType) -> Option<[u8; 8]> {
         Some(match &self.numbering {
-            Some(numbering) => numbering.get(&*class_name(cell))?.to_le_bytes(),
+            Some(numbering) => {
+                numbering.get(cell).or_else(|| numbering.get(&*class_name(cell)))?.to_le_bytes()
+            }
             None if dtype == DType::F64 => Number::of(cell)?.real().to_le_bytes(),
             None => Number::of(cell)?.whole()?.to_le_bytes(),
         })

@@ -1,7 +1,6 @@
 //! The rows of a table that are not blank, with their line numbers.
 
 use anyhow::{Result, ensure};
-use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{Chain, Cursor, Read, Take};
@@ -55,7 +54,8 @@ impl<R: Read> Rows<R> {
             let (previous, is_open) = (self.line, bytes.trim_ascii_end().ends_with(END));
             self.line = match self.line_end {
                 b'\n' => {
-                    position.line() - bytes.find_iter("\n").count() as u64 - u64::from(!is_open)
+                    let inside = bytes.iter().filter(|&&byte| byte == b'\n').count();
+                    position.line() - inside as u64 - u64::from(!is_open)
                 }
                 _ => position.record(),
             };

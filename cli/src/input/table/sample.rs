@@ -104,6 +104,16 @@ impl Row {
         self.filled() == 1 && Number::of(&self.cells[0]).is_none()
     }
 
+    /// Whether it is a title over a table of one column, where width cannot tell it from a header.
+    pub fn is_above_one_column(&self, rest: &[Row]) -> bool {
+        let [header, below @ ..] = rest else { return false };
+        let stands_apart = header.line > self.line + 1
+            && below.first().is_some_and(|first| first.line == header.line + 1);
+        self.is_title()
+            && rest.iter().all(|row| row.filled() == 1)
+            && (header.heads_numbers(below) || (stands_apart && header.is_unlike(below)))
+    }
+
     pub fn has_number(&self) -> bool {
         self.cells.iter().any(|cell| Number::of(cell).is_some())
     }

@@ -4,7 +4,7 @@ use super::Cells;
 use super::cell::{Number, class_name, may_group_thousands};
 use crate::limits::MAX_INFERRED_CLASSES;
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use twinops::DType;
 
 const MAX_NAME_BYTES: usize = 1000;
@@ -14,7 +14,7 @@ pub struct Survey {
     /// How many values there are.
     pub len: usize,
     /// Each class, with the first line that has it.
-    pub classes: BTreeMap<String, u64>,
+    pub classes: HashMap<String, u64>,
     has_names: bool,
     has_reals: bool,
     /// The first line with an empty cell, and how many have one.
@@ -30,7 +30,7 @@ impl Survey {
         Self {
             cells,
             len: 0,
-            classes: BTreeMap::new(),
+            classes: HashMap::new(),
             has_names: false,
             has_reals: false,
             gaps: None,
@@ -53,6 +53,9 @@ impl Survey {
             cell.len() <= MAX_NAME_BYTES,
             "the cell is past the limit of {MAX_NAME_BYTES} bytes"
         );
+        if self.classes.contains_key(cell) {
+            return Ok(());
+        }
         let number = Number::of(cell);
         if let Some(Number::Real(_)) = number {
             self.has_reals = true;
