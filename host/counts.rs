@@ -20,11 +20,6 @@ pub(crate) fn check_capacity(
     Ok(())
 }
 
-/// What an accumulator answers once a failure may have left part of a batch in it.
-pub(crate) fn incomplete(op: &'static str) -> Error {
-    Error::invalid(op, "an earlier call failed part-way, so the counts are incomplete; reset it")
-}
-
 /// Has `fill` write a contiguous tensor: `out` itself if it is one, else a copy's source.
 pub(crate) fn fill_contiguous<R>(
     op: &'static str,

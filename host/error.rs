@@ -7,7 +7,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Bad input gives the same error on every device, and leaves it usable.
 ///
-/// A `position` is the index of the first offending element, in row-major order.
+/// An `op` names a function, or the accumulator whose method was called. A `position` is the index
+/// of the first offending element, in row-major order.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -47,6 +47,7 @@ mod pack_bits;
 mod search;
 mod space;
 mod tensor;
+mod totals;
 
 pub use broadcast::{BinaryOp, OpFamily, Operand, broadcast, broadcast_in_place, broadcast_into};
 pub use confusion::{

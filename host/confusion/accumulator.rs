@@ -1,10 +1,10 @@
 //! A confusion matrix that takes batch after batch.
 
-use super::batch::Batch;
+use super::batch::{Batch, OP};
 use super::{ConfusionOptions, Metrics};
 use crate::gpu::CheckQueue;
-use crate::tensor::layout::unravel;
-use crate::{BinaryOp, DType, Device, Error, Result, Tensor, broadcast_in_place, counts};
+use crate::totals::Totals;
+use crate::{Device, Error, Result, Tensor};
 use parking_lot::Mutex;
 use std::fmt;
 
@@ -48,14 +48,11 @@ use std::fmt;
 /// # Ok::<(), twinops::Error>(())
 /// ```
 pub struct ConfusionAccumulator {
-    /// Contiguous, of `i64`.
-    totals: Tensor,
+    totals: Totals,
     options: ConfusionOptions<'static>,
     /// The updates so far, the refused ones too, so that a batch's number is its place in a loop.
     batches: u64,
     checks: Mutex<CheckQueue>,
-    /// Whether a failure may have left part of a batch in the totals.
-    is_incomplete: bool,
 }
 
 impl ConfusionAccumulator {
@@ -64,9 +61,16 @@ impl ConfusionAccumulator {
     /// # Errors
     /// [`Error::InvalidArgument`] for other options, and [`Error::OutOfMemory`].
     pub fn new<'a>(device: &Device, options: impl Into<ConfusionOptions<'a>>) -> Result<Self> {
-        let (options, classes) = check_options("ConfusionAccumulator::new", options.into())?;
-        let totals = Tensor::zeros(device, DType::I64, &[classes; 2])?;
-        Ok(Self { totals, options, batches: 0, checks: Mutex::default(), is_incomplete: false })
+        let ConfusionOptions { classes, weights, ignore_label, skip_out_of_range } = options.into();
+        if classes.is_none() {
+            return Err(Error::invalid(OP, "the number of classes must be given"));
+        }
+        if weights.is_some() {
+            return Err(Error::invalid(OP, "an accumulator counts samples, and takes no weights"));
+        }
+        let options = ConfusionOptions { classes, weights: None, ignore_label, skip_out_of_range };
+        let totals = Totals::zeros(OP, device, &[options.class_limit(OP)? as usize; 2])?;
+        Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
     }
 
     /// Goes on from a copy of `counts`, an `i64` or `i32` matrix on any device. Workers can thus sum
@@ -83,34 +87,16 @@ impl ConfusionAccumulator {
     ///
     /// # Errors
     /// As for [`new`](Self::new), [`Error::ShapeMismatch`] unless there is a row and a column for
-    /// each class, and [`Error::InvalidArgument`] for another dtype or a negative count.
+    /// each class, and [`Error::InvalidArgument`] for another dtype, a negative count, or counts
+    /// whose sum does not fit an `i64`.
     pub fn from_counts<'a>(
         device: &Device,
         options: impl Into<ConfusionOptions<'a>>,
         counts: impl AsRef<Tensor>,
     ) -> Result<Self> {
-        const OP: &str = "ConfusionAccumulator::from_counts";
-        let counts = counts.as_ref();
-        let (options, classes) = check_options(OP, options.into())?;
-        let shape = [classes; 2];
-        if counts.shape() != shape {
-            let rule = "the counts must have a row and a column for each class";
-            return Err(Error::shapes(OP, rule, counts.shape(), &shape));
-        }
-        if !counts::DTYPES.contains(&counts.dtype()) {
-            let reason = format!("the counts must be i64 or i32, not {}", counts.dtype());
-            return Err(Error::invalid(OP, reason));
-        }
-        let mut totals = Tensor::zeros(&Device::cpu(), DType::I64, &shape)?;
-        add_into(&mut totals, counts)?;
-        let mut cells = totals.as_slice::<i64>().into_iter().flatten().enumerate();
-        if let Some((position, count)) = cells.find(|&(_, &count)| count < 0) {
-            let position = unravel(&shape, position);
-            let reason = format!("the count {count} at position {position:?} is negative");
-            return Err(Error::invalid(OP, reason));
-        }
-        let totals = if device.is_cpu() { totals } else { totals.to_device(device)? };
-        Ok(Self { totals, options, batches: 0, checks: Mutex::default(), is_incomplete: false })
+        let mut accumulator = Self::new(device, options)?;
+        accumulator.totals.load(counts.as_ref(), &[accumulator.classes(); 2], &[])?;
+        Ok(accumulator)
     }
 
     /// Counts a batch. The two have one shape, and any int or `bool` dtypes. Each is on this device
@@ -118,15 +104,14 @@ impl ConfusionAccumulator {
     ///
     /// # Errors
     /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for floats or a tensor on another GPU,
-    /// and on the CPU a [bad batch](Self#bad-batches). If a GPU fails once counting has begun, every
-    /// call but [`reset`](Self::reset) is refused from then on.
+    /// and on the CPU a [bad batch](Self#bad-batches). Should another failure come when part of the
+    /// batch has been counted, every call but [`reset`](Self::reset) is refused from then on.
     pub fn update(
         &mut self,
         labels: impl AsRef<Tensor>,
         predictions: impl AsRef<Tensor>,
     ) -> Result<()> {
-        let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
-        self.take("ConfusionAccumulator::update", [labels, predictions], None)
+        self.take([labels.as_ref(), predictions.as_ref()], None)
     }
 
     /// As [`update`](Self::update), with each prediction the argmax of `scores` along `class_axis`.
@@ -141,32 +126,31 @@ impl ConfusionAccumulator {
         scores: impl AsRef<Tensor>,
         class_axis: usize,
     ) -> Result<()> {
-        let (labels, scores) = (labels.as_ref(), scores.as_ref());
-        self.take("ConfusionAccumulator::update_scores", [labels, scores], Some(class_axis))
+        self.take([labels.as_ref(), scores.as_ref()], Some(class_axis))
     }
 
-    fn take(&mut self, op: &'static str, inputs: [&Tensor; 2], axis: Option<usize>) -> Result<()> {
+    fn take(&mut self, inputs: [&Tensor; 2], class_axis: Option<usize>) -> Result<()> {
         self.batches += 1;
-        let batch = Batch::new(op, self.batches - 1, inputs, axis, &self.options)?;
+        let batch = Batch::new(self.batches - 1, inputs, class_axis, &self.options)?;
         self.check_usable()?;
-        let mut has_begun = false;
-        let result = batch.count(&mut self.totals, self.checks.get_mut(), &mut has_begun);
-        self.is_incomplete = has_begun && result.is_err();
-        result
+        self.totals.add(batch.labels.len(), |matrix, is_partial| {
+            batch.count(matrix, self.checks.get_mut(), is_partial)
+        })
     }
 
     /// Adds the counts of `other`, which may be on any device. Waits for the updates of both.
     ///
     /// # Errors
-    /// [`Error::ShapeMismatch`] if their classes differ, or a [bad batch](Self#bad-batches) of
-    /// either. Nothing is added then.
+    /// [`Error::ShapeMismatch`] if their classes differ, a [bad batch](Self#bad-batches) of
+    /// either, or [`Error::OutOfMemory`]. Nothing is added then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if self.classes() != other.classes() {
-            let (op, rule) = ("ConfusionAccumulator::merge", "the matrices must have one shape");
-            return Err(Error::shapes(op, rule, self.totals.shape(), other.totals.shape()));
+            let rule = "the matrices must have one shape";
+            return Err(Error::shapes(OP, rule, self.totals.shape(), other.totals.shape()));
         }
         self.settled()?;
-        add_into(&mut self.totals, other.settled()?)
+        other.settled()?;
+        self.totals.merge(&other.totals)
     }
 
     /// Starts again from zeros and from batch 0. Bad batches that were not reported are forgotten.
@@ -175,9 +159,7 @@ impl ConfusionAccumulator {
     /// If the driver fails.
     pub fn reset(&mut self) -> Result<()> {
         (self.batches, self.checks) = (0, Mutex::default());
-        let result = broadcast_in_place(BinaryOp::Copy, &mut self.totals, 0);
-        self.is_incomplete = result.is_err();
-        result
+        self.totals.reset()
     }
 
     /// A copy of the `i64` matrix, on this device, with a row for each true label. Waits for the
@@ -208,46 +190,19 @@ impl ConfusionAccumulator {
     }
 
     fn check_usable(&self) -> Result<()> {
-        if self.is_incomplete {
-            return Err(crate::counts::incomplete("ConfusionAccumulator"));
-        }
         self.device().gpu().map_or(Ok(()), |gpu| gpu.check_usable())
     }
 
     /// The totals, once every bad batch has been reported.
     fn settled(&self) -> Result<&Tensor> {
         self.check_usable()?;
-        self.checks.lock().next_failure().map(|()| &self.totals)
+        let matrix = self.totals.cells()?;
+        self.checks.lock().next_failure().map(|()| matrix)
     }
 }
 
 impl fmt::Debug for ConfusionAccumulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ConfusionAccumulator({} classes on {})", self.classes(), self.device())
+        write!(f, "{OP}({} classes on {})", self.classes(), self.device())
     }
-}
-
-/// The options, which borrow nothing, and their number of classes.
-fn check_options(
-    op: &'static str,
-    options: ConfusionOptions<'_>,
-) -> Result<(ConfusionOptions<'static>, usize)> {
-    let ConfusionOptions { classes, weights, ignore_label, skip_out_of_range } = options;
-    if classes.is_none() {
-        return Err(Error::invalid(op, "the number of classes must be given"));
-    }
-    if weights.is_some() {
-        return Err(Error::invalid(op, "an accumulator counts samples, and takes no weights"));
-    }
-    let options = ConfusionOptions { classes, weights: None, ignore_label, skip_out_of_range };
-    Ok((options, options.class_limit(op)? as usize))
-}
-
-/// `counts` may be on any device.
-fn add_into(totals: &mut Tensor, counts: &Tensor) -> Result<()> {
-    if counts.device() == totals.device() {
-        return broadcast_in_place(BinaryOp::Add, totals, counts);
-    }
-    let moved = counts.to_device(totals.device())?;
-    broadcast_in_place(BinaryOp::Add, totals, &moved)
 }

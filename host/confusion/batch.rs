@@ -10,10 +10,11 @@ use std::sync::Arc;
 use twinops_kernels::confusion::classes::Classes;
 use twinops_kernels::fault::{Alarm, Rule};
 
+pub(super) const OP: &str = "ConfusionAccumulator";
+
 /// A batch whose shapes and dtypes have been checked.
 #[derive(Clone, Copy)]
 pub(super) struct Batch<'a> {
-    op: &'static str,
     number: u64,
     pub labels: &'a Tensor,
     /// Scores, if there is a class axis.
@@ -26,16 +27,15 @@ pub(super) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn new(
-        op: &'static str,
         number: u64,
         [labels, predictions]: [&'a Tensor; 2],
         class_axis: Option<usize>,
         options: &ConfusionOptions<'_>,
     ) -> Result<Self> {
-        let classes = options.classes_of(op, labels.dtype())?;
+        let classes = options.classes_of(OP, labels.dtype())?;
         let mut shape = predictions.layout.shape.clone();
         let rule = match class_axis {
-            None => check_ints(op, predictions).map(|()| ONE_SHAPE)?,
+            None => check_ints(OP, predictions).map(|()| ONE_SHAPE)?,
             Some(axis) if shape.pop_at(axis) == Some(classes.count as usize) => {
                 "the labels must have the shape of the scores without their class axis"
             }
@@ -44,15 +44,15 @@ impl<'a> Batch<'a> {
                 let reason = format!(
                     "the scores, {shape:?}, have no axis {axis} with one for each of {count} classes"
                 );
-                return Err(Error::invalid(op, reason));
+                return Err(Error::invalid(OP, reason));
             }
         };
         if labels.shape() != &shape[..] {
-            return Err(Error::shapes(op, rule, labels.shape(), predictions.shape()));
+            return Err(Error::shapes(OP, rule, labels.shape(), predictions.shape()));
         }
-        check_ints(op, labels)?;
+        check_ints(OP, labels)?;
         let strict = !options.skip_out_of_range;
-        Ok(Self { op, number, labels, predictions, class_axis, classes, strict })
+        Ok(Self { number, labels, predictions, class_axis, classes, strict })
     }
 
     /// The predictions, or the scores of class 0, and the labels.
@@ -79,30 +79,30 @@ impl<'a> Batch<'a> {
 
     fn in_range(&self) -> Check {
         let predictions = self.class_axis.is_none().then_some(self.predictions);
-        Check::new(self.op, Rule::Labels(self.classes), self.labels, predictions)
-            .in_batch(self.number)
+        Check::new(OP, Rule::Labels(self.classes), self.labels, predictions).in_batch(self.number)
     }
 
-    /// Adds the batch to `totals`, unless it is bad. On a GPU, its error then goes to `checks`, and
-    /// `has_begun` is set before the first kernel that counts.
+    /// Adds the batch to `totals`, unless it is bad. On a GPU, its error then goes to `checks`.
+    /// `is_partial` is set for as long as a failure could leave some of it there.
     pub fn count(
         &self,
-        totals: &mut Tensor,
+        totals: ViewMut<'_>,
         checks: &mut CheckQueue,
-        has_begun: &mut bool,
+        is_partial: &mut bool,
     ) -> Result<()> {
         let device = totals.device().clone();
         for input in [self.labels, self.predictions].iter().filter(|x| !x.device().is_cpu()) {
-            device.check_same(self.op, input.device())?;
+            device.check_same(OP, input.device())?;
         }
         match device.gpu() {
             _ if self.labels.is_empty() => Ok(()),
-            Some(gpu) => self.count_on_gpu(gpu, &totals.view_mut(), checks, has_begun),
-            None => self.count_on_cpu(totals),
+            Some(gpu) => self.count_on_gpu(gpu, &totals, checks, is_partial),
+            None => self.count_on_cpu(totals, is_partial),
         }
     }
 
-    fn count_on_cpu(&self, totals: &mut Tensor) -> Result<()> {
+    fn count_on_cpu(&self, mut totals: ViewMut<'_>, is_partial: &mut bool) -> Result<()> {
+        *is_partial = true;
         let saw_stray = match self.class_axis {
             Some(_) => scores::cpu::add(self, Table::of(totals.view_mut())),
             None => cpu::add(&self.request(), Table::of(totals.view_mut())),
@@ -114,6 +114,7 @@ impl<'a> Batch<'a> {
             Some(_) => scores::cpu::subtract(self, Table::of(totals.view_mut())),
             None => cpu::subtract(&self.request(), Table::of(totals.view_mut())),
         }?;
+        *is_partial = false;
         Err(self.explain_on_cpu()?)
     }
 
@@ -137,10 +138,10 @@ impl<'a> Batch<'a> {
         gpu: &Arc<Gpu>,
         totals: &ViewMut<'_>,
         checks: &mut CheckQueue,
-        has_begun: &mut bool,
+        is_partial: &mut bool,
     ) -> Result<()> {
         let mut add = |chunk: &Batch<'_>, alarm| {
-            *has_begun = true;
+            *is_partial = true;
             match self.class_axis {
                 Some(_) => scores::gpu::add(gpu, chunk, totals, alarm),
                 None => gpu::add(gpu, &chunk.request(), totals, alarm),

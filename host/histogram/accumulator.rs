@@ -3,7 +3,8 @@
 use super::quantiles::Ranks;
 use super::{Histogram, HistogramOptions, check_edges, cpu, gpu};
 use crate::cpu::capacity;
-use crate::{BinaryOp, DType, Device, Error, Result, Tensor, ViewMut, broadcast_in_place, counts};
+use crate::totals::Totals;
+use crate::{DType, Device, Error, Result, Tensor};
 use std::fmt;
 use twinops_kernels::histogram::binning::Binning;
 use twinops_kernels::histogram::outliers::{KINDS, NAN, OVER, UNDER};
@@ -25,6 +26,14 @@ impl Outliers {
     fn of_cells(cells: &[i64]) -> Self {
         let [nan, underflow, overflow] = [NAN, UNDER, OVER].map(|kind| cells[kind as usize] as u64);
         Self { nan, underflow, overflow }
+    }
+
+    fn cells(self) -> [u64; KINDS as usize] {
+        let mut cells = [0; KINDS as usize];
+        for (kind, count) in [(NAN, self.nan), (UNDER, self.underflow), (OVER, self.overflow)] {
+            cells[kind as usize] = count;
+        }
+        cells
     }
 }
 
@@ -48,12 +57,10 @@ pub struct HistogramAccumulator {
     dtype: DType,
     binning: Binning,
     edges: Tensor,
-    /// An `i64` for each bin, then one for each kind of outlier.
-    cells: Tensor,
+    /// A cell for each bin, then one for each kind of outlier.
+    totals: Totals,
     /// `None` on the CPU.
     on_gpu: Option<gpu::Accumulation>,
-    /// The sum of the cells, or `None` if a failure has left part of a batch in them.
-    seen: Option<i64>,
 }
 
 impl HistogramAccumulator {
@@ -71,21 +78,20 @@ impl HistogramAccumulator {
             return Err(Error::invalid(OP, reason));
         };
         let bins = binning.bins.count as usize;
-        let cells =
-            Tensor::unfilled(OP, device, DType::I64, &[bins.saturating_add(KINDS as usize)])?;
+        let totals = Totals::zeros(OP, device, &[bins.saturating_add(KINDS as usize)])?;
         let mut edges = Tensor::unfilled(OP, device, binning.bins.edge_type.dtype(), &[bins + 1])?;
-        capacity::check_together(&cells, &edges)?;
+        capacity::check_together(totals.cells()?, &edges)?;
         check_edges(OP, &binning)?;
         let on_gpu = match device.gpu() {
-            Some(gpu) => Some(gpu::Accumulation::new(gpu, binning, &cells, edges.view_mut())?),
+            Some(gpu) => {
+                Some(gpu::Accumulation::new(gpu, binning, totals.cells()?, edges.view_mut())?)
+            }
             None => {
                 cpu::write_edges(&binning, edges.view_mut());
                 None
             }
         };
-        let mut accumulator = Self { dtype, binning, edges, cells, on_gpu, seen: None };
-        accumulator.reset()?;
-        Ok(accumulator)
+        Ok(Self { dtype, binning, edges, totals, on_gpu })
     }
 
     /// Rebuilds an accumulator from its [counts](Self::histogram) and [outliers](Self::outliers),
@@ -101,32 +107,8 @@ impl HistogramAccumulator {
         counts: impl AsRef<Tensor>,
         outliers: Outliers,
     ) -> Result<Self> {
-        let counts = counts.as_ref();
         let mut accumulator = Self::new(device, dtype, options)?;
-        let bins = accumulator.bins();
-        if counts.shape() != [bins] {
-            let rule = "there must be one count for each bin";
-            return Err(Error::shapes(OP, rule, counts.shape(), &[bins]));
-        }
-        if !counts::DTYPES.contains(&counts.dtype()) {
-            let reason = format!("the counts must be i64 or i32, not {}", counts.dtype());
-            return Err(Error::invalid(OP, reason));
-        }
-        let mut cells = crate::cpu::zeroed_vec::<i64>(accumulator.cells.len())?;
-        let in_bins = ViewMut::from_slice(&mut cells[..bins], &[bins])?;
-        broadcast_in_place(BinaryOp::Add, in_bins, &counts.to_device(&Device::cpu())?)?;
-        if let Some(bin) = cells.iter().position(|&count| count < 0) {
-            let reason = format!("the count of bin {bin}, {}, is negative", cells[bin]);
-            return Err(Error::invalid(OP, reason));
-        }
-        let Outliers { nan, underflow, overflow } = outliers;
-        for (kind, count) in [(NAN, nan), (UNDER, underflow), (OVER, overflow)] {
-            cells[bins + kind as usize] = count as i64;
-        }
-        let seen = cells.iter().try_fold(0, |sum, &count| total(sum, count as u64))?;
-        let len = cells.len();
-        accumulator.cells.view_mut().copy_from(&Tensor::from_vec(cells, &[len])?)?;
-        accumulator.seen = Some(seen);
+        accumulator.totals.load(counts.as_ref(), &[accumulator.bins()], &outliers.cells())?;
         Ok(accumulator)
     }
 
@@ -147,33 +129,24 @@ impl HistogramAccumulator {
         if !x.device().is_cpu() {
             self.device().check_same(OP, x.device())?;
         }
-        let seen = total(self.seen()?, x.len() as u64)?;
-        let begun = &mut || self.seen = None;
-        match &self.on_gpu {
+        self.totals.add(x.len(), |cells, is_partial| match &self.on_gpu {
             _ if x.is_empty() => Ok(()),
-            Some(accumulation) => accumulation.add(x, self.cells.view_mut(), begun),
-            None => cpu::add(x, &self.binning, self.cells.view_mut(), begun),
-        }?;
-        self.seen = Some(seen);
-        Ok(())
+            Some(accumulation) => accumulation.add(x, cells, &mut || *is_partial = true),
+            None => cpu::add(x, &self.binning, cells, &mut || *is_partial = true),
+        })
     }
 
     /// Adds the counts of `other`, which may be on any device.
     ///
     /// # Errors
-    /// If the two have different bins.
+    /// If the two have different bins, or memory is short. Nothing is added then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if !self.binning.is_like(&other.binning) {
             let reason =
                 format!("cannot merge {other:?} into {self:?}; make both with the same options");
             return Err(Error::invalid(OP, reason));
         }
-        let seen = total(self.seen()?, other.seen()? as u64)?;
-        // A sum in a tensor of its own leaves the counts as they were if it fails.
-        let mut sum = other.cells.to_device(self.device())?;
-        broadcast_in_place(BinaryOp::Add, &mut sum, &self.cells)?;
-        (self.cells, self.seen) = (sum, Some(seen));
-        Ok(())
+        self.totals.merge(&other.totals)
     }
 
     /// Sets every count to zero.
@@ -181,14 +154,7 @@ impl HistogramAccumulator {
     /// # Errors
     /// If the driver fails.
     pub fn reset(&mut self) -> Result<()> {
-        self.seen = None;
-        match self.device().gpu() {
-            // SAFETY: the cells are contiguous, and borrowed exclusively.
-            Some(gpu) => unsafe { gpu.fill_zero(self.cells.address, self.cells.byte_len()) }?,
-            None => drop(crate::cpu::tally::Table::cleared(self.cells.view_mut())),
-        }
-        self.seen = Some(0);
-        Ok(())
+        self.totals.reset()
     }
 
     /// A copy of the counts so far, and of the edges, on the accumulator's device.
@@ -196,8 +162,7 @@ impl HistogramAccumulator {
     /// # Errors
     /// If memory is short.
     pub fn histogram(&self) -> Result<Histogram> {
-        self.seen()?;
-        let counts = self.cells.slice(0, ..self.bins(), 1)?.to_contiguous()?;
+        let counts = self.totals.cells()?.slice(0, ..self.bins(), 1)?.to_contiguous()?;
         Ok(Histogram { counts, edges: self.edges.to_contiguous()? })
     }
 
@@ -207,8 +172,7 @@ impl HistogramAccumulator {
     /// # Errors
     /// If a deferred check has failed.
     pub fn outliers(&self) -> Result<Outliers> {
-        self.seen()?;
-        Ok(Outliers::of_cells(&self.cells.slice(0, self.bins().., 1)?.to_vec()?))
+        Ok(Outliers::of_cells(&self.totals.cells()?.slice(0, self.bins().., 1)?.to_vec()?))
     }
 
     /// Estimates the quantile at each level from 0 to 1, to within a bin's width of what
@@ -225,8 +189,7 @@ impl HistogramAccumulator {
             let reason = format!("a quantile's level must be from 0 to 1, not {level}");
             return Err(Error::invalid(OP, reason));
         }
-        self.seen()?;
-        let cells = self.cells.to_vec::<i64>()?;
+        let cells = self.totals.cells()?.to_vec::<i64>()?;
         let (counts, outside) = cells.split_at(self.bins());
         let Outliers { underflow, overflow, .. } = Outliers::of_cells(outside);
         let ranks = Ranks::new(&self.binning, underflow, counts, overflow);
@@ -235,7 +198,7 @@ impl HistogramAccumulator {
 
     /// The device that holds the counts.
     pub fn device(&self) -> &Device {
-        self.cells.device()
+        self.totals.device()
     }
 
     /// The type of the elements that it takes.
@@ -246,16 +209,6 @@ impl HistogramAccumulator {
     fn bins(&self) -> usize {
         self.binning.bins.count as usize
     }
-
-    fn seen(&self) -> Result<i64> {
-        self.seen.ok_or_else(|| counts::incomplete(OP))
-    }
-}
-
-/// Keeping the sum within an `i64` keeps every cell within one.
-fn total(seen: i64, more: u64) -> Result<i64> {
-    seen.checked_add_unsigned(more)
-        .ok_or_else(|| Error::invalid(OP, "the counts would add up to more than an i64 holds"))
 }
 
 impl fmt::Debug for HistogramAccumulator {

@@ -5,8 +5,6 @@ use crate::{DType, Error, Result, Tensor};
 use twinops_kernels::dtype::float_value;
 use twinops_kernels::histogram::extremes::{Extremes, Order};
 
-const OP: &str = "min_max";
-
 /// The least and greatest of some elements, held exactly in their own dtype. See [`min_max`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct MinMax {
@@ -68,7 +66,7 @@ impl MinMax {
     pub fn merge(self, other: Self) -> Result<Self> {
         if self.dtype != other.dtype {
             let reason = format!("cannot merge extremes of {} and of {}", self.dtype, other.dtype);
-            return Err(Error::invalid(OP, reason));
+            return Err(Error::invalid("MinMax", reason));
         }
         let both = self.extremes().into_iter().chain(other.extremes()).reduce(Extremes::merge);
         Ok(both.map_or(self, |extremes| Self::of(self.dtype, extremes)))

@@ -231,7 +231,7 @@ mod tests {
         let zeros = |dtype, shape: &[usize]| Tensor::zeros(&Device::cpu(), dtype, shape).unwrap();
         let (labels, scores) =
             (zeros(I64, &[&shape[..1], &shape[2..]].concat()), zeros(dtype, shape));
-        let batch = Batch::new("", 0, [&labels, &scores], Some(1), &shape[1].into()).unwrap();
+        let batch = Batch::new(0, [&labels, &scores], Some(1), &shape[1].into()).unwrap();
         let matrix = Cells { first: global(0), size: 8 };
         match Planner::new(&Limits::H100, &batch, &batch.samples(), matrix, Alarm::SILENT).launch()
         {

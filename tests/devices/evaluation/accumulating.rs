@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         batches_add_up_until_a_reset,
         bad_arguments_are_refused,
         absurd_classes_are_refused,
+        counts_never_wrap,
         a_bad_batch_from_the_cpu_counts_nothing,
     ];
     let queued = named![each_read_reports_one_bad_batch, tensors_on_another_gpu_are_refused];
@@ -89,6 +90,20 @@ fn absurd_classes_are_refused(device: &Device) -> Verdict {
     assert_refused(result, "out_of_memory", "no room");
     assert_refused(twinops::Metrics::of(&vast), "out_of_memory", "no room");
     assert_works(device)
+}
+
+fn counts_never_wrap(device: &Device) -> Verdict {
+    let rebuild = |cells: [i64; 4]| {
+        ConfusionAccumulator::from_counts(device, 2, tensor(device, &cells, &[2, 2])?)
+    };
+    let too_many = |result| assert_refused(result, "invalid_argument", "more than an i64");
+    let mut totals = rebuild([i64::MAX - 1, 0, 0, 0])?;
+    update(&mut totals, &[0], &[0])?;
+    too_many(update(&mut totals, &[0], &[0]));
+    too_many(totals.merge(&rebuild([1, 0, 0, 0])?));
+    too_many(rebuild([i64::MAX, 0, 0, 1]).map(drop));
+    assert_eq!(counts(&totals)?, [i64::MAX, 0, 0, 0]);
+    Ok(())
 }
 
 /// On the tiny card these batches are streamed in many chunks.
