@@ -1,9 +1,8 @@
 //! Errors that depend on the data: giving kernels an alarm, and reading it now or later.
 
-use super::{Gpu, global};
+use super::{Gpu, deferred, global};
 use crate::fault::Check;
 use crate::{Error, Result};
-use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use twinops_kernels::fault::{Alarm, FindArgs, Report, find_offence};
@@ -34,18 +33,14 @@ impl Gpu {
     ) -> Result<()> {
         let mut watch = self.watch()?;
         launch(watch.alarm)?;
-        if DEFERRED.with_borrow(Option::is_none) {
-            if !watch.wait_for_verdict()? {
-                return Ok(());
-            }
-            watch.search(&check)?;
-            return Err(watch.explain(&check));
+        if deferred::is_on() {
+            return deferred::push(watch, check);
         }
-        let has_failed = DEFERRED.with_borrow_mut(|deferred| {
-            let queue = &mut deferred.as_mut().expect("checked above").queue;
-            queue.push(watch, check).map(|()| !queue.failures.is_empty())
-        })?;
-        if has_failed { settle_deferred() } else { Ok(()) }
+        if !watch.wait_for_verdict()? {
+            return Ok(());
+        }
+        watch.search(&check)?;
+        Err(watch.explain(&check))
     }
 
     /// An alarm that has not been raised.
@@ -156,6 +151,11 @@ impl CheckQueue {
         Ok(())
     }
 
+    /// Whether a failure is known already.
+    pub fn has_failure(&self) -> bool {
+        !self.failures.is_empty()
+    }
+
     /// Waits for the pending checks, and gives the earliest failure that it has not given yet.
     pub fn next_failure(&mut self) -> Result<()> {
         self.settle()?;
@@ -187,76 +187,4 @@ impl Drop for CheckQueue {
         // Otherwise each alarm would wait and be cleared by itself, as it still does if this fails.
         let _ = self.settle();
     }
-}
-
-#[derive(Default)]
-struct Deferred {
-    queue: CheckQueue,
-    /// Kept once reported, since all that follows it may be wrong.
-    failure: Option<Error>,
-}
-
-thread_local! {
-    /// `Some` within [`defer_checks`].
-    static DEFERRED: RefCell<Option<Deferred>> = const { RefCell::new(None) };
-}
-
-/// Puts back the checks of an enclosing call, also on a panic.
-struct Enclosing(Option<Deferred>);
-
-impl Drop for Enclosing {
-    fn drop(&mut self) {
-        DEFERRED.set(self.0.take());
-    }
-}
-
-/// Runs work that waits for rayon. Meanwhile this thread may take on other tasks of the user's,
-/// which are no part of its pipeline.
-pub(crate) fn undeferred<R>(parallel: impl FnOnce() -> R) -> R {
-    let _enclosing = Enclosing(DEFERRED.take());
-    parallel()
-}
-
-/// Waits for this thread's deferred checks, and gives the first that failed.
-pub(crate) fn settle_deferred() -> Result<()> {
-    let Some(Deferred { mut queue, failure }) =
-        DEFERRED.with_borrow_mut(|d| d.as_mut().map(std::mem::take))
-    else {
-        return Ok(());
-    };
-    let verdict = failure.map_or(Ok(()), Err).and(queue.next_failure());
-    DEFERRED.set(Some(Deferred { queue: CheckQueue::default(), failure: verdict.clone().err() }));
-    verdict
-}
-
-/// Runs a pipeline of ops without waiting for each one's check of its data.
-///
-/// A GPU op that can meet a bad index, label, range or exponent normally waits for its kernels, to
-/// return that error itself. Within `pipeline`, on this thread, it returns once they are queued.
-/// The first such error then comes from the next read or [`synchronize`](crate::Device::synchronize),
-/// and from this function, which waits for the checks when `pipeline` returns. Results that follow
-/// a failed op are unspecified. On the CPU there is nothing to wait for, and an op fails at once.
-///
-/// In a rayon task, `pipeline` should not itself wait for rayon: tasks that the thread takes on
-/// meanwhile would become part of it.
-///
-/// ```
-/// use twinops::{Device, View, defer_checks, gather_nd, histogram};
-///
-/// let device = Device::best();
-/// let table = View::from_slice(&[0.5f32, 1.5], &[2])?.to_device(&device)?;
-/// let picks = View::from_slice(&[1i64, 7], &[2, 1])?.to_device(&device)?;
-/// let result = defer_checks(|| histogram(&gather_nd(&table, &picks, 0)?, 10));
-/// assert_eq!(result.unwrap_err().kind(), "index_out_of_bounds");
-/// # Ok::<(), twinops::Error>(())
-/// ```
-///
-/// # Errors
-/// The first deferred error, or else the error that `pipeline` returns.
-pub fn defer_checks<T>(pipeline: impl FnOnce() -> Result<T>) -> Result<T> {
-    // A read in the inner pipeline may depend on the enclosing one's ops.
-    settle_deferred()?;
-    let _enclosing = Enclosing(DEFERRED.replace(Some(Deferred::default())));
-    let result = pipeline();
-    settle_deferred().and(result)
 }

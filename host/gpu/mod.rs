@@ -3,6 +3,7 @@
 mod checks;
 #[cfg_attr(not(all(feature = "cuda", target_os = "linux")), path = "no_cuda.rs")]
 pub(crate) mod cuda;
+mod deferred;
 mod driver;
 mod feed;
 pub(crate) mod indexing;
@@ -12,8 +13,9 @@ mod pool;
 pub(crate) mod sim;
 pub(crate) mod tally;
 
-pub use checks::defer_checks;
-pub(crate) use checks::{CheckQueue, Watch, settle_deferred, undeferred};
+pub(crate) use checks::{CheckQueue, Watch};
+pub use deferred::defer_checks;
+pub(crate) use deferred::settle_deferred;
 pub(crate) use driver::Neighbours;
 pub(crate) use feed::feed;
 pub(crate) use limits::Limits;

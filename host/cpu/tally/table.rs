@@ -2,8 +2,7 @@
 
 use super::Weight;
 use crate::ViewMut;
-use crate::cpu::{slice_mut, thread_count};
-use crate::gpu::undeferred;
+use crate::cpu::{in_pool, slice_mut, thread_count};
 use rayon::prelude::*;
 
 /// The bits of an output's cells, or of some of them.
@@ -57,7 +56,7 @@ impl<'a> Table<'a> {
         if parts.len() <= 2 || thread_count() == 1 {
             parts.for_each(visit);
         } else {
-            undeferred(|| parts.collect::<Vec<_>>().into_par_iter().for_each(visit));
+            in_pool(|| parts.collect::<Vec<_>>().into_par_iter().for_each(visit));
         }
     }
 

@@ -7,8 +7,7 @@ mod copy;
 mod scalars;
 
 use super::Request;
-use crate::cpu::{map_ranges, pieces, slice, zeroed_vec};
-use crate::gpu::undeferred;
+use crate::cpu::{in_pool, map_ranges, pieces, slice, zeroed_vec};
 use crate::space::{Space, step};
 use crate::{DType, Result};
 use arrayvec::ArrayVec;
@@ -96,7 +95,7 @@ impl Gather {
             if size_of_val(moves) < GRAIN_BYTES || crate::cpu::thread_count() == 1 {
                 moves.sort_unstable_by_key(|&[_, source]| source);
             } else {
-                undeferred(|| moves.par_sort_unstable_by_key(|&[_, source]| source));
+                in_pool(|| moves.par_sort_unstable_by_key(|&[_, source]| source));
             }
             // SAFETY: the moves are resolved, and the ranges are disjoint.
             let copy = |range| unsafe { self.slice.copy(&moves[range]) };
