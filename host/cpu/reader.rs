@@ -71,8 +71,9 @@ impl<'a> Reader<'a> {
 }
 
 fn room<T: Pod>(buffer: &mut Vec<u64>, len: usize) -> &mut [T] {
-    if buffer.len() < len {
-        buffer.resize(len, 0);
+    let words = (len * size_of::<T>()).div_ceil(size_of::<u64>());
+    if buffer.len() < words {
+        buffer.resize(words, 0);
     }
     &mut cast_slice_mut(buffer)[..len]
 }

@@ -17,8 +17,6 @@ pub(super) fn run(
     ids: ViewMut<'_>,
 ) -> Result<()> {
     let [n, m] = [codes, queries].map(|rows| rows.shape()[0]);
-    // Codes of no bytes all tie, so only the first `k` matter.
-    let n = if codes.is_empty() { n.min(k) } else { n };
     let plan = Plan::of(&gpu.limits, n, m, k);
     let capacity = if plan.samples.len() > 1 { plan.capacity } else { 0 };
     let scratch = gpu.buffer(Stage::scratch_bytes(plan.batch, capacity))?;

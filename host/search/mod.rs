@@ -49,24 +49,37 @@ pub fn hamming_search(
     if !(1..=MAX_K).contains(&k) {
         return Err(Error::invalid(OP, format!("k must be from 1 to {MAX_K}, not {k}")));
     }
-    let (request, device) = (Request { codes, queries, k }, codes.device());
+    let device = codes.device();
     let mut distances = Tensor::unfilled(OP, device, DType::I32, &[m, k])?;
     let mut ids = Tensor::unfilled(OP, device, DType::I64, &[m, k])?;
     capacity::check_together(&distances, &ids)?;
-    match device.gpu() {
-        _ if m == 0 || n == 0 => {
-            distances.view_mut().copy_from(View::from_slice(&[i32::MAX], &[])?)?;
-            ids.view_mut().copy_from(View::from_slice(&[-1i64], &[])?)
-        }
-        Some(gpu) => gpu::run(gpu, &request, distances.view_mut(), ids.view_mut()),
-        None => cpu::run(&request, distances.view_mut(), ids.view_mut()),
-    }?;
+    if m == 0 || n == 0 {
+        distances.view_mut().copy_from(View::from_slice(&[i32::MAX], &[])?)?;
+        ids.view_mut().copy_from(View::from_slice(&[-1i64], &[])?)?;
+    } else if codes.is_empty() {
+        // Codes of no bytes all tie, so only the first `k` matter. A zero byte ties in the same way.
+        let zero = Tensor::zeros(device, DType::U8, &[])?;
+        let (codes, queries) = (zero.broadcast_to(&[n.min(k), 1])?, zero.broadcast_to(&[m, 1])?);
+        Request { codes: &codes, queries: &queries, k }.run(&mut distances, &mut ids)?;
+    } else {
+        Request { codes, queries, k }.run(&mut distances, &mut ids)?;
+    }
     Ok(Neighbors { distances, ids })
 }
 
-/// A call whose arguments have been checked, with at least one code and one query.
+/// A call whose arguments have been checked, with at least one code and one query, of at least a byte.
 struct Request<'a> {
     codes: &'a Tensor,
     queries: &'a Tensor,
     k: usize,
+}
+
+impl Request<'_> {
+    fn run(&self, distances: &mut Tensor, ids: &mut Tensor) -> Result<()> {
+        match self.codes.device().gpu() {
+            Some(gpu) => gpu::run(gpu, self, distances.view_mut(), ids.view_mut())?,
+            None => cpu::run(self, distances.view_mut(), ids.view_mut()),
+        }
+        Ok(())
+    }
 }

@@ -10,36 +10,24 @@ mod scan;
 use super::Request;
 use crate::cpu::reader::Reader;
 use crate::cpu::{map_ranges, pieces, slice_mut};
-use crate::{Result, Tensor, View, ViewMut};
-use nearest::{KeyFormat, Nearest};
+use crate::{Tensor, ViewMut};
+use nearest::{NONE, Nearest, unpack};
 use parking_lot::Mutex;
 use plan::Plan;
 use scan::Tile;
 use std::ops::Range;
+use twinops_kernels::search::Keys;
 
-pub(super) fn run(request: &Request<'_>, distances: ViewMut<'_>, ids: ViewMut<'_>) -> Result<()> {
+pub(super) fn run(request: &Request<'_>, distances: ViewMut<'_>, ids: ViewMut<'_>) {
     let &Request { codes, queries, k } = request;
     let [m, n] = [queries, codes].map(|rows| rows.shape()[0]);
     // SAFETY: the outputs are contiguous `i32` and `i64` tensors on the CPU, borrowed exclusively.
-    let (distances, keys) =
-        unsafe { (slice_mut::<i32>(distances.address, m * k), slice_mut(ids.address, m * k)) };
-    if codes.is_empty() {
-        // Codes of no bytes all tie, so only the first `k` matter. A zero byte ties in the same way.
-        let zero = View::from_slice(&[0u8], &[])?;
-        let (codes, queries) = (zero.broadcast_to(&[n.min(k), 1])?, zero.broadcast_to(&[m, 1])?);
-        search(&Request { codes: &codes, queries: &queries, k }, distances, keys);
-    } else {
-        search(request, distances, keys);
-    }
-    Ok(())
-}
-
-fn search(request: &Request<'_>, distances: &mut [i32], keys: &mut [u64]) {
-    let &Request { codes, queries, k } = request;
-    let [m, n] = [queries, codes].map(|rows| rows.shape()[0]);
+    let (distances, keys) = unsafe {
+        (slice_mut::<i32>(distances.address, m * k), slice_mut::<u64>(ids.address, m * k))
+    };
     let (codes, queries) = (Rows::of(codes), Rows::of(queries));
     let plan = Plan::new([m, n], codes.row_bytes(), k, crate::cpu::thread_count);
-    let (format, segments) = (KeyFormat::for_codes(n), n.div_ceil(plan.segment));
+    let (format, segments) = (Keys::for_rows(n), n.div_ceil(plan.segment));
     let batches: Vec<_> =
         (distances.chunks_mut(plan.batch * k).zip(keys.chunks_mut(plan.batch * k)))
             .map(|(distances, keys)| Batch {
@@ -108,7 +96,7 @@ struct Batch<'a> {
     /// The ids, once every segment has been merged.
     keys: &'a mut [u64],
     k: usize,
-    format: KeyFormat,
+    format: Keys,
     segments: usize,
     started: bool,
     merged: usize,
@@ -117,7 +105,7 @@ struct Batch<'a> {
 impl Batch<'_> {
     fn start(&mut self) -> Vec<Nearest> {
         if !std::mem::replace(&mut self.started, true) {
-            self.keys.fill(KeyFormat::NONE);
+            self.keys.fill(NONE);
         }
         self.keys.chunks(self.k).map(|known| Nearest::beside(known, self.format)).collect()
     }
@@ -130,7 +118,7 @@ impl Batch<'_> {
         if self.merged == self.segments {
             self.keys.chunks_mut(self.k).for_each(<[u64]>::sort_unstable);
             for (key, distance) in self.keys.iter_mut().zip(&mut *self.distances) {
-                (*distance, *key) = (self.format.distance(*key) as i32, self.format.id(*key));
+                (*distance, *key) = unpack(self.format, *key);
             }
         }
     }

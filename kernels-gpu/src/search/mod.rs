@@ -52,17 +52,17 @@ impl Keys {
     }
 
     #[inline]
-    fn of(self, distance: u32, row: u64) -> u64 {
+    pub fn of(self, distance: u32, row: u64) -> u64 {
         u64::from(distance) << self.row_bits | row
     }
 
     #[inline]
-    fn distance(self, key: u64) -> i32 {
+    pub fn distance(self, key: u64) -> i32 {
         (key >> self.row_bits) as i32
     }
 
     #[inline]
-    fn row(self, key: u64) -> u64 {
+    pub fn row(self, key: u64) -> u64 {
         key & !(u64::MAX << self.row_bits)
     }
 
