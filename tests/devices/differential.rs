@@ -4,17 +4,10 @@
 use crate::support::all_pass;
 use crate::target::Target;
 use libtest_mimic::Trial;
+use std::ops::Range;
 use twinops_verify::RandomCases;
 
-/// A number of random cases for one device.
-#[derive(Clone, Copy)]
-pub struct Batch {
-    pub target: Target,
-    pub cases: RandomCases,
-    pub count: u64,
-}
-
-pub fn batches() -> impl Iterator<Item = Batch> {
+pub fn trials() -> Vec<Trial> {
     // The device, its seeds, the cases for each, and their most elements.
     let table = [
         (Target::Tiny, 1..5, 1000, 1 << 13),
@@ -25,16 +18,13 @@ pub fn batches() -> impl Iterator<Item = Batch> {
         (Target::Cpu, 12..13, 2000, 1 << 19),
         (Target::Gpu, 13..15, 2500, 1 << 22),
     ];
-    table.into_iter().flat_map(|(target, seeds, count, most_elements)| {
-        seeds.map(move |seed| Batch { target, cases: RandomCases { seed, most_elements }, count })
-    })
-}
-
-pub fn trials() -> Vec<Trial> {
-    let trial = |Batch { target, cases, count }| {
-        target.trial(&format!("differential::seed_{}", cases.seed), cases.seed, move |device| {
-            all_pass(|on_failure| cases.compare(0..count, device, on_failure))
+    let trials_of = |(target, seeds, count, most_elements): (Target, Range<u64>, u64, _)| {
+        seeds.map(move |seed| {
+            let cases = RandomCases { seed, most_elements };
+            target.trial(&format!("differential::seed_{seed}"), seed, move |device| {
+                all_pass(|on_failure| cases.compare(0..count, device, on_failure))
+            })
         })
     };
-    batches().map(trial).collect()
+    table.into_iter().flat_map(trials_of).collect()
 }

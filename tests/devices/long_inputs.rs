@@ -39,7 +39,7 @@ fn every_op_reaches_the_end(device: &Device, len: usize) -> Verdict {
     Ok(())
 }
 
-pub fn crowded_bins_count_past_16_bits(device: &Device) -> Verdict {
+fn crowded_bins_count_past_16_bits(device: &Device) -> Verdict {
     const BINS: usize = 1 << 16;
     const ROUNDS: usize = 70_000;
     let values = [6u16, 7, 7].repeat(ROUNDS);
@@ -53,7 +53,7 @@ pub fn crowded_bins_count_past_16_bits(device: &Device) -> Verdict {
     Ok(())
 }
 
-pub fn many_full_bins(device: &Device, bins: usize) -> Verdict {
+fn many_full_bins(device: &Device, bins: usize) -> Verdict {
     let (mut rng, len, top) = (fastrand::Rng::with_seed(1), 9 * bins + 3, bins as u32);
     let uniform: Vec<_> = (0..len).map(|_| rng.u32(..top + 9)).collect();
     let skewed: Vec<_> = uniform.iter().map(|&value| value >> rng.u32(..20)).collect();

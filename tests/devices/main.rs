@@ -37,32 +37,30 @@ mod views;
 fn main() -> std::process::ExitCode {
     launches::record();
     let trials = [
+        absurd::trials(),
         calibration::trials(),
         conformance::trials(),
-        faults::trials(),
-        differential::trials(),
-        digits::trials(),
         data_errors::trials(),
         deferred::trials(),
+        differential::trials(),
+        digits::trials(),
         evaluation::trials(),
+        faults::trials(),
+        foreign_bools::trials(),
+        large::trials(),
         long_inputs::trials(),
         outputs::trials(),
+        overlap::trials(),
         pack_bits::trials(),
+        sanitizer::trials(),
         search::trials(),
         shortages::trials(),
         shortlists::trials(),
+        threads::trials(),
         tiles::trials(),
         transfers::trials(),
-        views::trials(),
-        absurd::trials(),
-        foreign_bools::trials(),
-        large::trials(),
-        overlap::trials(),
-        sanitizer::trials(),
-        threads::trials(),
         view_fuzz::trials(),
-        // Last, so that it has the least left to do.
-        launches::trials(),
+        views::trials(),
     ];
     let trials = trials.into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()

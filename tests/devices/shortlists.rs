@@ -26,7 +26,7 @@ fn agrees(device: &Device, codes: &[u8], queries: &[u8], len: usize, k: usize) -
     Ok(())
 }
 
-pub fn every_filter_finds_the_nearest(device: &Device) -> Verdict {
+fn every_filter_finds_the_nearest(device: &Device) -> Verdict {
     let mut random = fastrand::Rng::with_seed(1);
     for (len, queries) in [(3, 2), (5, 17), (13, 9), (48, 3), (128, 1), (130, 2), (272, 1)] {
         let mut bytes = |rows| (0..rows * len).map(|_| random.u8(..)).collect::<Vec<_>>();
@@ -57,6 +57,6 @@ fn a_survey_bounds_few_queries(device: &Device) -> Verdict {
 }
 
 /// A small card surveys fewer codes.
-pub fn simulated_survey() -> Verdict {
+fn simulated_survey() -> Verdict {
     survey_of(&Device::simulator(SimulatorOptions::h100().multiprocessors(16))?, 40_001)
 }

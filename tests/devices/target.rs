@@ -80,7 +80,7 @@ pub fn on_each(targets: &[Target], module: &str, tests: &[Test]) -> Vec<Trial> {
 /// Pairs each function with its name.
 macro_rules! named {
     ($($test:ident),+ $(,)?) => {
-        &[$((stringify!($test), $test as fn(&_) -> _)),+]
+        &[$((stringify!($test), $test as _)),+]
     };
 }
 pub(crate) use named;

@@ -6,7 +6,6 @@ mod recorded;
 mod scores;
 
 use libtest_mimic::Trial;
-pub use scores::each_kernel_finds_the_argmax;
 use twinops::{ConfusionAccumulator, Result};
 
 pub fn trials() -> Vec<Trial> {

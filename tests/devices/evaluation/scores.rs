@@ -54,7 +54,7 @@ fn check_floats(device: &Device, shapes: &[[usize; 3]]) -> Verdict {
     })
 }
 
-pub fn each_kernel_finds_the_argmax(device: &Device) -> Verdict {
+fn each_kernel_finds_the_argmax(device: &Device) -> Verdict {
     let planes = [[2, 2, 64], [3, 19, 35], [1, 150, 156]];
     let rows = [[100, 2, 1], [150, 19, 1], [70, 32, 1], [101, 100, 1], [203, 203, 1]];
     check_floats(device, &planes)?;

@@ -1,8 +1,8 @@
 //! More samples in one bin or cell than a 32-bit counter holds, through every strategy. The data is
 //! one constant row, repeated, so it takes no memory.
 
-use super::{Scale, Test, assert_holds, scaled};
-use crate::target::Verdict;
+use super::{Scale, Test, assert_holds};
+use crate::target::{Verdict, named};
 use twinops::{
     BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
     HistogramOptions, Outliers, Result, Tensor, broadcast_in_place, confusion_matrix, hamming,
@@ -10,7 +10,7 @@ use twinops::{
 };
 
 pub const TESTS: &[Test] =
-    scaled![one_bin, one_cell, one_distance, one_kind_of_outlier, one_cell_of_scores];
+    named![one_bin, one_cell, one_distance, one_kind_of_outlier, one_cell_of_scores];
 
 fn row(device: &Device, scale: &Scale, dtype: DType, value: u8) -> Result<Tensor> {
     let mut row = Tensor::zeros(device, dtype, &[scale.side])?;

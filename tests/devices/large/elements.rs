@@ -1,8 +1,8 @@
 //! Inputs and outputs with more elements than 32 bits can number, all of them in memory.
 
-use super::{Scale, Test, assert_holds, differences, filled, ramp, scaled, set};
+use super::{Scale, Test, assert_holds, differences, filled, ramp, set};
 use crate::support::{assert_refused, tensor, vector};
-use crate::target::Verdict;
+use crate::target::{Verdict, named};
 use twinops::{
     BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
     HistogramOptions, Tensor, broadcast, broadcast_in_place, confusion_matrix,
@@ -10,7 +10,7 @@ use twinops::{
     histogram, histogram_into, min_max, pack_bits,
 };
 
-pub const TESTS: &[Test] = scaled![
+pub const TESTS: &[Test] = named![
     histogram_samples,
     histogram_bins,
     confusion_samples,

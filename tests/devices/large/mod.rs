@@ -57,14 +57,6 @@ impl Scale {
 
 type Test = (&'static str, fn(&Device, &Scale) -> Verdict);
 
-/// Pairs each function with its name.
-macro_rules! scaled {
-    ($($test:ident),+ $(,)?) => {
-        &[$((stringify!($test), $test as fn(&_, &_) -> _)),+]
-    };
-}
-use scaled;
-
 pub fn trials() -> Vec<Trial> {
     let modules =
         [("counters", counters::TESTS), ("elements", elements::TESTS), ("strides", strides::TESTS)];

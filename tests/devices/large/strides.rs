@@ -1,12 +1,12 @@
 //! Small tensors whose rows lie further apart than 32 bits can say. On the CPU the memory between
 //! them is never touched, so this is quick anywhere.
 
-use super::{Scale, Test, scaled};
+use super::{Scale, Test};
 use crate::every_op::{OPS, Value, assert_all_match, inputs};
-use crate::target::Verdict;
+use crate::target::{Verdict, named};
 use twinops::{DType, Device, Result, Tensor, ViewMut};
 
-pub const TESTS: &[Test] = scaled![inputs_far_apart, outputs_far_apart];
+pub const TESTS: &[Test] = named![inputs_far_apart, outputs_far_apart];
 
 /// Memory for a tensor of `shape` in which one step on the first axis passes the limit or, if there
 /// are many, all of them together.

@@ -108,7 +108,7 @@ fn enough_for_every_thread(device: &Device) -> Verdict {
     check_random(device, DType::F32, &[3001, 384], Layout::Contiguous)
 }
 
-pub fn repeated_elements(device: &Device) -> Verdict {
+fn repeated_elements(device: &Device) -> Verdict {
     let column = tensor(device, &[1.5f32, -1.5], &[2, 1])?;
     assert_eq!(pack_bits(column.broadcast_to(&[2, 10])?)?.to_vec::<u8>()?, [255, 192, 0, 0]);
     let row = vector(device, &[true, false, false, false, false, false, true, true, true])?;
