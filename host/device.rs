@@ -11,8 +11,9 @@ use std::sync::Arc;
 /// Threads may share a device. A GPU op is queued and returns at once, unless it has data to check
 /// (see [`defer_checks`](crate::defer_checks)); reading a tensor waits for the queue.
 ///
-/// In the child of a `fork`, CPU ops work, on one thread if the parent had used the thread pool. If
-/// the parent had used a GPU, every GPU call fails with [`Error::NoDevice`], and drops do nothing.
+/// In the child of a `fork`, CPU ops work, on one thread if the parent's ops had used the thread
+/// pool. If only other code had started rayon's global pool, the child must make a pool of its own.
+/// If the parent had used a GPU, every GPU call fails with [`Error::NoDevice`], and drops do nothing.
 #[derive(Clone)]
 pub struct Device(Option<Arc<Gpu>>);
 

@@ -16,8 +16,9 @@ pub use view::{View, ViewMut};
 
 /// An array of one [`DType`] and rank 0 to 8, on one [`Device`].
 ///
-/// A `Tensor` owns its memory. A [`View`] or [`ViewMut`] borrows it and dereferences to `Tensor`,
-/// and every op takes all three, by value or by reference. An output is a `&mut Tensor` or a `ViewMut`.
+/// A `Tensor` owns its memory. A [`View`] or [`ViewMut`] borrows it and dereferences to `Tensor`.
+/// Every op takes a reference to any of the three, and all but the broadcasts take them by value too.
+/// An output is a `&mut Tensor` or a `ViewMut`.
 ///
 /// ```
 /// use twinops::Tensor;

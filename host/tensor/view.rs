@@ -58,6 +58,9 @@ impl<'a> View<'a> {
 
     /// As [`Tensor::from_raw_parts`], but with no owner, so dropping it does not wait for the device.
     ///
+    /// # Errors
+    /// As for that.
+    ///
     /// # Safety
     /// As for that, with the elements allocated for `'a` and until the work queued on them has run.
     pub unsafe fn from_raw_parts(

@@ -41,7 +41,8 @@ impl Report {
 pub struct Alarm {
     /// Null if bad data is to be passed over.
     pub report: Global<Report>,
-    /// A word of host memory, so that the host learns of success without a copy.
+    /// A word of host memory, so that the host learns of success without a copy. It reads that only
+    /// after waiting for the stream, so a plain store will do.
     pub flag: Global<u64>,
 }
 

@@ -3,6 +3,8 @@
 //!
 //! The crate builds for `nvptx64-nvidia-cuda`, which gives the files in `ptx/`, and for the host.
 //! Only [`device`] differs between the two.
+//!
+//! It is internal to twinops, and its API may change in any release. Use the `twinops` crate.
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, asm_experimental_arch, stdarch_nvptx))]
 

@@ -7,7 +7,8 @@
 //! picks the atomics at which a thread gives way to another. Races are found from what the
 //! barriers order, so they are reported whatever the seed.
 //!
-//! A debugger shows a kernel's variables in a build with `CARGO_PROFILE_DEV_DEBUG=full`.
+//! The crate is internal to twinops, and its API may change in any release. Use the `twinops`
+//! crate's feature `sim`.
 
 mod block;
 mod checker;

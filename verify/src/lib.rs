@@ -1,7 +1,7 @@
 //! Checks a twinops device: against recorded cases, and against the CPU twins on random ones.
 //!
-//! This crate serves the `twinops verify` command and the project's tests, and its API may change
-//! in any release. `tests/conformance/README.md` describes the format of a case.
+//! The crate is internal to twinops, and its API may change in any release. It serves the command
+//! `twinops verify` and the tests. `tests/conformance/README.md` describes the format of a case.
 
 mod array;
 mod call;

@@ -168,6 +168,7 @@ impl Global<u64> {
         // SAFETY: the caller's contract.
         unsafe { form::fetch_add_global(self.0, value) }
     }
+
     /// Raises the word to at least `value` with relaxed ordering, and returns what it held.
     ///
     /// # Safety

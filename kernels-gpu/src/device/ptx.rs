@@ -1,4 +1,7 @@
 //! The device's instructions as PTX. Only the tensor cores need more than `sm_75`.
+//!
+//! Atomics have PTX's defaults: relaxed, with the whole card as their scope. They order no other
+//! access, so data passes between threads only at a barrier or at the end of a launch.
 
 use super::{Addend, Space};
 use bytemuck::Pod;
