@@ -17,15 +17,15 @@ fn activations(batch: u64) -> Result<Tensor> {
 
 fn main() -> Result<()> {
     // The first pass finds the range that NumPy would choose, had it all the data at once.
-    let mut extremes = min_max(&activations(0)?)?;
+    let mut extremes = min_max(activations(0)?)?;
     for batch in 1..BATCHES {
-        extremes = extremes.merge(min_max(&activations(batch)?)?)?;
+        extremes = extremes.merge(min_max(activations(batch)?)?)?;
     }
 
     let options = HistogramOptions::new(2048).range_of(extremes);
     let mut seen = HistogramAccumulator::new(&Device::best(), DType::F32, options)?;
     for batch in 0..BATCHES {
-        seen.update(&activations(batch)?)?;
+        seen.update(activations(batch)?)?;
     }
 
     let levels = [0.5, 0.999, 1.0];

@@ -23,7 +23,7 @@ pub fn search(device: &Device) -> Result<Neighbors> {
 
     // Packing comes first, as a code is 32 times smaller to copy than its embedding.
     let codes = pack_bits(&embeddings)?.to_device(device)?;
-    hamming_search(&codes, &pack_bits(&queries)?.to_device(device)?, K)
+    hamming_search(&codes, pack_bits(&queries)?.to_device(device)?, K)
 }
 
 fn main() -> Result<()> {

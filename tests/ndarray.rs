@@ -79,7 +79,7 @@ fn results_come_back_from_a_gpu() -> Result<()> {
     let (table, rows) = (array![[1u16, 2, 3], [4, 5, 6]], array![[2], [0]]);
     let table = View::from_ndarray(table.t())?.to_device(&device)?;
     let mut picked = twinops::Tensor::zeros(&device, table.dtype(), &[2, 2])?;
-    gather_nd_into(&table, &View::from_ndarray(&rows)?.to_device(&device)?, 0, &mut picked)?;
+    gather_nd_into(&table, View::from_ndarray(&rows)?.to_device(&device)?, 0, &mut picked)?;
     assert_eq!(picked.to_ndarray::<u16, _>()?, array![[3, 6], [1, 4]]);
     let mut turned = Array2::<u16>::zeros((2, 2));
     ViewMut::from_ndarray(turned.view_mut().reversed_axes())?.copy_from(&picked)?;

@@ -78,7 +78,7 @@ pub(crate) fn settle_deferred() -> Result<()> {
 /// let device = Device::best();
 /// let table = View::from_slice(&[0.5f32, 1.5], &[2])?.to_device(&device)?;
 /// let picks = View::from_slice(&[1i64, 7], &[2, 1])?.to_device(&device)?;
-/// let result = defer_checks(|| histogram(&gather_nd(&table, &picks, 0)?, 10));
+/// let result = defer_checks(|| histogram(gather_nd(&table, &picks, 0)?, 10));
 /// assert_eq!(result.unwrap_err().kind(), "index_out_of_bounds");
 /// # Ok::<(), twinops::Error>(())
 /// ```

@@ -36,7 +36,7 @@ pub(super) fn rows(gpu: &Gpu, rows: &Space<3>, code: Code, mut out: ViewMut<'_>)
     let launches: Vec<_> =
         pieces.iter().map(|piece| plan::rows(&gpu.limits, piece, code)).collect();
     if launches.iter().any(|(.., args)| args.segments_per_row.get() > 1) {
-        out.copy_from(&Tensor::zeros(out.device(), out.dtype(), &[])?)?;
+        out.copy_from(Tensor::zeros(out.device(), out.dtype(), &[])?)?;
     }
     // SAFETY: the plan describes the tensors in the kernel's units, and the output was cleared if
     // it is added to.

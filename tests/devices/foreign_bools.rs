@@ -64,8 +64,8 @@ const COUNTS_AND_COPIES: &[Call] = &[
     ("true ignored", |x| confusion_matrix(x, x, ConfusionOptions::from(2).ignore_label(1))),
     ("255 ignored", |x| confusion_matrix(x, x, ConfusionOptions::from(2).ignore_label(255))),
     ("weights", |x| confusion_matrix(x, x, ConfusionOptions::from(2).weights(x))),
-    ("rows", |x| gather_nd(x, &tensor(x.device(), &[1, 0], &[2, 1])?, 0)),
-    ("elements", |x| gather_nd(x, &tensor(x.device(), &[1, 0, 2, 3, 0, 5], &[3, 2])?, 0)),
+    ("rows", |x| gather_nd(x, tensor(x.device(), &[1, 0], &[2, 1])?, 0)),
+    ("elements", |x| gather_nd(x, tensor(x.device(), &[1, 0, 2, 3, 0, 5], &[3, 2])?, 0)),
     ("packed", |x| pack_bits(x)),
     ("extremes", |x| Ok(min_max(x)?.to_tensor())),
     ("accumulated counts", |x| {

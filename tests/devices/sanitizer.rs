@@ -124,7 +124,7 @@ fn scores(bench: &mut Bench<'_>) -> Result<()> {
             let (classes, samples) = (shape[axis], shape[1 - axis]);
             let mut totals = ConfusionAccumulator::new(bench.device, classes)?;
             let scores = bench.random(dtype, &shape, 100)?;
-            totals.update_scores(&bench.random(DType::U8, &[samples], classes)?, &scores, axis)?;
+            totals.update_scores(bench.random(DType::U8, &[samples], classes)?, &scores, axis)?;
             let bad = bench.random(DType::I32, &[samples], 2 * classes)?;
             assert!(totals.update_scores(&bad, &scores, axis).and(totals.counts()).is_err());
             bench.keep(&totals.counts()?)?;
@@ -173,7 +173,7 @@ fn distances(bench: &mut Bench<'_>) -> Result<()> {
 fn search(bench: &mut Bench<'_>) -> Result<()> {
     for (bytes, queries) in [(3, 1), (3, 17), (32, 9), (64, 1), (128, 1), (256, 1), (272, 1)] {
         let codes = bench.random(DType::U8, &[1601, bytes], 256)?;
-        let nearest = hamming_search(&codes, &bench.random(DType::U8, &[queries, bytes], 256)?, 3)?;
+        let nearest = hamming_search(&codes, bench.random(DType::U8, &[queries, bytes], 256)?, 3)?;
         bench.keep(&nearest.ids)?;
     }
     let surveyed = bench.random(DType::U8, &[270_400, 3], 256)?;

@@ -19,7 +19,7 @@ fn agrees(device: &Device, codes: &[u8], queries: &[u8], len: usize, k: usize) -
     let search = |device: &Device| -> twinops::Result<_> {
         let [codes, queries] =
             [codes, queries].map(|bytes| tensor(device, bytes, &[bytes.len() / len, len]));
-        let nearest = hamming_search(&codes?, &queries?, k)?;
+        let nearest = hamming_search(codes?, queries?, k)?;
         Ok((nearest.distances.to_vec::<i32>()?, nearest.ids.to_vec::<i64>()?))
     };
     assert!(search(device)? == search(&Device::cpu())?, "codes of {len} bytes, k = {k}");

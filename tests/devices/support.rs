@@ -21,7 +21,7 @@ pub fn numbers<T: FromStr<Err: Debug>>(text: &str) -> Vec<T> {
 /// Looks an index up in `[10, 20, 30]`: the smallest op that checks its data. Its inputs are
 /// dropped before it returns.
 pub fn look_up(device: &Device, index: i64) -> Result<Tensor> {
-    gather_nd(&vector(device, &[10, 20, 30])?, &vector(device, &[index])?, 0)
+    gather_nd(vector(device, &[10, 20, 30])?, vector(device, &[index])?, 0)
 }
 
 pub fn assert_works(device: &Device) -> Verdict {

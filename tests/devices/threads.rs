@@ -9,6 +9,15 @@ use std::sync::{Barrier, mpsc};
 use std::thread;
 use twinops::{BinaryOp, DType, Device, Tensor, broadcast, broadcast_in_place, defer_checks};
 
+/// What users may share between threads, and print.
+const _: () = {
+    use twinops::*;
+    const fn is_shareable<T: Send + Sync + std::fmt::Debug>() {}
+    is_shareable::<(Device, GpuInfo, SimulatorOptions, Tensor, View, ViewMut, Operand, Error)>();
+    is_shareable::<(Histogram, HistogramOptions, HistogramAccumulator, MinMax, Outliers)>();
+    is_shareable::<(ConfusionOptions, ConfusionAccumulator, Metrics, Neighbors)>();
+};
+
 pub fn trials() -> Vec<Trial> {
     let tests =
         named![sixteen_threads_share_tensors, tensors_are_dropped_elsewhere_with_work_in_flight];

@@ -25,7 +25,7 @@ fn pairs_of_codes_longer_than_a_tile(device: &Device) -> Verdict {
         let expected: Vec<i32> =
             x.chunks(bytes).flat_map(|x| y.chunks(bytes).map(move |y| distance(x, y))).collect();
         let found =
-            hamming_pairs(&tensor(device, &x, &[m, bytes])?, &tensor(device, &y, &[n, bytes])?)?;
+            hamming_pairs(tensor(device, &x, &[m, bytes])?, tensor(device, &y, &[n, bytes])?)?;
         assert!(found.to_vec::<i32>()? == expected, "codes of {bytes} bytes");
     }
     Ok(())
@@ -38,7 +38,7 @@ fn a_partition_ends_anywhere_in_a_tile(device: &Device) -> Verdict {
         let values: Vec<_> = (0..len).map(|position| (position * 7 % BINS) as u32).collect();
         let mut expected = vec![0i64; BINS];
         values.iter().for_each(|&value| expected[value as usize] += 1);
-        let counts = histogram(&vector(device, &values)?, options)?.counts;
+        let counts = histogram(vector(device, &values)?, options)?.counts;
         assert!(counts.to_vec::<i64>()? == expected, "{len} values");
     }
     Ok(())

@@ -74,7 +74,7 @@ fn any_byte_but_zero_is_true(device: &Device) -> Verdict {
 
     let mut picked = [false; 2];
     let indices = tensor(device, &[3, 2], &[2, 1])?;
-    twinops::ViewMut::from_slice(&mut picked, &[2])?.copy_from(&gather_nd(&x, &indices, 0)?)?;
+    twinops::ViewMut::from_slice(&mut picked, &[2])?.copy_from(gather_nd(&x, &indices, 0)?)?;
     assert_eq!(picked.map(u8::from), [1, 1]);
     Ok(())
 }

@@ -59,17 +59,17 @@ fn ten_bins() -> HistogramOptions {
 
 fn having_seen(device: &Device, values: &[f32]) -> Result<HistogramAccumulator> {
     let mut seen = HistogramAccumulator::new(device, DType::F32, ten_bins())?;
-    seen.update(&vector(device, values)?)?;
+    seen.update(vector(device, values)?)?;
     Ok(seen)
 }
 
 fn extremes_are_exact(device: &Device) -> Verdict {
-    let wide = min_max(&vector(device, &[u64::MAX - 1, u64::MAX - 2, u64::MAX - 1])?)?;
+    let wide = min_max(vector(device, &[u64::MAX - 1, u64::MAX - 2, u64::MAX - 1])?)?;
     assert_eq!(wide.to_tensor().to_vec::<u64>()?, [u64::MAX - 2, u64::MAX - 1]);
     let truths = Tensor::from_bytes(&[7, 200], DType::Bool, &[2])?.to_device(device)?;
-    assert_eq!(min_max(&truths)?, min_max(&vector(device, &[true])?)?);
+    assert_eq!(min_max(&truths)?, min_max(vector(device, &[true])?)?);
 
-    let finite = min_max(&vector(device, &[1f32, -3.0])?)?;
+    let finite = min_max(vector(device, &[1f32, -3.0])?)?;
     for nan in [f32::NAN, -f32::NAN] {
         let x = vector(device, &[2.0, nan])?;
         let extremes = finite.merge(min_max(&x)?)?;
@@ -105,7 +105,7 @@ fn counts_rebuild_an_accumulator(device: &Device) -> Verdict {
     };
     let outliers = Outliers { nan: 1, underflow: 2, overflow: 1 << 40 };
     let mut seen = rebuild(&vector(device, &[i32::MAX; 10])?, outliers)?;
-    seen.update(&vector(device, &[9.5f32, -1.0])?)?;
+    seen.update(vector(device, &[9.5f32, -1.0])?)?;
     let mut again = rebuild(&seen.histogram()?.counts, seen.outliers()?)?;
     again.merge(&seen)?;
     assert_eq!(again.histogram()?.counts.to_vec::<i64>()?[8..], [(1 << 32) - 2, 1 << 32]);
@@ -137,7 +137,7 @@ fn misuse_is_refused_and_counts_nothing(device: &Device) -> Verdict {
     assert_refused(new(DType::F64, unit(usize::MAX)), "invalid_argument", "past the limit");
 
     let mut seen = having_seen(device, &[0.0])?;
-    assert_refused(seen.update(&vector(device, &[1f64])?), "invalid_argument", "the batch is f64");
+    assert_refused(seen.update(vector(device, &[1f64])?), "invalid_argument", "the batch is f64");
     let foreign = vector(&Target::Tiny.open(0)?, &[1f32])?;
     assert_refused(seen.update(&foreign), "invalid_argument", "two devices");
     for other in [

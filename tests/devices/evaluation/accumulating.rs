@@ -26,19 +26,17 @@ pub fn trials() -> Vec<Trial> {
 
 fn update(totals: &mut ConfusionAccumulator, labels: &[i32], predictions: &[u8]) -> Result<()> {
     let device = totals.device().clone();
-    totals.update(&vector(&device, labels)?, &vector(&device, predictions)?)
+    totals.update(vector(&device, labels)?, vector(&device, predictions)?)
 }
 
 fn batches_add_up_until_a_reset(device: &Device) -> Verdict {
-    fn shared_between_threads(_: &(impl Send + Sync)) {}
     let mut totals = ConfusionAccumulator::new(device, 2)?;
-    shared_between_threads(&totals);
     assert_eq!((totals.device(), totals.classes()), (device, 2));
     update(&mut totals, &[0, 1, 1], &[0, 0, 1])?;
     let earlier = totals.counts()?;
     update(&mut totals, &[], &[])?;
     defer_checks(|| update(&mut totals, &[1], &[0]))?;
-    totals.update_scores(&tensor(device, &[false], &[])?, &vector(device, &[1u8, 200])?, 0)?;
+    totals.update_scores(tensor(device, &[false], &[])?, vector(device, &[1u8, 200])?, 0)?;
     assert_eq!((counts(&totals)?, earlier.to_vec::<i64>()?), (vec![1, 1, 2, 1], vec![1, 0, 1, 1]));
 
     assert_eq!(update(&mut totals, &[5], &[0]).is_err(), device.is_cpu());

@@ -249,8 +249,7 @@ fn compare(device: &Device, seed: u64) -> Verdict {
     assert!(counts(&totals)? == expected, "the device is wrong, {story}");
 
     if rules.classes <= 33 {
-        let mut sum =
-            ConfusionAccumulator::from_counts(device, rules.options(), &totals.counts()?)?;
+        let mut sum = ConfusionAccumulator::from_counts(device, rules.options(), totals.counts()?)?;
         sum.merge(&twin)?;
         sum.merge(&totals)?;
         twin.merge(&sum)?;

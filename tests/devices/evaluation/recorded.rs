@@ -66,7 +66,7 @@ fn metrics_equal_scikit_learns(device: &Device) -> Verdict {
         None => found.is_nan(),
     };
     for case in cases("metrics")? {
-        let all = named_metrics(&Metrics::of(&decode(&case["matrix"], device)?)?);
+        let all = named_metrics(&Metrics::of(decode(&case["matrix"], device)?)?);
         let expected: BTreeMap<String, Vec<Option<f64>>> = from_value(case["expected"].clone())?;
         for (name, expected) in expected {
             let mut namesakes = all.iter().filter(|(other, _)| *other == name).peekable();
@@ -106,7 +106,7 @@ fn metrics_need_a_square_matrix(device: &Device) -> Verdict {
         let matrix = Tensor::zeros(device, DType::I64, shape)?;
         assert_refused(Metrics::of(&matrix), "invalid_argument", &format!("not {shape:?}"));
     }
-    assert_refused(Metrics::of(&tensor(device, &[1f32], &[1, 1])?), "invalid_argument", "not f32");
+    assert_refused(Metrics::of(tensor(device, &[1f32], &[1, 1])?), "invalid_argument", "not f32");
     let matrix = tensor(device, &[1, 2, 3, 4], &[2, 2])?;
     assert_eq!(Metrics::of(matrix.permute(&[1, 0])?)?.support(), [4.0, 6.0]);
     Ok(())

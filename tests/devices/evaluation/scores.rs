@@ -35,7 +35,7 @@ fn check<T: Element>(device: &Device, shape: [usize; 3], of: fn(f32) -> T) -> Ve
     let options = ConfusionOptions::new().classes(classes).ignore_label(-100);
     let mut totals = ConfusionAccumulator::new(device, options)?;
     let scores = tensor(device, &scores, &shape)?;
-    totals.update_scores(&tensor(device, &labels, &[images, pixels])?, &scores, 1)?;
+    totals.update_scores(tensor(device, &labels, &[images, pixels])?, &scores, 1)?;
 
     labels[images * pixels - 1] = 1 << 32;
     let bad = Tensor::from_vec(labels, &[images, pixels])?.to_device(device)?;

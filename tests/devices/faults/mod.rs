@@ -34,8 +34,8 @@ fn jobs() -> Vec<(&'static str, Job)> {
         ("calibration", calibrate),
         ("evaluation", evaluate),
         ("search", |x, y| {
-            let [codes, queries] = [x, y].map(|x| pack_bits(&broadcast(BinaryOp::Less, x, 3)?));
-            Ok(hamming_search(&codes?, queries?.slice(0, ..2, 1)?, 3)?.ids)
+            let [codes, queries] = [x, y].map(|x| pack_bits(broadcast(BinaryOp::Less, x, 3)?));
+            Ok(hamming_search(codes?, queries?.slice(0, ..2, 1)?, 3)?.ids)
         }),
         ("deferred checks", |x, y| defer_checks(|| gather_nd(x, y.slice(1, ..2, 1)?, 0))),
         ("a long upload", |x, _| long(&x.to_device(&Device::cpu())?)?.to_device(x.device())),
@@ -55,7 +55,7 @@ fn ten_bins() -> HistogramOptions {
 fn calibrate(x: &Tensor, y: &Tensor) -> Result<Tensor> {
     let mut seen = HistogramAccumulator::new(x.device(), DType::I32, ten_bins())?;
     seen.update(x)?;
-    seen.update(&long(&y.to_device(&Device::cpu())?)?)?;
+    seen.update(long(&y.to_device(&Device::cpu())?)?)?;
     let (counts, outliers) = (seen.histogram()?.counts, seen.outliers()?);
     seen.merge(&HistogramAccumulator::from_counts(
         x.device(),
@@ -70,9 +70,9 @@ fn calibrate(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 fn evaluate(x: &Tensor, y: &Tensor) -> Result<Tensor> {
     let classes = x.shape()[1];
     let mut totals = ConfusionAccumulator::new(x.device(), classes)?;
-    totals.update(x, &y.to_device(&Device::cpu())?)?;
+    totals.update(x, y.to_device(&Device::cpu())?)?;
     totals.update_scores(x.slice(1, ..1, 1)?.reshape(&x.shape()[..1])?, y, 1)?;
-    totals.merge(&ConfusionAccumulator::from_counts(x.device(), classes, &totals.counts()?)?)?;
+    totals.merge(&ConfusionAccumulator::from_counts(x.device(), classes, totals.counts()?)?)?;
     totals.counts()
 }
 

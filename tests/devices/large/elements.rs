@@ -77,7 +77,7 @@ fn confusion_cells(device: &Device, scale: &Scale) -> Verdict {
     let [labels, predictions] =
         [0, 1].map(|side| vector(device, &cells.map(|cell| cell[side] as u32)));
     let mut matrix = filled(device, -1i32, &[classes; 2])?;
-    confusion_matrix_into(&labels?, &predictions?, classes, &mut matrix)?;
+    confusion_matrix_into(labels?, predictions?, classes, &mut matrix)?;
     Ok(assert_holds(&matrix, 0, &cells.map(|[row, column]| (row * classes + column, 1)))?)
 }
 
@@ -91,7 +91,7 @@ fn gather_data_and_slices(device: &Device, scale: &Scale) -> Verdict {
     let pairs = tensor(device, &[-1, -1, -1, -2], &[2, 2])?;
     assert_eq!(gather_nd(&table, &pairs, 0)?.to_vec::<u8>()?, [2, 1]);
 
-    let whole = gather_nd(data.reshape(&[1, scale.len()])?, &vector(device, &[0])?, 0)?;
+    let whole = gather_nd(data.reshape(&[1, scale.len()])?, vector(device, &[0])?, 0)?;
     Ok(assert_holds(&whole, 1u8, &scale.marks().map(|position| (position, 2)))?)
 }
 
@@ -129,7 +129,7 @@ fn hamming_all_pairs(device: &Device, scale: &Scale) -> Verdict {
         let codes: Vec<_> = (0..len as u64).map(|number| number << shift).collect();
         tensor(device, &codes, &[len, 1])
     });
-    let mut distances = hamming_pairs(&x?, &y?)?;
+    let mut distances = hamming_pairs(x?, y?)?;
     let ones: Vec<_> = (0..m as u32).map(|number| number.count_ones() as i32).collect();
     broadcast_in_place(BinaryOp::Subtract, &mut distances, &tensor(device, &ones, &[m, 1])?)?;
     assert_eq!(differences(&distances, &vector(device, &ones[..n])?)?, 0);
@@ -193,7 +193,7 @@ fn search_codes(device: &Device, scale: &Scale) -> Verdict {
 
 fn search_results(device: &Device, scale: &Scale) -> Verdict {
     let (k, queries) = (scale.side, filled(device, 1u8, &[scale.side + 1, 1])?);
-    let nearest = hamming_search(&tensor(device, &[2u8, 0], &[2, 1])?, &queries, k)?;
+    let nearest = hamming_search(tensor(device, &[2u8, 0], &[2, 1])?, &queries, k)?;
     let ids = [vec![1, 0], vec![-1i64; k - 2]].concat();
     let distances = [vec![1, 2], vec![i32::MAX; k - 2]].concat();
     assert_eq!(differences(&nearest.ids, &vector(device, &ids)?)?, 0);

@@ -118,8 +118,8 @@ fn repeated_elements(device: &Device) -> Verdict {
 
 fn empty_and_0d_input(device: &Device) -> Verdict {
     for (shape, packed) in [([0, 9], [0, 2]), ([3, 0], [3, 0])] {
-        assert_eq!(pack_bits(&Tensor::zeros(device, DType::F32, &shape)?)?.shape(), packed);
+        assert_eq!(pack_bits(Tensor::zeros(device, DType::F32, &shape)?)?.shape(), packed);
     }
-    assert_refused(pack_bits(&tensor(device, &[1u8], &[])?), "invalid_argument", "0-d");
+    assert_refused(pack_bits(tensor(device, &[1u8], &[])?), "invalid_argument", "0-d");
     Ok(())
 }

@@ -48,7 +48,7 @@ fn the_answers_equal_faiss(device: &Device) -> Verdict {
         let [codes, queries] = [codes, queries]
             .map(numbers::<u8>)
             .map(|bytes| tensor(device, &bytes, &[bytes.len() / len, len]));
-        let found = hamming_search(&codes?, &queries?, k)?;
+        let found = hamming_search(codes?, queries?, k)?;
         assert_eq!(found.distances.to_vec::<i32>()?, numbers::<i32>(distances), "{sizes}");
         assert_eq!(found.ids.to_vec::<i64>()?, numbers::<i64>(ids), "{sizes}");
     }
@@ -122,14 +122,10 @@ fn bad_arguments_are_refused(device: &Device) -> Verdict {
         assert_refused(hamming_search(&codes, &codes, k), "invalid_argument", &k.to_string());
     }
     assert_refused(hamming_search(&floats, &floats, 1), "invalid_argument", "f32");
+    assert_refused(hamming_search(&codes, zeros(DType::I8, &[5, 4])?, 1), "invalid_argument", "i8");
+    assert_refused(hamming_search(&codes, zeros(DType::U8, &[4])?, 1), "invalid_argument", "[4]");
     assert_refused(
-        hamming_search(&codes, &zeros(DType::I8, &[5, 4])?, 1),
-        "invalid_argument",
-        "i8",
-    );
-    assert_refused(hamming_search(&codes, &zeros(DType::U8, &[4])?, 1), "invalid_argument", "[4]");
-    assert_refused(
-        hamming_search(&codes, &zeros(DType::U8, &[5, 3])?, 1),
+        hamming_search(&codes, zeros(DType::U8, &[5, 3])?, 1),
         "shape_mismatch",
         "[5, 3]",
     );
