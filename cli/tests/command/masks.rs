@@ -1,6 +1,6 @@
 //! PNG masks, singly and in folders.
 
-use crate::rig::{DEVICES, answer, assert_says, fixture, twinops};
+use crate::rig::{DEVICES, answer, assert_says, capped, fixture, twinops};
 use serde_json::{Value, json};
 use std::fs;
 use tempfile::TempDir;
@@ -72,6 +72,17 @@ fn many_masks_keep_their_partners() {
         cells(&found),
         Vec::from_iter(cells(&answer("masks")).iter().map(|count| 151 * count))
     );
+}
+
+#[test]
+fn many_threads_decode_in_little_address_space() {
+    let (folder, mut file) = (tempfile::tempdir().unwrap(), Vec::new());
+    let mut png = png::Encoder::new(&mut file, 1024, 1024).write_header().unwrap();
+    png.write_image_data(&vec![0; 1 << 20]).unwrap();
+    png.finish().unwrap();
+    (0..20).for_each(|name| fs::write(folder.path().join(format!("{name}.png")), &file).unwrap());
+    let found = capped("hamming . .").threads(8).within(&folder).json();
+    assert_eq!([&found["distance"], &found["bits"]], [0, 20 << 23]);
 }
 
 #[test]

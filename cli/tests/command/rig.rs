@@ -57,6 +57,11 @@ impl Call {
         self
     }
 
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.0.env("RAYON_NUM_THREADS", threads.to_string());
+        self
+    }
+
     pub fn finishes(mut self) -> std::process::Output {
         self.0.output().unwrap()
     }
