@@ -163,8 +163,8 @@ macro_rules! counting_kernels {
                 $replicated = count_replicated::<$T, $R, { VECTOR_BYTES / size_of::<$T>() }>;
             }
             kernels! {
-                // Elements that are widened take more registers.
-                CountArgs<PackedPlan>, threads = if size_of::<$T>() < size_of::<$R>() { 640 } else { 768 }, resident = 1;
+                // Binning in `f64` takes more registers.
+                CountArgs<PackedPlan>, threads = if size_of::<$R>() == 8 { 640 } else { 768 }, resident = 1;
                 $packed = count_packed::<$T, $R, { VECTOR_BYTES / size_of::<$T>() }>;
             }
             kernels! {
