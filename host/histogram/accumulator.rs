@@ -115,7 +115,7 @@ impl HistogramAccumulator {
     /// Counts the elements of `x`, of any shape, in one pass. On a GPU this only queues the work.
     ///
     /// `x` is on the accumulator's device or on the CPU. From the CPU it is streamed through about
-    /// 32 MB of pinned memory, and the call returns once the last of it is on its way.
+    /// 50 MB of pinned memory, and the call returns once the last of it is on its way.
     ///
     /// # Errors
     /// If `x` is of another dtype or on another GPU, or memory is short. Should a failure come when

@@ -3,9 +3,9 @@
 
 use super::plan;
 use super::ring::{Slot, made};
-use crate::Result;
 use crate::gpu::Gpu;
 use crate::gpu::driver::{Event, Lane};
+use crate::{Error, Result};
 
 /// Its parts are made on first use.
 #[derive(Default)]
@@ -21,6 +21,7 @@ pub(super) struct Landing {
 
 impl Slot for Landing {
     const DEPTH: usize = plan::LANDINGS;
+    const SPARE: usize = plan::LANDINGS;
 
     fn free(self, gpu: &Gpu) {
         // SAFETY: it owned its parts, and freeing memory waits for both lanes.
@@ -32,6 +33,14 @@ impl Slot for Landing {
 }
 
 impl Landing {
+    /// The address of room for that many bytes.
+    fn reserve(&mut self, gpu: &Gpu, bytes: usize) -> Result<usize> {
+        if self.capacity < bytes {
+            let capacity = plan::landing_bytes(&gpu.limits, bytes);
+            std::mem::replace(self, Self { capacity, ..Self::default() }).free(gpu);
+        }
+        made(&mut self.address, || gpu.allocate_or_make_room(self.capacity))
+    }
     /// Has `copy` queue the bytes in a lane, behind the kernels that read the last chunk and ahead of
     /// any that are queued afterwards.
     fn fill(
@@ -40,7 +49,7 @@ impl Landing {
         bytes: usize,
         copy: impl FnOnce(Lane, usize) -> Result<()>,
     ) -> Result<(usize, Event)> {
-        let address = made(&mut self.address, || gpu.allocate_or_make_room(self.capacity))?;
+        let address = self.reserve(gpu, bytes)?;
         let written = made(&mut self.written, || gpu.create_event())?;
         let read = made(&mut self.read, || gpu.create_event())?;
         gpu.reuse(address, bytes);
@@ -58,6 +67,22 @@ impl Landing {
     }
 }
 
+/// The largest chunk, for a batch of that many bytes, that the device has room for.
+pub(super) fn affordable_chunk(gpu: &Gpu, batch_bytes: usize) -> Result<usize> {
+    gpu.check_usable()?;
+    let (mut chunk, least) = (plan::chunk_bytes(&gpu.limits), plan::piece_bytes(&gpu.limits));
+    while chunk.min(batch_bytes) > least {
+        let bytes = chunk.min(batch_bytes);
+        let reserve =
+            |_| gpu.rings.landings.with(gpu, |landing| landing.reserve(gpu, bytes).map(drop));
+        match (0..plan::LANDINGS).try_for_each(reserve) {
+            Err(Error::OutOfMemory { .. }) => chunk = (chunk / plan::SHRINKING).max(least),
+            reserved => return reserved.map(|()| chunk),
+        }
+    }
+    Ok(chunk)
+}
+
 /// Gives the address of `bytes` on the device first to `copy`, which is to queue their writing in
 /// the lane, and then to `consume`, which is to queue the work that reads them.
 pub(super) fn land(
@@ -68,10 +93,6 @@ pub(super) fn land(
 ) -> Result<()> {
     gpu.check_usable()?;
     gpu.rings.landings.with(gpu, |landing| {
-        if landing.capacity < bytes {
-            let capacity = plan::landing_bytes(&gpu.limits, bytes);
-            std::mem::replace(landing, Landing { capacity, ..Landing::default() }).free(gpu);
-        }
         let (address, read) = landing.fill(gpu, bytes, copy)?;
         let consumed = consume(address);
         // SAFETY: the event is the landing's.

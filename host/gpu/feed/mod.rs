@@ -41,7 +41,8 @@ pub(crate) fn feed<const K: usize>(
     };
     let staged_bytes = |x: &Tensor| if x.device().is_cpu() { x.byte_len() } else { 0 };
     let sample_bytes = inputs.map(staged_bytes).iter().sum::<usize>() / samples;
-    let room = plan::chunk_bytes(&gpu.limits) - K * plan::ALIGNMENT;
+    let padding = K * plan::ALIGNMENT;
+    let room = landing::affordable_chunk(gpu, samples * sample_bytes + padding)? - padding;
     for chunk in plan::chunks(shape, (room / sample_bytes.max(1)).max(1)) {
         let mut parts = inputs.map(Tensor::view);
         let (mut offsets, mut bytes) = ([0; K], 0usize);
@@ -138,6 +139,29 @@ mod tests {
                 assert_eq!(seen, (labels.to_vec()?, scores.permute(&[0, 2, 1])?.to_vec()?));
             }
         }
+        Ok(())
+    }
+
+    #[test]
+    fn chunks_shrink_when_memory_is_short() -> Result<()> {
+        const MEMORY: usize = 4 << 20;
+        let device = Device::simulator(SimulatorOptions::h100().memory(MEMORY))?;
+        let x = Tensor::from_vec(vec![7u8; 200_000], &[200_000])?;
+        let largest_chunk = || {
+            let (mut largest, mut seen) = (0, 0);
+            feed(&device, [&x], [None], |[chunk], _| {
+                (largest, seen) = (largest.max(chunk.len()), seen + chunk.len());
+                Ok(())
+            })?;
+            assert_eq!(seen, x.len());
+            device.release_memory();
+            Ok::<_, Error>(largest)
+        };
+        assert!(largest_chunk()? > 60_000);
+        let block = || Tensor::unfilled("test", &device, crate::DType::U8, &[16 << 10]).ok();
+        let mut blocks: Vec<_> = std::iter::from_fn(block).collect();
+        blocks.truncate(blocks.len() - 3);
+        assert!(largest_chunk()? <= 16 << 10);
         Ok(())
     }
 }

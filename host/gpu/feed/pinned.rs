@@ -20,7 +20,8 @@ pub(super) struct Pinned {
 }
 
 impl Slot for Pinned {
-    const DEPTH: usize = plan::SENDERS;
+    const DEPTH: usize = plan::PIECES_AHEAD;
+    const SPARE: usize = 2 * plan::SENDERS;
 
     fn free(self, gpu: &Gpu) {
         // SAFETY: it owned its parts, and freeing memory waits for both lanes.
@@ -79,24 +80,29 @@ pub(super) unsafe fn send<'a>(
     let piece_bytes = plan::piece_bytes(&gpu.limits);
     let untaken = |copy: [&'a Tensor; 2]| (copy, AtomicUsize::new(0));
     let copies: Vec<_> = copies.into_iter().map(untaken).collect();
-    let send_pieces = |([target, source], next): &([&Tensor; 2], AtomicUsize)| {
-        let space = Space::of(source.shape(), [Some(target), Some(source)]).in_memory_order();
-        let (len, piece) = (source.len(), piece_bytes / source.dtype().size());
-        // SAFETY: operand 1 is the source, which is borrowed.
-        let mut reader = unsafe { Reader::new(&space, 1, source.dtype()) };
-        let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
-        starts.take_while(|&start| start < len).try_for_each(|start| {
-            let elements = start..len.min(start + piece);
-            // SAFETY: the caller's contract, and no other thread has these elements.
-            gpu.rings.pinned.with(gpu, |pinned| unsafe {
-                pinned.send(gpu, lane, space.origins[0], &mut reader, elements)
-            })
-        })
+    // A thread fills two buffers in turn, which stay in its core's cache.
+    let send_pieces = |mut buffers: [&mut Pinned; 2]| {
+        for ([target, source], next) in &copies {
+            let space = Space::of(source.shape(), [Some(target), Some(source)]).in_memory_order();
+            let (len, piece) = (source.len(), piece_bytes / source.dtype().size());
+            // SAFETY: operand 1 is the source, which is borrowed.
+            let mut reader = unsafe { Reader::new(&space, 1, source.dtype()) };
+            let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
+            for start in starts.take_while(|&start| start < len) {
+                let elements = start..len.min(start + piece);
+                // SAFETY: the caller's contract, and no other thread has these elements.
+                unsafe { buffers[0].send(gpu, lane, space.origins[0], &mut reader, elements) }?;
+                buffers.swap(0, 1);
+            }
+        }
+        Ok(())
     };
+    let ring = &gpu.rings.pinned;
+    let sender = || ring.with(gpu, |first| ring.with(gpu, |second| send_pieces([first, second])));
     let bytes: usize = copies.iter().map(|([_, source], _)| source.byte_len()).sum();
     let threads = match bytes.div_ceil(piece_bytes).min(plan::SENDERS) {
         0 | 1 => 1,
         pieces => pieces.min(cpu::thread_count()),
     };
-    cpu::on_threads(threads, || copies.iter().try_for_each(send_pieces)).into_iter().collect()
+    cpu::on_threads(threads, sender).into_iter().collect()
 }

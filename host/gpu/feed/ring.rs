@@ -11,6 +11,8 @@ use std::collections::VecDeque;
 pub(super) trait Slot: Default {
     /// How many may be in flight while a thread takes another.
     const DEPTH: usize;
+    /// How many more are kept, for the threads that hold some at one time.
+    const SPARE: usize;
 
     fn free(self, gpu: &Gpu);
 }
@@ -32,8 +34,7 @@ impl<S: Slot> Ring<S> {
         drop(idle);
         let result = work(&mut slot);
         let mut idle = self.0.lock();
-        // Each thread that holds one at a time needs a slot more.
-        if result.is_ok() && idle.len() < 2 * S::DEPTH {
+        if result.is_ok() && idle.len() < S::DEPTH + S::SPARE {
             idle.push_back(slot);
         } else {
             drop(idle);
