@@ -17,7 +17,7 @@ fn main() -> Result<()> {
     if env::var_os("CARGO_FEATURE_CUDA").is_some() && env::var("CARGO_CFG_TARGET_OS")? == "linux" {
         let (root, out) =
             (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?), PathBuf::from(env::var("OUT_DIR")?));
-        embed(&current_ptx(&root, &out)?, &out)?;
+        embed(&current_ptx(&root, &out)?, &root, &out)?;
         stand_in_for_the_driver(&out)?;
     }
     Ok(())
@@ -44,8 +44,17 @@ fn current_ptx(root: &Path, out: &Path) -> Result<PathBuf> {
     Ok(fresh)
 }
 
-fn embed(folder: &Path, out: &Path) -> Result<()> {
-    let entry = |(name, path): &(String, PathBuf)| format!("({name:?}, include_str!({path:?})),\n");
+/// Paths go by way of the package's root, since cargo may reuse this list for a copy elsewhere.
+fn embed(folder: &Path, root: &Path, out: &Path) -> Result<()> {
+    let entry = |(name, path): &(String, PathBuf)| {
+        let path = match path.strip_prefix(root) {
+            Ok(within) if !path.starts_with(out) => {
+                format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/", {within:?})"#)
+            }
+            _ => format!("{path:?}"),
+        };
+        format!("({name:?}, include_str!({path})),\n")
+    };
     let entries: String = compile::kernels_in(folder)?.iter().map(entry).collect();
     Ok(fs::write(out.join("ptx.rs"), format!("&[{entries}]"))?)
 }
