@@ -56,8 +56,9 @@ pub enum Error {
 
     /// A label or prediction is not a class.
     #[error(
-        "{op}: the value {label} at position {position:?} of the {input}{} is outside 0..{classes}",
-        .batch.map_or(String::new(), |batch| format!(" of batch {batch}"))
+        "{op}: the value {label} at position {position:?} of the {input}{} {}",
+        .batch.map_or(String::new(), |batch| format!(" of batch {batch}")),
+        describe_stray(.input, *.label, *.classes)
     )]
     #[non_exhaustive]
     LabelOutOfRange {
@@ -154,11 +155,17 @@ pub enum Error {
     },
 }
 
+fn describe_stray(input: &str, label: i128, classes: usize) -> String {
+    let fault = if label < 0 { "is negative".into() } else { format!("is outside 0..{classes}") };
+    let advice = "; if it marks samples to leave out, give it as ignore_label";
+    fault + if input == "labels" { advice } else { "" }
+}
+
 fn describe_non_finite(position: Option<&[usize]>, value: f64) -> String {
     match position {
         None => format!("the range must be finite, but one end is {value}"),
         Some(position) => format!(
-            "the data has {value} at position {position:?}, so it has no finite range; give a range"
+            "the data has {value} at position {position:?}, so it has no finite range; give a range, or use the option finite"
         ),
     }
 }
@@ -182,6 +189,11 @@ impl Error {
 
     pub(crate) fn invalid(op: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidArgument { op, reason: reason.into() }
+    }
+
+    /// For bad data that a second look does not find.
+    pub(crate) fn changed(op: &'static str) -> Self {
+        Self::invalid(op, "the input changed while it was being read")
     }
 
     pub(crate) fn out_of_memory(device: String, bytes: usize) -> Self {

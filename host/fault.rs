@@ -3,63 +3,74 @@
 
 use crate::space::Space;
 use crate::tensor::layout::{Shape, unravel};
-use crate::{Error, Tensor, cpu};
+use crate::{DType, Error, Tensor, cpu};
 use bytemuck::Zeroable;
 use std::array::from_fn;
-use twinops_kernels::dtype::{float_value, int_value};
-use twinops_kernels::fault::{Offence, Report, Rule, Search};
-
-type Explain = dyn Fn(&Report) -> Error + Send + Sync;
+use twinops_kernels::fault::{FindArgs, Offence, Report, Rule, Search};
+use twinops_kernels::kernel::Kernel;
 
 /// A rule that the elements of one tensor, or of two with one shape, must keep.
-pub(crate) struct Check {
-    op: &'static str,
-    shape: Shape,
-    pub search: Search,
-    /// For indices, the axis of the data that the first of a tuple indexes.
-    first_axis: usize,
-    /// For labels, the number of an accumulator's batch.
-    batch: Option<u64>,
-    /// The error if an alarm is raised though every element keeps the rule.
-    otherwise: Option<Box<Explain>>,
+pub(crate) struct Check<R: 'static> {
+    pub search: Search<R>,
+    /// The op's kernel that searches by this rule.
+    pub finder: &'static Kernel<FindArgs<R>>,
+    pub explanation: Explanation,
 }
 
-impl Check {
-    pub fn new(op: &'static str, rule: Rule, first: &Tensor, second: Option<&Tensor>) -> Self {
-        let operands = [first, second.unwrap_or(first)];
-        let space = Space::of(first.shape(), operands.map(Some));
+/// The first element that breaks a rule.
+pub(crate) struct Offender {
+    pub operand: usize,
+    pub position: Vec<usize>,
+    pub dtype: DType,
+    pub bits: u64,
+}
+
+/// Turns what a search found into the op's error. It outlives the tensors.
+pub(crate) struct Explanation {
+    op: &'static str,
+    shapes: [Shape; 2],
+    dtypes: [DType; 2],
+    error: Box<dyn Fn(Offender) -> Error + Send + Sync>,
+    otherwise: Option<Box<Otherwise>>,
+}
+
+/// The error if an alarm is raised though every element keeps the rule.
+type Otherwise = dyn Fn(&Report) -> Error + Send + Sync;
+
+impl<R: Rule + Sync> Check<R> {
+    /// A rule for one tensor takes it twice.
+    pub fn new(
+        op: &'static str,
+        (rule, finder): (R, &'static Kernel<FindArgs<R>>),
+        operands: [&Tensor; 2],
+        error: impl Fn(Offender) -> Error + Send + Sync + 'static,
+    ) -> Self {
+        let (space, dtypes) =
+            (Space::of(operands[0].shape(), operands.map(Some)), operands.map(Tensor::dtype));
         let axis = |axis: usize| space.axes.get(axis);
         let search = Search {
             rule,
-            dtypes: operands.map(Tensor::dtype),
+            dtypes,
             origins: space.origins.map(|address| address as u64),
             len: space.len() as u64,
             lens: from_fn(|a| axis(a).map_or(1, |axis| axis.len as u64)),
             strides: from_fn(|a| axis(a).map_or([0; 2], |axis| axis.strides.map(|s| s as i64))),
         };
-        let shape = first.layout.shape.clone();
-        Self { op, shape, search, first_axis: 0, batch: None, otherwise: None }
+        let shapes = operands.map(|operand| operand.layout.shape.clone());
+        let explanation =
+            Explanation { op, shapes, dtypes, error: Box::new(error), otherwise: None };
+        Self { search, finder, explanation }
     }
 
-    pub fn starting_at_axis(self, first_axis: usize) -> Self {
-        Self { first_axis, ..self }
+    /// Gives positions in the shapes that the user passed, of which the operands are reshaped views.
+    pub fn positions_in(mut self, shapes: [&Shape; 2]) -> Self {
+        self.explanation.shapes = shapes.map(Shape::clone);
+        self
     }
 
-    pub fn in_batch(self, batch: u64) -> Self {
-        Self { batch: Some(batch), ..self }
-    }
-
-    pub fn otherwise(self, error: impl Fn(&Report) -> Error + Send + Sync + 'static) -> Self {
-        Self { otherwise: Some(Box::new(error)), ..self }
-    }
-
-    /// The error behind an alarm that a kernel raised.
-    pub fn explain(&self, report: &Report) -> Error {
-        match (report.offence(), &self.otherwise) {
-            (Some(offence), _) => self.error(offence),
-            (None, Some(error)) => error(report),
-            (None, None) => Error::invalid(self.op, "the input changed while it was being read"),
-        }
+    pub fn otherwise(mut self, error: impl Fn(&Report) -> Error + Send + Sync + 'static) -> Self {
+        self.explanation.otherwise = Some(Box::new(error));
+        self
     }
 
     /// The error for the first element that breaks the rule.
@@ -74,7 +85,7 @@ impl Check {
             range.find_map(|position| self.search.examine(position as u64, load))
         };
         let offence = cpu::map_ranges(self.search.len as usize, GRAIN, first_in, Option::or)?;
-        Some(self.error(offence))
+        Some(self.explanation.of_offence(offence))
     }
 
     /// The error behind a breach that a twin noticed.
@@ -83,35 +94,24 @@ impl Check {
     /// As for [`first_error_on_cpu`](Self::first_error_on_cpu).
     pub unsafe fn explain_on_cpu(&self) -> Error {
         // SAFETY: the caller's contract.
-        unsafe { self.first_error_on_cpu() }.unwrap_or_else(|| self.explain(&Report::zeroed()))
+        let error = unsafe { self.first_error_on_cpu() };
+        error.unwrap_or_else(|| self.explanation.of_report(&Report::zeroed()))
+    }
+}
+
+impl Explanation {
+    /// The error behind an alarm that a kernel raised.
+    pub fn of_report(&self, report: &Report) -> Error {
+        match (report.offence(), &self.otherwise) {
+            (Some(offence), _) => self.of_offence(offence),
+            (None, Some(error)) => error(report),
+            (None, None) => Error::changed(self.op),
+        }
     }
 
-    fn error(&self, offence: Offence) -> Error {
-        let (op, position) = (self.op, unravel(&self.shape, offence.position as usize));
-        let dtype = self.search.dtypes[offence.operand as usize];
-        let int = int_value(dtype, offence.bits);
-        match self.search.rule {
-            Rule::Finite => {
-                let value = float_value(dtype, offence.bits);
-                Error::NonFiniteRange { op, position: Some(position), value }
-            }
-            Rule::NotNegative => Error::NegativeExponent { op, position, exponent: int as i64 },
-            Rule::Labels(classes) => {
-                let input = ["labels", "predictions"][offence.operand as usize];
-                Error::LabelOutOfRange {
-                    op,
-                    input,
-                    batch: self.batch,
-                    position,
-                    label: int,
-                    classes: classes.count as usize,
-                }
-            }
-            Rule::Indices { lens, .. } => {
-                let component = position.last().copied().unwrap_or(0);
-                let (axis, len) = (self.first_axis + component, lens[component] as usize);
-                Error::IndexOutOfBounds { op, position, index: int as i64, axis, len }
-            }
-        }
+    fn of_offence(&self, Offence { position, operand, bits }: Offence) -> Error {
+        let operand = operand as usize;
+        let position = unravel(&self.shapes[operand], position as usize);
+        (self.error)(Offender { operand, position, dtype: self.dtypes[operand], bits })
     }
 }

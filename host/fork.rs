@@ -30,7 +30,6 @@ impl FirstUse {
         let generation = GENERATION.load(Ordering::Relaxed);
         let first = self.0.load(Ordering::Acquire);
         if first == 0 {
-            watch_for_forks();
             self.0.store(generation, Ordering::Release);
         }
         first != 0 && first != generation
@@ -42,23 +41,20 @@ pub(crate) fn this_thread_came_through() -> bool {
     HAS_FORKED.get()
 }
 
+/// Runs when the program or library is loaded. A handler that is registered on first use misses a
+/// fork that another thread has begun, and that child then waits on whatever was being started.
 #[cfg(target_os = "linux")]
-fn watch_for_forks() {
-    use std::sync::atomic::AtomicBool;
-
+#[used]
+#[unsafe(link_section = ".init_array")]
+static WATCH_FOR_FORKS: extern "C" fn() = {
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Ordering::Relaxed);
         HAS_FORKED.set(true);
     }
 
-    // Threads that race here register the handler twice, which does no harm.
-    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-    if !IS_WATCHING.load(Ordering::Acquire) {
+    extern "C" fn register() {
         // SAFETY: the handler only writes two words, which is allowed right after a fork.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-        IS_WATCHING.store(true, Ordering::Release);
     }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn watch_for_forks() {}
+    register
+};

@@ -44,6 +44,7 @@ mod gpu;
 mod hamming;
 mod histogram;
 mod pack_bits;
+mod promotion;
 mod search;
 mod space;
 mod tensor;
@@ -51,8 +52,8 @@ mod totals;
 
 pub use broadcast::{BinaryOp, OpFamily, Operand, broadcast, broadcast_in_place, broadcast_into};
 pub use confusion::{
-    Average, ConfusionAccumulator, ConfusionOptions, Metrics, Normalize, Score, confusion_matrix,
-    confusion_matrix_into,
+    Average, ConfusionAccumulator, ConfusionOptions, Metrics, MetricsOptions, Normalize, Score,
+    confusion_matrix, confusion_matrix_into,
 };
 pub use device::{Device, GpuInfo};
 pub use element::Element;
@@ -64,8 +65,8 @@ pub use hamming::{
     hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into,
 };
 pub use histogram::{
-    Histogram, HistogramAccumulator, HistogramOptions, MinMax, Outliers, histogram, histogram_into,
-    min_max,
+    Histogram, HistogramAccumulator, HistogramOptions, Limit, MinMax, Outliers, histogram,
+    histogram_into, min_max, min_max_finite,
 };
 pub use pack_bits::pack_bits;
 pub use search::{Neighbors, hamming_search};

@@ -1,7 +1,7 @@
 //! The running counts of an accumulator, which never wrap and never show part of a batch.
 
 use crate::cpu::tally::Table;
-use crate::cpu::zeroed_vec;
+use crate::cpu::{Usage, zeroed_vec};
 use crate::tensor::layout::unravel;
 use crate::{BinaryOp, DType, Device, Error, Result, Tensor, ViewMut, broadcast_in_place, counts};
 
@@ -15,8 +15,8 @@ pub(crate) struct Totals {
 }
 
 impl Totals {
-    pub fn zeros(op: &'static str, device: &Device, shape: &[usize]) -> Result<Self> {
-        let cells = Tensor::unfilled(op, device, DType::I64, shape)?;
+    pub fn zeros(op: &'static str, device: &Device, shape: &[usize], usage: Usage) -> Result<Self> {
+        let cells = Tensor::unfilled_for(usage, op, device, DType::I64, shape)?;
         let mut totals = Self { op, cells, samples: Some(0) };
         // On the CPU they are zeros already, and their pages stay untouched.
         if !device.is_cpu() {
@@ -38,9 +38,9 @@ impl Totals {
         }
         let mut cells = zeroed_vec::<i64>(self.cells.len())?;
         let (given, others) = cells.split_at_mut(counts.len());
-        let on_cpu = counts.to_device(&Device::cpu())?;
-        broadcast_in_place(BinaryOp::Add, ViewMut::from_slice(given, shape)?, &on_cpu)?;
-        drop(on_cpu);
+        counts.with_on_cpu(|counts| {
+            broadcast_in_place(BinaryOp::Add, ViewMut::from_slice(given, shape)?, counts)
+        })?;
         if let Some(cell) = given.iter().position(|&count| count < 0) {
             let (count, position) = (given[cell], unravel(shape, cell));
             let reason = format!("the count {count} at position {position:?} is negative");
@@ -95,6 +95,10 @@ impl Totals {
 
     pub fn cells(&self) -> Result<&Tensor> {
         self.samples().map(|_| &self.cells)
+    }
+
+    pub fn into_cells(self) -> Result<Tensor> {
+        self.samples().map(|_| self.cells)
     }
 
     pub fn device(&self) -> &Device {

@@ -25,7 +25,7 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
         )
     };
     match request.exponents() {
-        Some(check) => gpu.checked(check, launch_all),
+        Some(check) => gpu.checked(check, |watch| launch_all(watch.alarm)),
         None => launch_all(Alarm::SILENT),
     }
 }

@@ -5,11 +5,10 @@ mod gpu;
 mod op;
 mod operand;
 mod plan;
-mod promotion;
 mod recipe;
 mod table;
 
-use crate::fault::Check;
+use crate::fault::{Check, Offender};
 use crate::space::Space;
 use crate::tensor::layout::{Shape, broadcast_shapes};
 use crate::{DType, Device, Error, Result, Tensor, ViewMut};
@@ -17,16 +16,16 @@ pub use op::{BinaryOp, OpFamily};
 pub use operand::Operand;
 use operand::Value;
 use recipe::{Recipe, constant};
+use twinops_kernels::broadcast::fault::{NotNegative, broadcast_find_negative};
 use twinops_kernels::broadcast::formula::{Formula, Kind};
 use twinops_kernels::dtype::extend_int;
-use twinops_kernels::fault::Rule;
 
 /// Applies `op` to each pair of elements of `x` and `y`, broadcast against each other.
 ///
 /// The shapes are lined up from the right, and an axis of length 1 takes the other's length. Both
 /// operands are converted to their `numpy.result_type`, which is also the result's type unless the
 /// op gives `bool`. `bf16` stays `bf16` beside `bool`, `i8` and `u8`, and beside other types acts as
-/// `f32`. Either [`Operand`] may be a plain number.
+/// `f32`. A signed int and a `u64` compare exactly. Either [`Operand`] may be a plain number.
 ///
 /// ```
 /// use twinops::{BinaryOp, View, broadcast};
@@ -129,8 +128,20 @@ impl<'a> Call<'a> {
             return Err(Error::invalid(op, reason));
         }
         let shape = broadcast_shapes(op, x.shape(), y.shape())?;
-        let operands = if recipe.swaps { [y, x] } else { [x, y] };
-        let (formula, sources) = bind(op, recipe.formula_for(dtype), dtype, operands)?;
+        let mut operands = if recipe.swaps { [y, x] } else { [x, y] };
+        let exact = match operands.map(|operand| operand.tensor().map(Tensor::dtype)) {
+            [Some(DType::U64), Some(y)] if y.is_signed_int() => recipe.across_signs(true),
+            [Some(x), Some(DType::U64)] if x.is_signed_int() => recipe.across_signs(false),
+            _ => None,
+        };
+        let (formula, dtype) = match exact {
+            Some((formula, swaps)) => {
+                operands.rotate_left(swaps.into());
+                (formula, DType::I64)
+            }
+            None => (recipe.formula_for(dtype), dtype),
+        };
+        let (formula, sources) = bind(op, formula, dtype, operands)?;
         let device = x.tensor().or(y.tensor()).map(Tensor::device);
         Ok(Self { op, formula, dtype, sources, shape, device })
     }
@@ -242,9 +253,15 @@ impl Request<'_> {
     }
 
     /// What the exponents must keep to, if they are a tensor that could hold a bad one.
-    fn exponents(&self) -> Option<Check> {
+    fn exponents(&self) -> Option<Check<NotNegative>> {
         let y = self.sources[1].tensor().filter(|y| y.dtype().is_signed_int())?;
         let checked = self.formula.checks_exponent(self.dtype);
-        checked.then(|| Check::new(self.op, Rule::NotNegative, y, None))
+        let op = self.op;
+        let error = move |Offender { position, dtype, bits, .. }| Error::NegativeExponent {
+            op,
+            position,
+            exponent: extend_int(dtype, bits) as i64,
+        };
+        checked.then(|| Check::new(op, (NotNegative, &broadcast_find_negative), [y; 2], error))
     }
 }

@@ -1,6 +1,6 @@
 //! What a broadcasting op takes on either side: a tensor or a plain number.
 
-use super::promotion::{float_bits, int_bits, result_type};
+use crate::promotion::{float_bits, int_bits, result_type};
 use crate::{DType, Tensor, View, ViewMut, bf16, f16};
 use std::fmt;
 

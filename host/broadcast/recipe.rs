@@ -1,9 +1,10 @@
 //! How the 47 ops are made out of the kernels' few kinds of formula.
 
 use super::op::BinaryOp;
-use super::promotion::float_bits;
+use crate::promotion::float_bits;
 use crate::{DType, Error, Result};
 use twinops_kernels::broadcast::formula::{Formula, Kind, Outcomes};
+use twinops_kernels::broadcast::mixed_signs::{OF_MAGNITUDE, X_IS_UNSIGNED, distance_parameter};
 
 /// An op before its dtype is known.
 #[derive(Clone, Copy)]
@@ -73,6 +74,27 @@ impl Recipe {
             Some(&condition) => Ok(Self { eps, ..condition }),
             None => Err(Error::invalid(op.name(), format!("the mode must be 0 to 15, not {mode}"))),
         }
+    }
+
+    /// For a signed int against a `u64`: the exact form of a comparison, which runs in `i64`, and
+    /// whether it takes the operands the other way round. `x` is the formula's first operand.
+    pub fn across_signs(self, x_is_unsigned: bool) -> Option<(Formula, bool)> {
+        let (Formula { kind, parameter }, eps) = (self.formula, self.eps);
+        let order = |parameter: u64| {
+            let parameter = parameter | if x_is_unsigned { X_IS_UNSIGNED } else { 0 };
+            (Formula { kind: Kind::MixedOrder, parameter }, false)
+        };
+        let distance = |kind| (Formula { kind, parameter: distance_parameter(eps) }, x_is_unsigned);
+        Some(match kind {
+            Kind::Equal => order(outcomes([false, true, false])),
+            Kind::NotEqual => order(outcomes([true, false, true])),
+            Kind::Less => order(outcomes([true, false, false])),
+            Kind::LessEqual => order(outcomes([true, true, false])),
+            Kind::MagnitudeOrder => order(parameter | OF_MAGNITUDE),
+            Kind::Within if eps >= 0.0 => distance(Kind::MixedWithin),
+            Kind::Beyond if eps >= 0.0 => distance(Kind::MixedBeyond),
+            _ => return None,
+        })
     }
 
     /// The formula for operands that promote to `dtype`.

@@ -1,7 +1,8 @@
 //! A confusion matrix that takes batch after batch.
 
-use super::batch::{Batch, OP};
-use super::{ConfusionOptions, Metrics};
+use super::batch::{Batch, OP, labels_for};
+use super::labels::Source;
+use super::{ConfusionOptions, Metrics, MetricsOptions, matrix_usage};
 use crate::gpu::CheckQueue;
 use crate::totals::Totals;
 use crate::{Device, Error, Result, Tensor};
@@ -32,7 +33,8 @@ use std::fmt;
 ///
 /// # Bad batches
 /// A batch with a label or prediction that is no class counts nothing, and is reported once, as
-/// [`Error::LabelOutOfRange`] with the number of the batch. On the CPU the update itself does so.
+/// [`Error::LabelOutOfRange`] with the number of the batch, or for a fraction as
+/// [`Error::InvalidArgument`]. On the CPU the update itself does so.
 /// On a GPU, each [`counts`](Self::counts), [`metrics`](Self::metrics) or [`merge`](Self::merge)
 /// reports the earliest that has not been reported, and does its work once there is none.
 ///
@@ -69,7 +71,8 @@ impl ConfusionAccumulator {
             return Err(Error::invalid(OP, "an accumulator counts samples, and takes no weights"));
         }
         let options = ConfusionOptions { classes, weights: None, ignore_label, skip_out_of_range };
-        let totals = Totals::zeros(OP, device, &[options.class_limit(OP)? as usize; 2])?;
+        let side = options.class_limit(OP)? as usize;
+        let totals = Totals::zeros(OP, device, &[side; 2], matrix_usage(side, 0))?;
         Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
     }
 
@@ -99,11 +102,11 @@ impl ConfusionAccumulator {
         Ok(accumulator)
     }
 
-    /// Counts a batch. The two have one shape, and any int or `bool` dtypes. Each is on this device
-    /// or on the CPU, from where it is streamed in bounded memory.
+    /// Counts a batch. The two are as for [`confusion_matrix`](crate::confusion_matrix). Each is on
+    /// this device or on the CPU, from where it is streamed in bounded memory.
     ///
     /// # Errors
-    /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for floats or a tensor on another GPU,
+    /// [`Error::ShapeMismatch`], [`Error::InvalidArgument`] for a tensor on another GPU,
     /// and on the CPU a [bad batch](Self#bad-batches). Should another failure come when part of the
     /// batch has been counted, every call but [`reset`](Self::reset) is refused from then on.
     pub fn update(
@@ -131,7 +134,10 @@ impl ConfusionAccumulator {
 
     fn take(&mut self, inputs: [&Tensor; 2], class_axis: Option<usize>) -> Result<()> {
         self.batches += 1;
-        let batch = Batch::new(self.batches - 1, inputs, class_axis, &self.options)?;
+        let shapes = inputs.map(|input| &input.layout.shape);
+        let source = Source { op: OP, batch: Some(self.batches - 1), shapes };
+        let labels = labels_for(inputs[0], inputs[1], class_axis, self.classes())?;
+        let batch = Batch::new(source, [&labels, inputs[1]], class_axis, &self.options)?;
         self.check_usable()?;
         self.totals.add(batch.labels.len(), |matrix, is_partial| {
             batch.count(matrix, self.checks.get_mut(), is_partial)
@@ -171,12 +177,23 @@ impl ConfusionAccumulator {
         self.settled()?.to_contiguous()
     }
 
-    /// The metrics of the counts so far. Waits for the device.
+    /// As [`counts`](Self::counts), but gives up the matrix itself, without a copy.
+    ///
+    /// # Errors
+    /// A [bad batch](Self#bad-batches).
+    pub fn into_matrix(self) -> Result<Tensor> {
+        self.settled()?;
+        self.totals.into_cells()
+    }
+
+    /// The metrics of the counts so far, in which the ignored label's class has no scores. Waits for
+    /// the device.
     ///
     /// # Errors
     /// As for [`counts`](Self::counts).
     pub fn metrics(&self) -> Result<Metrics> {
-        Metrics::of(self.settled()?)
+        let options = MetricsOptions { ignore_label: self.options.ignore_label };
+        Metrics::with_options(self.settled()?, options)
     }
 
     /// The device that holds the counts.

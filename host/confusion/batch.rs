@@ -1,58 +1,68 @@
 //! One batch for an accumulator: counting it, and taking it back out if it has a bad label.
 
-use super::{ConfusionOptions, ONE_SHAPE, Request, check_ints, cpu, gpu, scores};
+use super::labels::{Refuses, Source, in_shape};
+use super::{ConfusionOptions, ONE_SHAPE, Request, cpu, gpu, scores};
 use crate::cpu::tally::Table;
 use crate::fault::Check;
 use crate::gpu::{CheckQueue, Gpu, Watch, feed};
 use crate::space::{Axis, Space};
-use crate::{Device, Error, Result, Tensor, ViewMut};
+use crate::{Device, Error, Result, Tensor, View, ViewMut};
 use std::sync::Arc;
 use twinops_kernels::confusion::classes::Classes;
-use twinops_kernels::fault::{Alarm, Rule};
+use twinops_kernels::confusion::fault::InClasses;
+use twinops_kernels::fault::Alarm;
 
 pub(super) const OP: &str = "ConfusionAccumulator";
 
 /// A batch whose shapes and dtypes have been checked.
 #[derive(Clone, Copy)]
 pub(super) struct Batch<'a> {
-    number: u64,
+    source: Source<'a>,
     pub labels: &'a Tensor,
     /// Scores, if there is a class axis.
     pub predictions: &'a Tensor,
     pub class_axis: Option<usize>,
     pub classes: Classes,
-    /// Whether a sample outside the classes is an error.
-    strict: bool,
+    refuses: Refuses,
+}
+
+/// The labels in the shape of the predictions, or of the scores without their class axis.
+pub(super) fn labels_for<'a>(
+    labels: &'a Tensor,
+    predictions: &Tensor,
+    class_axis: Option<usize>,
+    classes: usize,
+) -> Result<View<'a>> {
+    let mut shape = predictions.layout.shape.clone();
+    let rule = match class_axis {
+        None => ONE_SHAPE,
+        Some(axis) if shape.pop_at(axis) == Some(classes) => {
+            "the labels must have the shape of the scores without their class axis"
+        }
+        Some(axis) => {
+            let shape = predictions.shape();
+            let reason = format!(
+                "the scores, {shape:?}, have no axis {axis} with one for each of {classes} classes"
+            );
+            return Err(Error::invalid(OP, reason));
+        }
+    };
+    in_shape(labels, &shape)
+        .ok_or_else(|| Error::shapes(OP, rule, labels.shape(), predictions.shape()))
 }
 
 impl<'a> Batch<'a> {
+    /// The labels must be as [`labels_for`] gives them.
     pub fn new(
-        number: u64,
+        source: Source<'a>,
         [labels, predictions]: [&'a Tensor; 2],
         class_axis: Option<usize>,
         options: &ConfusionOptions<'_>,
     ) -> Result<Self> {
         let classes = options.classes_of(OP, labels.dtype())?;
-        let mut shape = predictions.layout.shape.clone();
-        let rule = match class_axis {
-            None => check_ints(OP, predictions).map(|()| ONE_SHAPE)?,
-            Some(axis) if shape.pop_at(axis) == Some(classes.count as usize) => {
-                "the labels must have the shape of the scores without their class axis"
-            }
-            Some(axis) => {
-                let (shape, count) = (predictions.shape(), classes.count);
-                let reason = format!(
-                    "the scores, {shape:?}, have no axis {axis} with one for each of {count} classes"
-                );
-                return Err(Error::invalid(OP, reason));
-            }
-        };
-        if labels.shape() != &shape[..] {
-            return Err(Error::shapes(OP, rule, labels.shape(), predictions.shape()));
-        }
-        check_ints(OP, labels)?;
-        let strict = !options.skip_out_of_range;
-        Ok(Self { number, labels, predictions, class_axis, classes, strict })
+        let batch =
+            Self { source, labels, predictions, class_axis, classes, refuses: Refuses::Strays };
+        Ok(Self { refuses: Refuses::of(options.skip_out_of_range, batch.judged()), ..batch })
     }
 
     /// The predictions, or the scores of class 0, and the labels.
@@ -73,13 +83,17 @@ impl<'a> Batch<'a> {
 
     /// Of a batch with no class axis.
     fn request(&self) -> Request<'a> {
-        let Self { labels, predictions, classes, strict, .. } = *self;
-        Request { labels, predictions, weights: None, classes, strict }
+        let Self { labels, predictions, classes, refuses, source, .. } = *self;
+        Request { labels, predictions, weights: None, classes, refuses, source }
     }
 
-    fn in_range(&self) -> Check {
-        let predictions = self.class_axis.is_none().then_some(self.predictions);
-        Check::new(OP, Rule::Labels(self.classes), self.labels, predictions).in_batch(self.number)
+    /// The labels and the predictions. An argmax is always a class, so the labels stand in for it.
+    fn judged(&self) -> [&'a Tensor; 2] {
+        [self.labels, if self.class_axis.is_some() { self.labels } else { self.predictions }]
+    }
+
+    fn in_range(&self) -> Check<InClasses> {
+        self.source.check(self.classes, self.refuses, self.judged())
     }
 
     /// Adds the batch to `totals`, unless it is bad. On a GPU, its error then goes to `checks`.
@@ -103,34 +117,30 @@ impl<'a> Batch<'a> {
 
     fn count_on_cpu(&self, mut totals: ViewMut<'_>, is_partial: &mut bool) -> Result<()> {
         *is_partial = true;
-        let saw_stray = match self.class_axis {
+        let worst = match self.class_axis {
             Some(_) => scores::cpu::add(self, Table::of(totals.view_mut())),
             None => cpu::add(&self.request(), Table::of(totals.view_mut())),
         }?;
-        if !(saw_stray && self.strict) {
-            return Ok(());
-        }
+        let error = self.refuses.includes(worst).then(|| self.first_error()).transpose()?;
+        let Some(error) = error.flatten() else { return Ok(()) };
         match self.class_axis {
             Some(_) => scores::cpu::subtract(self, Table::of(totals.view_mut())),
             None => cpu::subtract(&self.request(), Table::of(totals.view_mut())),
         }?;
         *is_partial = false;
-        Err(self.explain_on_cpu()?)
+        Err(error)
     }
 
     /// The error for the first stray, from copies of what is not on the CPU.
-    fn explain_on_cpu(&self) -> Result<Error> {
-        let copy = |x: &Tensor| (!x.device().is_cpu()).then(|| x.to_device(&Device::cpu()));
-        let labels = copy(self.labels).transpose()?;
-        let predictions = self.class_axis.map_or_else(|| copy(self.predictions), |_| None);
-        let predictions = predictions.transpose()?;
-        let on_cpu = Batch {
-            labels: labels.as_ref().unwrap_or(self.labels),
-            predictions: predictions.as_ref().unwrap_or(self.predictions),
-            ..*self
-        };
-        // SAFETY: what the check reads is on the CPU, and borrowed.
-        Ok(unsafe { on_cpu.in_range().explain_on_cpu() })
+    fn first_error(&self) -> Result<Option<Error>> {
+        let [labels, predictions] = self.judged();
+        labels.with_on_cpu(|labels| {
+            predictions.with_on_cpu(|predictions| {
+                let check = self.source.check(self.classes, self.refuses, [labels, predictions]);
+                // SAFETY: both are on the CPU, and borrowed.
+                Ok(unsafe { check.first_error_on_cpu() })
+            })
+        })
     }
 
     fn count_on_gpu(
@@ -147,14 +157,15 @@ impl<'a> Batch<'a> {
                 None => gpu::add(gpu, &chunk.request(), totals, alarm),
             }
         };
-        if !self.strict {
+        if self.refuses == Refuses::Nothing {
             return self.for_each_chunk(totals.device(), |chunk| add(chunk, Alarm::SILENT));
         }
         let undo = |chunk: &Batch<'_>, watch: &Watch| scores::gpu::undo(gpu, chunk, totals, watch);
         let mut watch = Some(gpu.watch()?);
         self.for_each_chunk(totals.device(), |chunk| {
             let is_whole = chunk.labels.len() == self.labels.len();
-            watch.iter().try_for_each(|watch| add(chunk, watch.alarm))?;
+            let alarm = |watch| gpu::alarm_for(self.refuses, watch, || chunk.in_range());
+            watch.iter().try_for_each(|watch| add(chunk, alarm(watch)?))?;
             let Some(watch) = watch.take_if(|_| is_whole) else { return Ok(()) };
             undo(chunk, &watch)?;
             checks.push(watch, chunk.in_range())
@@ -164,7 +175,7 @@ impl<'a> Batch<'a> {
             && watch.wait_for_verdict()?
         {
             self.for_each_chunk(totals.device(), |chunk| undo(chunk, &watch))?;
-            checks.push_failure(self.explain_on_cpu()?)?;
+            checks.push_failure(self.first_error()?.unwrap_or_else(|| Error::changed(OP)))?;
         }
         Ok(())
     }

@@ -1,15 +1,17 @@
 //! Confusion matrix on the CPU.
 
 use super::Request;
+use super::label_reader::LabelReader;
+use super::labels::Flaw;
 use crate::cpu::reader::Reader;
 use crate::cpu::tally::{BLOCK, One, Table, Tally, Weight, count_patterns, suits_patterns};
 use crate::cpu::{map_ranges, pieces, vectorised};
-use crate::{DType, Result, ViewMut};
+use crate::{DType, Result};
 use bytemuck::Zeroable;
+use parking_lot::Mutex;
 use std::hint::select_unpredictable;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use twinops_kernels::confusion::classes::{Classes, Sample};
+use twinops_kernels::confusion::classes::{Classes, FRACTION, Sample};
 use twinops_kernels::dtype::extend_int;
 use twinops_kernels::number::Number;
 
@@ -27,8 +29,8 @@ pub(super) fn count_classes(request: &Request<'_>) -> Result<u32> {
     let needed_by = |range| {
         let (mut samples, mut needed) = (samples.clone(), 0);
         for block in pieces(range, BLOCK) {
-            let labels = samples.labels.values::<i64>(block.clone());
-            let pairs = labels.iter().zip(samples.predictions.values::<i64>(block));
+            let labels = samples.labels.values(block.clone());
+            let pairs = labels.iter().zip(samples.predictions.values(block));
             let needs = pairs.map(|(&a, &b)| match classes.sample(a as u64, b as u64) {
                 Sample::Cell { row, column } => row.max(column) + 1,
                 Sample::Ignored => 0,
@@ -48,17 +50,18 @@ pub(super) fn count_classes(request: &Request<'_>) -> Result<u32> {
     }
 }
 
-/// Overwrites `out` (contiguous; `i64`, `i32` or `f64`).
-pub(super) fn run(request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
-    if add(request, Table::cleared(out))? && request.strict {
-        // SAFETY: the request borrows the tensors, which are on the CPU.
-        return Err(unsafe { request.in_range().explain_on_cpu() });
-    }
-    Ok(())
+/// Counts into a matrix of zeros.
+pub(super) fn run(request: &Request<'_>, matrix: Table<'_>) -> Result<()> {
+    let may_offend = request.refuses.includes(add(request, matrix)?);
+    // SAFETY: the request borrows the tensors, which are on the CPU.
+    may_offend
+        .then(|| unsafe { request.in_range().first_error_on_cpu() })
+        .flatten()
+        .map_or(Ok(()), Err)
 }
 
-/// Adds the samples to `matrix`, and returns whether any is a stray.
-pub(super) fn add(request: &Request<'_>, matrix: Table<'_>) -> Result<bool> {
+/// Adds the samples to `matrix`, and returns the worst among them.
+pub(super) fn add(request: &Request<'_>, matrix: Table<'_>) -> Result<Flaw> {
     let samples = Samples::of(request);
     let bytes = request.labels.dtype().size() + request.predictions.dtype().size();
     match request.weights.map(|weights| weights.dtype()) {
@@ -79,70 +82,71 @@ pub(super) fn subtract(request: &Request<'_>, matrix: Table<'_>) -> Result<()> {
 
 /// The row and column of a sample that has them. A stray is noted.
 #[inline(always)]
-fn place(
-    classes: Classes,
-    [label, prediction]: [u64; 2],
-    saw_stray: &mut bool,
-) -> Option<[usize; 2]> {
+fn place(classes: Classes, [label, prediction]: [u64; 2], worst: &mut Flaw) -> Option<[usize; 2]> {
     match classes.sample(label, prediction) {
         Sample::Cell { row, column } => Some([row as usize, column as usize]),
         Sample::Ignored => None,
         Sample::Stray => {
             std::hint::cold_path();
-            *saw_stray = true;
+            let is_fraction = label == FRACTION || prediction == FRACTION;
+            *worst = if is_fraction { Flaw::Fraction } else { Flaw::Stray }.max(*worst);
             None
         }
     }
 }
 
-/// Counts labels and predictions of one byte each, and returns whether any is a stray.
+/// Counts labels and predictions of one byte each, and returns the worst among them.
 fn count_by_pattern(
     request: &Request<'_>,
     samples: &Samples<'_>,
     mut matrix: Table<'_>,
-) -> Result<bool> {
+) -> Result<Flaw> {
     let patterns = count_patterns(request.labels.len(), 2, &|blocks, tally| {
         let (mut samples, mut patterns) = (samples.clone(), [0; BLOCK]);
         for block in blocks {
             let patterns = &mut patterns[..block.len()];
-            let pairs =
-                samples.labels.bits(block.clone()).iter().zip(samples.predictions.bits(block));
+            let pairs = samples
+                .labels
+                .elements
+                .bits(block.clone())
+                .iter()
+                .zip(samples.predictions.elements.bits(block));
             for (pattern, (&label, &prediction)) in patterns.iter_mut().zip(pairs) {
                 *pattern = u16::from_be_bytes([label, prediction]);
             }
             tally.count(patterns);
         }
     })?;
-    let mut saw_stray = false;
+    let mut worst = Flaw::None;
     matrix.add::<i64>(patterns.into_iter().filter_map(|(bits, count)| {
         let label = extend_int(request.labels.dtype(), bits >> 8);
         let prediction = extend_int(request.predictions.dtype(), bits & 0xff);
-        let [row, column] = place(request.classes, [label, prediction], &mut saw_stray)?;
+        let [row, column] = place(request.classes, [label, prediction], &mut worst)?;
         Some((row * request.classes.count as usize + column, count))
     }));
-    Ok(saw_stray)
+    Ok(worst)
 }
 
 fn weights<'a, W: Number>(reader: &'a mut Option<Reader<'_>>, block: Range<usize>) -> &'a [W] {
     reader.as_mut().expect("there are weights").values(block)
 }
 
-/// Adds the `weights` of each block of samples, and returns whether any is a stray.
+/// Adds the `weights` of each block of samples, and returns the worst among them.
 fn sum<W: Weight>(
     request: &Request<'_>,
     samples: &Samples<'_>,
     mut matrix: Table<'_>,
     weights: for<'a> fn(&'a mut Option<Reader<'_>>, Range<usize>) -> &'a [W],
-) -> Result<bool> {
-    let saw_stray = AtomicBool::new(false);
+) -> Result<Flaw> {
+    let worst = Mutex::new(Flaw::None);
     matrix.tally(request.labels.len(), &|blocks, tally| {
         let Samples { mut labels, mut predictions, weights: mut reader } = samples.clone();
         let mut adder = Adder::new(request.classes, request.labels.len());
         for block in blocks {
             let weights = weights(&mut reader, block.clone());
-            if [labels.dtype(), predictions.dtype()] == [DType::I32; 2] {
+            if [labels.elements.dtype(), predictions.elements.dtype()] == [DType::I32; 2] {
                 adder.add::<i32>(
-                    [labels.values(block.clone()), predictions.values(block)],
+                    [labels.elements.values(block.clone()), predictions.elements.values(block)],
                     weights,
                     tally,
                 );
@@ -154,15 +158,15 @@ fn sum<W: Weight>(
                 );
             }
         }
-        saw_stray.fetch_or(adder.finish(tally), Ordering::Relaxed);
+        adder.finish(tally, &worst);
     })?;
-    Ok(saw_stray.into_inner())
+    Ok(worst.into_inner())
 }
 
 /// Takes one thread's samples to its tally.
 pub(super) struct Adder<W: Weight> {
     classes: Classes,
-    saw_stray: bool,
+    worst: Flaw,
     /// Most samples fall on the diagonal. That of a large matrix is summed apart, where its cells
     /// share cache lines and no other thread wants them.
     diagonal: Vec<W::Sum>,
@@ -173,7 +177,7 @@ impl<W: Weight> Adder<W> {
     pub fn new(classes: Classes, samples: usize) -> Self {
         let pays = classes.count > CACHED_CLASSES && samples >= classes.count as usize;
         let len = if pays { classes.count as usize } else { 0 };
-        Self { classes, saw_stray: false, diagonal: vec![Zeroable::zeroed(); len] }
+        Self { classes, worst: Flaw::None, diagonal: vec![Zeroable::zeroed(); len] }
     }
 
     #[inline(never)]
@@ -183,9 +187,9 @@ impl<W: Weight> Adder<W> {
         weights: &[W],
         tally: &mut Tally<'_, W>,
     ) {
-        let (classes, side, mut saw_stray) = (self.classes, self.classes.count as usize, false);
+        let (classes, side, mut worst) = (self.classes, self.classes.count as usize, self.worst);
         let mut place = |classes, label: T, prediction: T| {
-            place(classes, [label.into() as u64, prediction.into() as u64], &mut saw_stray)
+            place(classes, [label.into() as u64, prediction.into() as u64], &mut worst)
         };
         let cell = |[row, column]: [usize; 2]| row * side + column;
         if self.diagonal.is_empty() && classes.ignored().is_none() {
@@ -206,21 +210,22 @@ impl<W: Weight> Adder<W> {
             }
             tally.add_sums(others[..len].iter().copied());
         }
-        self.saw_stray |= saw_stray;
+        self.worst = worst;
     }
 
-    /// Returns whether any sample was a stray.
-    pub fn finish(self, tally: &mut Tally<'_, W>) -> bool {
+    /// Raises `worst` to the worst of this thread's samples.
+    pub fn finish(self, tally: &mut Tally<'_, W>, worst: &Mutex<Flaw>) {
         let stride = self.diagonal.len() + 1;
         tally.add_sums((0..).step_by(stride).zip(self.diagonal));
-        self.saw_stray
+        let mut worst = worst.lock();
+        *worst = self.worst.max(*worst);
     }
 }
 
 #[derive(Clone)]
 struct Samples<'a> {
-    labels: Reader<'a>,
-    predictions: Reader<'a>,
+    labels: LabelReader<'a>,
+    predictions: LabelReader<'a>,
     weights: Option<Reader<'a>>,
 }
 
@@ -230,8 +235,8 @@ impl<'a> Samples<'a> {
         // SAFETY: the space is that of these three tensors, which are on the CPU and borrowed.
         unsafe {
             Self {
-                labels: Reader::new(&space, 0, request.labels.dtype()),
-                predictions: Reader::new(&space, 1, request.predictions.dtype()),
+                labels: LabelReader::new(Reader::new(&space, 0, request.labels.dtype())),
+                predictions: LabelReader::new(Reader::new(&space, 1, request.predictions.dtype())),
                 weights: request.weights.map(|weights| Reader::new(&space, 2, weights.dtype())),
             }
         }

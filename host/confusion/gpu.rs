@@ -1,13 +1,16 @@
 //! A confusion matrix as kernel launches.
 
 use super::Request;
+use super::labels::Refuses;
 use super::plan::Family;
+use crate::fault::Check;
 use crate::gpu::indexing::threads_for;
 use crate::gpu::tally::cells;
-use crate::gpu::{Gpu, settle_deferred};
+use crate::gpu::{Gpu, Watch, settle_deferred};
 use crate::{DType, Result, Tensor, ViewMut};
 use std::sync::Arc;
 use twinops_kernels::confusion::count::{CountArgs, SurveyArgs, confusion_survey};
+use twinops_kernels::confusion::fault::{InClasses, confusion_screen};
 use twinops_kernels::confusion::samples::Samples;
 use twinops_kernels::fault::Alarm;
 use twinops_kernels::reduce;
@@ -32,16 +35,26 @@ fn for_each_piece(
 /// The largest label or prediction plus one, over the samples that are not ignored; 0 with none.
 pub(super) fn count_classes(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<u32> {
     let needed = gpu.zeroed_buffer(size_of::<u64>())?;
-    gpu.checked(request.in_range(), |alarm| {
-        for_each_piece(gpu, &Request { weights: None, ..*request }, alarm, |family, samples| {
-            let threads = threads_for(&samples.walk, family.unroll);
-            let shape = gpu.limits.resident(&confusion_survey.entry, threads, reduce::SHARED_BYTES);
-            // SAFETY: with the most classes and no weights the packs are the kernel's, and the result
-            // was zeroed.
-            unsafe {
-                gpu.run(&confusion_survey, shape, &SurveyArgs { samples, classes: needed.global() })
-            }
-        })
+    gpu.checked(request.in_range(), |watch| {
+        for_each_piece(
+            gpu,
+            &Request { weights: None, ..*request },
+            watch.alarm,
+            |family, samples| {
+                let threads = threads_for(&samples.walk, family.unroll);
+                let shape =
+                    gpu.limits.resident(&confusion_survey.entry, threads, reduce::SHARED_BYTES);
+                // SAFETY: with the most classes and no weights the packs are the kernel's, and the result
+                // was zeroed.
+                unsafe {
+                    gpu.run(
+                        &confusion_survey,
+                        shape,
+                        &SurveyArgs { samples, classes: needed.global() },
+                    )
+                }
+            },
+        )
     })?;
     settle_deferred()?;
     // SAFETY: the buffer is alive, and was zeroed.
@@ -52,8 +65,27 @@ pub(super) fn count_classes(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<u32
 pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
     // SAFETY: the output is contiguous and borrowed exclusively.
     unsafe { gpu.fill_zero(out.address, out.byte_len()) }?;
-    let count = |alarm| add(gpu, request, &out, alarm);
-    if request.strict { gpu.checked(request.in_range(), count) } else { count(Alarm::SILENT) }
+    if request.refuses == Refuses::Nothing {
+        return add(gpu, request, &out, Alarm::SILENT);
+    }
+    gpu.checked(request.in_range(), |watch| {
+        add(gpu, request, &out, alarm_for(request.refuses, watch, || request.in_range())?)
+    })
+}
+
+/// The alarm to count with. The counting kernels raise it for any stray, so if only fractions are
+/// refused they get a silent one, and a pass of its own is queued to look for those.
+pub(super) fn alarm_for(
+    refuses: Refuses,
+    watch: &Watch,
+    check: impl FnOnce() -> Check<InClasses>,
+) -> Result<Alarm> {
+    match refuses {
+        Refuses::Fractions => {
+            watch.search(&confusion_screen, check().search).map(|()| Alarm::SILENT)
+        }
+        _ => Ok(watch.alarm),
+    }
 }
 
 /// Adds the samples to `out`, which is contiguous, and raises the alarm if one is a stray.

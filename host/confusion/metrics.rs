@@ -1,6 +1,6 @@
 //! The metrics of a confusion matrix.
 
-use crate::cpu::zeroed_vec;
+use super::sparse::SparseCells;
 use crate::{DType, Error, Result, Tensor};
 use std::fmt;
 
@@ -44,6 +44,26 @@ pub enum Normalize {
     All,
 }
 
+/// What [`Metrics`] must know beyond the matrix.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MetricsOptions {
+    pub(super) ignore_label: Option<i128>,
+}
+
+impl MetricsOptions {
+    /// Every class is scored.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// If this label is one of the classes, that class has no scores and enters no mean, as with
+    /// scikit-learn's `labels=` set to the others. A sample that is predicted as it is still a miss.
+    #[must_use]
+    pub fn ignore_label(self, label: impl Into<i128>) -> Self {
+        Self { ignore_label: Some(label.into()) }
+    }
+}
+
 /// The metrics of a confusion matrix, equal to scikit-learn's with `labels=range(classes)` and
 /// `zero_division=nan`. A score that is undefined for a class is NaN, and is left out of means.
 ///
@@ -61,9 +81,9 @@ pub enum Normalize {
 /// ```
 #[derive(Clone)]
 pub struct Metrics {
-    /// Row by row.
-    cells: Vec<f64>,
+    cells: SparseCells,
     classes: Vec<Outcomes>,
+    ignored: Option<usize>,
 }
 
 /// The samples that concern a class, or all classes.
@@ -85,6 +105,14 @@ impl Outcomes {
         self.hits + self.false_alarms
     }
 
+    fn plus(self, other: Self) -> Self {
+        Self {
+            hits: self.hits + other.hits,
+            misses: self.misses + other.misses,
+            false_alarms: self.false_alarms + other.false_alarms,
+        }
+    }
+
     fn score(self, score: Score) -> f64 {
         match score {
             Score::Precision => ratio(self.hits, self.predicted()),
@@ -100,12 +128,30 @@ fn ratio(part: f64, whole: f64) -> f64 {
 }
 
 impl Metrics {
-    /// Copies a square matrix of `i64`, `i32` or `f64`, with a row for each true label, from any
+    /// Reads a square matrix of `i64`, `i32` or `f64`, with a row for each true label, from any
     /// device. Waits for that device.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] for any other tensor, and [`Error::OutOfMemory`].
     pub fn of(matrix: impl AsRef<Tensor>) -> Result<Self> {
+        Self::with_options(matrix, MetricsOptions::new())
+    }
+
+    /// As [`of`](Self::of), for a matrix that was counted with an ignored label.
+    ///
+    /// ```
+    /// use twinops::{Average, Metrics, MetricsOptions, Score, View};
+    ///
+    /// // One sample of class 1 was predicted as the void class, 0.
+    /// let matrix = View::from_slice(&[0i64, 0, 0, 1, 1, 0, 0, 0, 2], &[3, 3])?;
+    /// let metrics = Metrics::with_options(&matrix, MetricsOptions::new().ignore_label(0))?;
+    /// assert_eq!(metrics.mean(Score::IoU, Average::Macro), 0.75);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn with_options(matrix: impl AsRef<Tensor>, options: MetricsOptions) -> Result<Self> {
         let matrix = matrix.as_ref();
         let refuse = |reason| Err(Error::invalid("Metrics::of", reason));
         let side = match *matrix.shape() {
@@ -114,30 +160,24 @@ impl Metrics {
                 return refuse(format!("the matrix must be square and not empty, not {shape:?}"));
             }
         };
-        let cells: Vec<f64> = match matrix.dtype() {
-            DType::F64 => matrix.to_vec()?,
-            DType::I64 => {
-                let mut cells: Vec<f64> = bytemuck::cast_vec(matrix.to_vec::<i64>()?);
-                cells.iter_mut().for_each(|cell| *cell = cell.to_bits() as i64 as f64);
-                cells
-            }
-            DType::I32 => {
-                let (counts, mut cells) = (matrix.to_vec::<i32>()?, zeroed_vec(matrix.len())?);
-                cells.iter_mut().zip(counts).for_each(|(cell, count)| *cell = count.into());
-                cells
-            }
+        let cells = match matrix.dtype() {
+            DType::F64 => SparseCells::of(matrix, |cell: f64| cell),
+            DType::I64 => SparseCells::of(matrix, |cell: i64| cell as f64),
+            DType::I32 => SparseCells::of(matrix, |cell: i32| cell.into()),
             dtype => return refuse(format!("the matrix must be i64, i32 or f64, not {dtype}")),
-        };
+        }?;
         let mut classes = vec![Outcomes::default(); side];
-        for (label, row) in cells.chunks(side).enumerate() {
-            classes[label].hits = row[label];
-            for others in [0..label, label + 1..side] {
-                classes[label].misses += row[others.clone()].iter().sum::<f64>();
-                let taken_for = classes[others.clone()].iter_mut().zip(&row[others]);
-                taken_for.for_each(|(class, cell)| class.false_alarms += cell);
+        for (position, cell) in cells.in_use() {
+            let (label, prediction) = (position / side, position % side);
+            if label == prediction {
+                classes[label].hits = cell;
+            } else {
+                classes[label].misses += cell;
+                classes[prediction].false_alarms += cell;
             }
         }
-        Ok(Self { cells, classes })
+        let ignored = options.ignore_label.and_then(|label| label.try_into().ok());
+        Ok(Self { cells, classes, ignored: ignored.filter(|&class| class < side) })
     }
 
     /// The share of the samples that are predicted rightly. NaN with no samples.
@@ -165,15 +205,19 @@ impl Metrics {
         self.classes.iter().map(|class| class.labelled()).collect()
     }
 
-    /// Each class's score.
+    /// Each class's score. That of an ignored class is NaN.
     pub fn per_class(&self, score: Score) -> Vec<f64> {
-        self.classes.iter().map(|class| class.score(score)).collect()
+        let score_of = |(number, class): (usize, &Outcomes)| match self.ignored == Some(number) {
+            true => f64::NAN,
+            false => class.score(score),
+        };
+        self.classes.iter().enumerate().map(score_of).collect()
     }
 
     /// The score over all classes. NaN with no samples.
     pub fn mean(&self, score: Score, average: Average) -> f64 {
         let weighted_by = |weight: fn(Outcomes) -> f64| {
-            let terms = self.classes.iter().map(|&class| (class.score(score), weight(class)));
+            let terms = self.scored().map(|class| (class.score(score), weight(class)));
             let defined = terms.filter(|(score, _)| !score.is_nan());
             let [sum, weights] = defined.fold([0.0; 2], |[sum, weights], (score, weight)| {
                 [sum + score * weight, weights + weight]
@@ -181,7 +225,8 @@ impl Metrics {
             (weights != 0.0).then(|| sum / weights)
         };
         match average {
-            Average::Micro => self.overall().score(score),
+            Average::Micro if self.ignored.is_none() => self.overall().score(score),
+            Average::Micro => self.scored().fold(Outcomes::default(), Outcomes::plus).score(score),
             Average::Macro => weighted_by(|_| 1.0).unwrap_or(f64::NAN),
             // Precision may be defined only for classes with no support, which then weigh alike.
             Average::Weighted => {
@@ -197,19 +242,28 @@ impl Metrics {
     /// [`Error::OutOfMemory`].
     pub fn normalized(&self, over: Normalize) -> Result<Vec<f64>> {
         let (side, total) = (self.classes.len(), self.overall().labelled());
-        let share = |(position, &cell): (usize, &f64)| {
+        self.cells.to_vec(|position, cell| {
             let sum = match over {
                 Normalize::True => self.classes[position / side].labelled(),
                 Normalize::Predicted => self.classes[position % side].predicted(),
                 Normalize::All => total,
             };
             if sum == 0.0 { 0.0 } else { cell / sum }
-        };
-        let mut shares = zeroed_vec(self.cells.len())?;
-        for (slot, cell) in shares.iter_mut().zip(self.cells.iter().enumerate()) {
-            *slot = share(cell);
-        }
-        Ok(shares)
+        })
+    }
+
+    /// The matrix itself, row by row.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`].
+    pub fn matrix(&self) -> Result<Vec<f64>> {
+        self.cells.to_vec(|_, cell| cell)
+    }
+
+    /// The classes that enter means.
+    fn scored(&self) -> impl Iterator<Item = Outcomes> {
+        let is_scored = |(number, _): &(usize, _)| self.ignored != Some(*number);
+        self.classes.iter().copied().enumerate().filter(is_scored).map(|(_, class)| class)
     }
 
     fn overall(&self) -> Outcomes {

@@ -4,19 +4,25 @@ mod accumulator;
 mod batch;
 mod cpu;
 mod gpu;
+mod label_reader;
+mod labels;
 mod metrics;
 mod plan;
 mod scores;
+mod sparse;
 
 pub use accumulator::ConfusionAccumulator;
-pub use metrics::{Average, Metrics, Normalize, Score};
+pub use metrics::{Average, Metrics, MetricsOptions, Normalize, Score};
 
+use crate::cpu::Usage;
+use crate::cpu::tally::Table;
 use crate::fault::Check;
 use crate::space::Space;
-use crate::{DType, Error, Result, Tensor, ViewMut, counts};
-use twinops_kernels::confusion::classes::{Classes, MAX_CLASSES};
+use crate::{DType, Error, Result, Tensor, View, ViewMut, counts};
+use labels::{Refuses, Source, beside};
+use twinops_kernels::confusion::classes::{Classes, FRACTION, HUGE, MAX_CLASSES};
+use twinops_kernels::confusion::fault::InClasses;
 use twinops_kernels::dtype::int_value;
-use twinops_kernels::fault::Rule;
 
 const OP: &str = "confusion_matrix";
 const ONE_SHAPE: &str = "the labels and predictions must have one shape";
@@ -57,7 +63,8 @@ impl<'a> ConfusionOptions<'a> {
     }
 
     /// Whether to drop a sample whose label or prediction is not one of the given
-    /// [`classes`](Self::classes), as scikit-learn does. By default it is an error.
+    /// [`classes`](Self::classes), as scikit-learn does. By default it is an error. A float that
+    /// is not a whole number is an error either way.
     #[must_use]
     pub fn skip_out_of_range(self, skip_out_of_range: bool) -> Self {
         Self { skip_out_of_range, ..self }
@@ -79,7 +86,10 @@ impl<'a> ConfusionOptions<'a> {
     fn classes_of(&self, op: &'static str, dtype: DType) -> Result<Classes> {
         // A label that the dtype cannot hold matches nothing.
         let low_bits = |label: i128| label as u64 & u64::MAX >> (64 - 8 * dtype.size());
-        let ignored = self.ignore_label.filter(|&label| int_value(dtype, low_bits(label)) == label);
+        let ignored = self.ignore_label.filter(|&label| match dtype.is_float() {
+            true => (i128::from(FRACTION as i64) + 1..HUGE.into()).contains(&label),
+            false => int_value(dtype, low_bits(label)) == label,
+        });
         Ok(Classes::new(self.class_limit(op)?, ignored.map(|label| label as u64)))
     }
 }
@@ -91,8 +101,8 @@ impl From<usize> for ConfusionOptions<'_> {
 }
 
 /// Counts each pair of a true label (the row) and a prediction (the column) into an `i64` matrix,
-/// as scikit-learn's `confusion_matrix` does with `labels=range(classes)`. The two have one shape,
-/// and any int or `bool` dtypes.
+/// as scikit-learn's `confusion_matrix` does with `labels=range(classes)`. The two have any
+/// dtypes, though floats must be whole, and one shape once axes of length 1 are dropped.
 ///
 /// ```
 /// use twinops::{ConfusionOptions, View, confusion_matrix};
@@ -105,17 +115,25 @@ impl From<usize> for ConfusionOptions<'_> {
 /// ```
 ///
 /// # Errors
-/// [`Error::ShapeMismatch`], [`Error::LabelOutOfRange`], and [`Error::InvalidArgument`] for float
-/// labels, no classes, or no sample to infer them from.
+/// [`Error::ShapeMismatch`], [`Error::LabelOutOfRange`], and [`Error::InvalidArgument`] for a float
+/// that is not whole, no classes, or no sample to infer them from.
 pub fn confusion_matrix<'a>(
     labels: impl AsRef<Tensor>,
     predictions: impl AsRef<Tensor>,
     options: impl Into<ConfusionOptions<'a>>,
 ) -> Result<Tensor> {
     let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
-    let request = Request::new(labels, predictions, options.into())?;
-    let mut out = Tensor::unfilled(OP, labels.device(), request.dtypes()[0], &request.shape())?;
-    request.run(out.view_mut())?;
+    let options = options.into();
+    let partners = Partners::of(labels, predictions, options.weights)?;
+    let request = Request::new(labels, &partners, options)?;
+    let (device, shape) = (labels.device(), request.shape());
+    let usage = matrix_usage(shape[0], labels.len());
+    let mut out = Tensor::unfilled_for(usage, OP, device, request.dtypes()[0], &shape)?;
+    match device.gpu() {
+        Some(gpu) => gpu::run(gpu, &request, out.view_mut()),
+        // It holds zeros already, and the pages without samples stay untouched.
+        None => cpu::run(&request, Table::of(out.view_mut())),
+    }?;
     Ok(out)
 }
 
@@ -139,7 +157,9 @@ pub fn confusion_matrix_into<'a, 'b>(
     out: impl Into<ViewMut<'b>>,
 ) -> Result<()> {
     let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
-    let (request, out) = (Request::new(labels, predictions, options.into())?, out.into());
+    let options = options.into();
+    let partners = Partners::of(labels, predictions, options.weights)?;
+    let (request, out) = (Request::new(labels, &partners, options)?, out.into());
     out.check(OP, labels.device(), request.dtypes(), &request.shape())?;
     let largest_weight = match request.weights.map(Tensor::dtype) {
         None | Some(DType::Bool) => 1,
@@ -148,17 +168,44 @@ pub fn confusion_matrix_into<'a, 'b>(
     counts::check_capacity(OP, &out, labels.len(), largest_weight)?;
     let inputs = [labels, predictions].into_iter().chain(request.weights);
     out.write_apart_from(OP, inputs, |mut out| {
-        counts::fill_contiguous(OP, &mut out, |out| request.run(out))
+        counts::fill_contiguous(OP, &mut out, |out| match labels.device().gpu() {
+            Some(gpu) => gpu::run(gpu, &request, out),
+            None => cpu::run(&request, Table::cleared(out)),
+        })
     })
 }
 
-fn check_ints(op: &'static str, classes: &Tensor) -> Result<()> {
-    let dtype = classes.dtype();
-    if dtype.is_float() {
-        let reason = format!("labels and predictions must be ints or bool, not {dtype}");
-        return Err(Error::invalid(op, reason));
+/// A large matrix is sparse unless the samples outnumber its pages.
+fn matrix_usage(classes: usize, samples: usize) -> Usage {
+    const LARGE_CELLS: usize = 1 << 22;
+    const CELLS_PER_PAGE: usize = 512;
+    // Most samples fall on the diagonal.
+    const SAMPLES_PER_PAGE: usize = 16;
+    let cells = classes * classes;
+    let is_sparse = cells > LARGE_CELLS && samples / SAMPLES_PER_PAGE < cells / CELLS_PER_PAGE;
+    if is_sparse { Usage::Sparse } else { Usage::Dense }
+}
+
+/// The predictions and weights, in the shape of their labels.
+struct Partners<'a> {
+    predictions: View<'a>,
+    weights: Option<View<'a>>,
+    given_predictions: &'a Tensor,
+}
+
+impl<'a> Partners<'a> {
+    fn of(labels: &Tensor, predictions: &'a Tensor, weights: Option<&'a Tensor>) -> Result<Self> {
+        let matched = |partner: &'a Tensor, rule| {
+            labels.device().check_same(OP, partner.device())?;
+            beside(OP, rule, labels, partner)
+        };
+        let weights_rule = "the labels and weights must have one shape";
+        Ok(Self {
+            predictions: matched(predictions, ONE_SHAPE)?,
+            weights: weights.map(|weights| matched(weights, weights_rule)).transpose()?,
+            given_predictions: predictions,
+        })
     }
-    Ok(())
 }
 
 /// A call whose arguments have been checked.
@@ -167,41 +214,29 @@ struct Request<'a> {
     predictions: &'a Tensor,
     weights: Option<&'a Tensor>,
     classes: Classes,
-    /// Whether a sample outside the classes may occur and is an error.
-    strict: bool,
+    refuses: Refuses,
+    source: Source<'a>,
 }
 
 impl<'a> Request<'a> {
-    fn new(
-        labels: &'a Tensor,
-        predictions: &'a Tensor,
-        options: ConfusionOptions<'a>,
-    ) -> Result<Self> {
-        let ConfusionOptions { classes, weights, skip_out_of_range, .. } = options;
-        let others = [
-            (Some(predictions), ONE_SHAPE),
-            (weights, "the labels and weights must have one shape"),
-        ];
-        for (other, rule) in others.into_iter().filter_map(|(other, rule)| Some((other?, rule))) {
-            labels.device().check_same(OP, other.device())?;
-            if other.shape() != labels.shape() {
-                return Err(Error::shapes(OP, rule, labels.shape(), other.shape()));
-            }
-        }
-        check_ints(OP, labels)?;
-        check_ints(OP, predictions)?;
+    fn new(labels: &'a Tensor, partners: &'a Partners, options: ConfusionOptions) -> Result<Self> {
+        let (predictions, infers) = (&*partners.predictions, options.classes.is_none());
+        let shapes = [labels, partners.given_predictions].map(|input| &input.layout.shape);
         let mut request = Self {
             labels,
             predictions,
-            weights,
+            weights: partners.weights.as_deref(),
             classes: options.classes_of(OP, labels.dtype())?,
-            strict: classes.is_some() && !skip_out_of_range,
+            refuses: Refuses::of(options.skip_out_of_range && !infers, [labels, predictions]),
+            source: Source { op: OP, batch: None, shapes },
         };
-        if classes.is_none() {
+        if infers {
             request.classes.count = match labels.device().gpu() {
                 Some(gpu) => gpu::count_classes(gpu, &request),
                 None => cpu::count_classes(&request),
             }?;
+            // That pass has met every stray.
+            request.refuses = Refuses::Nothing;
         }
         if request.classes.count == 0 {
             return Err(Error::invalid(
@@ -231,15 +266,7 @@ impl<'a> Request<'a> {
         Space::of(self.labels.shape(), operands).in_memory_order()
     }
 
-    fn in_range(&self) -> Check {
-        Check::new(OP, Rule::Labels(self.classes), self.labels, Some(self.predictions))
-    }
-
-    /// Fills `out`, which is contiguous.
-    fn run(&self, out: ViewMut<'_>) -> Result<()> {
-        match out.device().clone().gpu() {
-            Some(gpu) => gpu::run(gpu, self, out),
-            None => cpu::run(self, out),
-        }
+    fn in_range(&self) -> Check<InClasses> {
+        self.source.check(self.classes, self.refuses, [self.labels, self.predictions])
     }
 }

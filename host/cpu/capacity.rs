@@ -18,7 +18,7 @@ pub(crate) fn check_together(first: &Tensor, second: &Tensor) -> Result<()> {
     if first.device().is_cpu() { check(first.byte_len() + second.byte_len()) } else { Ok(()) }
 }
 
-pub(super) fn no_room(bytes: usize) -> Error {
+pub(crate) fn no_room(bytes: usize) -> Error {
     Error::out_of_memory(Device::cpu().to_string(), bytes)
 }
 

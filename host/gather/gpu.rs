@@ -47,8 +47,8 @@ fn by_columns(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
 }
 
 fn launch(gpu: &Arc<Gpu>, request: &Request<'_>, copy: &Copy) -> Result<()> {
-    gpu.checked(request.in_bounds(), |alarm| {
-        copy.launches(&gpu.limits, alarm).iter().try_for_each(|(shape, args)| {
+    gpu.checked(request.in_bounds(), |watch| {
+        copy.launches(&gpu.limits, watch.alarm).iter().try_for_each(|(shape, args)| {
             // SAFETY: the plan describes the request's tensors in the kernel's units.
             unsafe { gpu.run(copy.kernel(), *shape, args) }
         })

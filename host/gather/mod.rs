@@ -4,13 +4,14 @@ mod cpu;
 mod gpu;
 mod plan;
 
-use crate::fault::Check;
+use crate::fault::{Check, Offender};
 use crate::space::{Axis, Space};
 use crate::{DType, Error, Result, Tensor, ViewMut};
 use arrayvec::ArrayVec;
 use std::array::from_fn;
-use twinops_kernels::fault::Rule;
+use twinops_kernels::dtype::extend_int;
 use twinops_kernels::gather::Lookup;
+use twinops_kernels::gather::fault::{InBounds, gather_find_out_of_bounds};
 use twinops_kernels::index::MAX_RANK;
 
 const OP: &str = "gather_nd";
@@ -158,9 +159,19 @@ impl Request<'_> {
         }
     }
 
-    fn in_bounds(&self) -> Check {
-        let Lookup { depth, lens, .. } = self.lookup();
-        let rule = Rule::Indices { depth: depth.into(), lens };
-        Check::new(OP, rule, self.indices, None).starting_at_axis(self.batch_dims)
+    fn in_bounds(&self) -> Check<InBounds> {
+        let (Lookup { depth, lens, .. }, first_axis) = (self.lookup(), self.batch_dims);
+        let rule = (InBounds { depth: depth.into(), lens }, &gather_find_out_of_bounds);
+        Check::new(
+            OP,
+            rule,
+            [self.indices; 2],
+            move |Offender { position, dtype, bits, .. }| {
+                let component = position.last().copied().unwrap_or(0);
+                let (axis, len) = (first_axis + component, lens[component] as usize);
+                let index = extend_int(dtype, bits) as i64;
+                Error::IndexOutOfBounds { op: OP, position, index, axis, len }
+            },
+        )
     }
 }

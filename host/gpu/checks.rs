@@ -1,11 +1,12 @@
 //! Errors that depend on the data: giving kernels an alarm, and reading it now or later.
 
 use super::{Gpu, deferred, global};
-use crate::fault::Check;
+use crate::fault::{Check, Explanation};
 use crate::{Error, Result};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use twinops_kernels::fault::{Alarm, FindArgs, Report, find_offence};
+use twinops_kernels::fault::{Alarm, FindArgs, Report, Search};
+use twinops_kernels::kernel::Kernel;
 
 /// The alarms allocated at a time, and the most checks that a queue holds before it waits.
 const BATCH: usize = 1024;
@@ -26,21 +27,21 @@ impl Alarms {
 impl Gpu {
     /// Has `launch` queue kernels that raise the alarm if `check` fails. Waits for the verdict,
     /// unless checks are being deferred.
-    pub fn checked(
+    pub fn checked<R>(
         self: &Arc<Self>,
-        check: Check,
-        launch: impl FnOnce(Alarm) -> Result<()>,
+        check: Check<R>,
+        launch: impl FnOnce(&Watch) -> Result<()>,
     ) -> Result<()> {
         let mut watch = self.watch()?;
-        launch(watch.alarm)?;
+        launch(&watch)?;
         if deferred::is_on() {
             return deferred::push(watch, check);
         }
         if !watch.wait_for_verdict()? {
             return Ok(());
         }
-        watch.search(&check)?;
-        Err(watch.explain(&check))
+        watch.search(check.finder, check.search)?;
+        Err(watch.explain(&check.explanation))
     }
 
     /// An alarm that has not been raised.
@@ -91,20 +92,18 @@ impl Watch {
         Ok(!self.is_clean)
     }
 
-    /// Queues the search for the first offence. The check's tensors must still be borrowed.
-    fn search(&self, check: &Check) -> Result<()> {
-        let search = check.search;
-        let shape = self.gpu.limits.resident(&find_offence.entry, search.len as usize, 0);
+    /// Queues a kernel that searches for offences. The search's tensors must still be borrowed.
+    pub fn search<R>(&self, kernel: &Kernel<FindArgs<R>>, search: Search<R>) -> Result<()> {
+        let shape = self.gpu.limits.resident(&kernel.entry, search.len as usize, 0);
         // SAFETY: this is called only while an op borrows the tensors.
-        unsafe {
-            self.gpu.run(&find_offence, shape, &FindArgs { search, report: self.alarm.report })
-        }
+        unsafe { self.gpu.run(kernel, shape, &FindArgs { search, alarm: self.alarm }) }
     }
 
     /// What the search found, or why that cannot be read.
-    fn explain(&self, check: &Check) -> Error {
+    fn explain(&self, explanation: &Explanation) -> Error {
         // SAFETY: the report is allocated for as long as the device is, and was zeroed.
-        unsafe { self.gpu.read(self.alarm.report) }.map_or_else(|e| e, |r| check.explain(&r))
+        unsafe { self.gpu.read(self.alarm.report) }
+            .map_or_else(|e| e, |r| explanation.of_report(&r))
     }
 
     fn reset(&self) -> Result<()> {
@@ -129,7 +128,7 @@ impl Drop for Watch {
 /// Checks whose verdicts are read later, in their order.
 #[derive(Default)]
 pub(crate) struct CheckQueue {
-    pending: Vec<(Watch, Check)>,
+    pending: Vec<(Watch, Explanation)>,
     /// All earlier than the pending checks.
     failures: VecDeque<Error>,
 }
@@ -137,10 +136,10 @@ pub(crate) struct CheckQueue {
 impl CheckQueue {
     /// Takes a check whose kernels have been queued, while its tensors are still borrowed. It waits
     /// only if the queue is full.
-    pub fn push(&mut self, watch: Watch, check: Check) -> Result<()> {
+    pub fn push<R>(&mut self, watch: Watch, check: Check<R>) -> Result<()> {
         // By the time the verdict is read, the inputs may be gone.
-        watch.search(&check)?;
-        self.pending.push((watch, check));
+        watch.search(check.finder, check.search)?;
+        self.pending.push((watch, check.explanation));
         if self.pending.len() < BATCH { Ok(()) } else { self.settle() }
     }
 
@@ -171,10 +170,10 @@ impl CheckQueue {
                 waited.push(gpu);
             }
         }
-        for (mut watch, check) in self.pending.drain(..) {
+        for (mut watch, explanation) in self.pending.drain(..) {
             match watch.was_raised() {
                 Ok(false) => {}
-                Ok(true) => self.failures.push_back(watch.explain(&check)),
+                Ok(true) => self.failures.push_back(watch.explain(&explanation)),
                 Err(error) => self.failures.push_back(error),
             }
         }

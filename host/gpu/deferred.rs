@@ -44,7 +44,7 @@ pub(super) fn is_on() -> bool {
 
 /// As [`CheckQueue::push`], while deferring [is on](is_on). If that had to wait, and found a
 /// failure, it is reported at once.
-pub(super) fn push(watch: Watch, check: Check) -> Result<()> {
+pub(super) fn push<R>(watch: Watch, check: Check<R>) -> Result<()> {
     let has_failed = PIPELINE.with_borrow_mut(|pipeline| {
         let queue = &mut pipeline.as_mut().expect("deferring is on").queue;
         queue.push(watch, check).map(|()| queue.has_failure())

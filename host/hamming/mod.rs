@@ -8,7 +8,7 @@ pub(crate) use gpu::rows_as_codes;
 
 use crate::space::{Axis, Space};
 use crate::tensor::layout::{Shape, broadcast_shapes};
-use crate::{DType, Error, Result, Tensor, ViewMut, counts};
+use crate::{DType, Error, Result, Tensor, View, ViewMut, counts};
 
 /// The number of bits that differ between two int tensors of one dtype and shape, as a 0-d `i64`.
 /// Each element counts over its own width, so `-1i8` and `0` are 8 apart.
@@ -122,7 +122,8 @@ fn write_rows(x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Result<()> {
 }
 
 /// The `i32` distance between every row of `x`, `[m, length]`, and every row of `y`,
-/// `[n, length]`, as an `[m, n]` matrix.
+/// `[n, length]`, as an `[m, n]` matrix. Two tensors of one axis are lists of one-element codes, such
+/// as 64-bit hashes.
 ///
 /// ```
 /// use twinops::{View, hamming_pairs};
@@ -134,9 +135,10 @@ fn write_rows(x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Result<()> {
 /// ```
 ///
 /// # Errors
-/// As for [`hamming_rows`], and [`Error::InvalidArgument`] unless both have two axes.
+/// As for [`hamming_rows`], and [`Error::InvalidArgument`] unless both have two axes or one.
 pub fn hamming_pairs(x: impl AsRef<Tensor>, y: impl AsRef<Tensor>) -> Result<Tensor> {
     let (x, y) = (x.as_ref(), y.as_ref());
+    let [x, y] = &as_matrices(x, y)?;
     let mut out = Tensor::unfilled(PAIRS, x.device(), DType::I32, &count_rows(PAIRS, x, y)?)?;
     hamming_pairs_into(x, y, &mut out)?;
     Ok(out)
@@ -158,13 +160,21 @@ pub fn hamming_pairs_into<'a>(
     y: impl AsRef<Tensor>,
     out: impl Into<ViewMut<'a>>,
 ) -> Result<()> {
-    let (x, y) = (x.as_ref(), y.as_ref());
-    let out = out.into();
+    let matrices = as_matrices(x.as_ref(), y.as_ref())?;
+    let ([x, y], out) = (matrices.each_ref().map(|matrix| &**matrix), out.into());
     out.check(PAIRS, x.device(), &[DType::I32], &count_rows(PAIRS, x, y)?)?;
     out.write_apart_from(PAIRS, [x, y], |out| match x.device().gpu() {
         Some(gpu) => gpu::pairs(gpu, x, y, out),
         None => cpu::pairs(x, y, out),
     })
+}
+
+/// Gives two lists of one-element codes their second axis.
+fn as_matrices<'a>(x: &'a Tensor, y: &'a Tensor) -> Result<[View<'a>; 2]> {
+    match (x.shape(), y.shape()) {
+        (&[m], &[n]) => Ok([x.reshape(&[m, 1])?, y.reshape(&[n, 1])?]),
+        _ => Ok([x.view(), y.view()]),
+    }
 }
 
 const ROWS: &str = "hamming_rows";

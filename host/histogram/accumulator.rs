@@ -2,7 +2,7 @@
 
 use super::quantiles::Ranks;
 use super::{Histogram, HistogramOptions, check_edges, cpu, gpu};
-use crate::cpu::capacity;
+use crate::cpu::{Usage, capacity};
 use crate::totals::Totals;
 use crate::{DType, Device, Error, Result, Tensor};
 use std::fmt;
@@ -78,7 +78,8 @@ impl HistogramAccumulator {
             return Err(Error::invalid(OP, reason));
         };
         let bins = binning.bins.count as usize;
-        let totals = Totals::zeros(OP, device, &[bins.saturating_add(KINDS as usize)])?;
+        let totals =
+            Totals::zeros(OP, device, &[bins.saturating_add(KINDS as usize)], Usage::Dense)?;
         let mut edges = Tensor::unfilled(OP, device, binning.bins.edge_type.dtype(), &[bins + 1])?;
         capacity::check_together(totals.cells()?, &edges)?;
         check_edges(OP, &binning)?;

@@ -8,7 +8,7 @@ use crate::{Result, Tensor, ViewMut};
 use std::ops::Range;
 use twinops_kernels::dtype::float_value;
 use twinops_kernels::histogram::binning::Binning;
-use twinops_kernels::histogram::extremes::{Extremes, Order};
+use twinops_kernels::histogram::extremes::{Extremes, KeyRange, Order};
 use twinops_kernels::histogram::outliers;
 use twinops_kernels::histogram::quick::{Quick, Real};
 use twinops_kernels::number::Number;
@@ -33,7 +33,7 @@ pub(super) fn run(request: &Request<'_>, counts: ViewMut<'_>, edges: ViewMut<'_>
             .fold(&patterns, Table::cleared(counts))?;
         binning
     } else {
-        let binning = binning(request, || extremes(x))?;
+        let binning = binning(request, || extremes(x, KeyRange::ALL))?;
         Counter { x, binning: &binning, tallies_outliers: false }.count(Table::cleared(counts))?;
         binning
     };
@@ -75,13 +75,13 @@ fn binning(request: &Request<'_>, extremes: impl FnOnce() -> Extremes) -> Result
     check_edges(OP, &binning).map(|()| binning)
 }
 
-pub(super) fn extremes(x: &Tensor) -> Extremes {
+pub(super) fn extremes(x: &Tensor, among: KeyRange) -> Extremes {
     let (reader, order) = (Reader::in_memory_order(x), Order::of(x.dtype()));
     let of_range = |range| match x.dtype().size() {
-        1 => extremes_of(reader.clone(), range, |bits: u8| order.key(bits.into()) as u8),
-        2 => extremes_of(reader.clone(), range, |bits: u16| order.key(bits.into()) as u16),
-        4 => extremes_of(reader.clone(), range, |bits| order.narrow_key(bits)),
-        _ => extremes_of(reader.clone(), range, |bits| order.key(bits)),
+        1 => extremes_of(reader.clone(), range, among, |bits: u8| order.key(bits.into()) as u8),
+        2 => extremes_of(reader.clone(), range, among, |bits: u16| order.key(bits.into()) as u16),
+        4 => extremes_of(reader.clone(), range, among, |bits| order.narrow_key(bits)),
+        _ => extremes_of(reader.clone(), range, among, |bits| order.key(bits)),
     };
     map_ranges(x.len(), EXTREMES_GRAIN, of_range, Extremes::merge)
 }
@@ -89,14 +89,24 @@ pub(super) fn extremes(x: &Tensor) -> Extremes {
 fn extremes_of<Bits: Number + Ord>(
     mut reader: Reader<'_>,
     range: Range<usize>,
+    among: KeyRange,
     key: impl Fn(Bits) -> Bits,
 ) -> Extremes {
-    let mut ends = (Bits::from_bits(u64::MAX), Bits::from_bits(0));
+    let (least, greatest) = (Bits::from_bits(among.least), Bits::from_bits(among.greatest));
+    let none = (Bits::from_bits(u64::MAX), Bits::from_bits(0));
+    let both = |(min, max): (Bits, Bits), (low, high)| (min.min(low), max.max(high));
+    let mut ends = none;
     for block in pieces(range, BLOCK) {
         let keys = reader.bits(block).iter().map(|&bits| key(bits));
         ends = vectorised(
             #[inline(always)]
-            || keys.fold(ends, |(min, max), key| (min.min(key), max.max(key))),
+            || match among {
+                KeyRange::ALL => keys.map(|key| (key, key)).fold(ends, both),
+                _ => {
+                    let is_among = |key| (key >= least) & (key <= greatest);
+                    keys.map(|key| if is_among(key) { (key, key) } else { none }).fold(ends, both)
+                }
+            },
         );
     }
     Extremes::of(ends.0.to_bits(), ends.1.to_bits())
@@ -126,7 +136,8 @@ struct Counter<'a> {
 impl Counter<'_> {
     fn fold(&self, patterns: &[(u64, i64)], mut cells: Table<'_>) -> Result<()> {
         let edges = edge_table(self.binning, patterns.len())?;
-        let cell = |bits| self.exact_cell(&edges, float_value(self.x.dtype(), bits)) as usize;
+        let cell =
+            |bits| self.exact_cell(&edges, self.binning.value_of(self.x.dtype(), bits)) as usize;
         cells.add::<i64>(patterns.iter().map(|&(bits, count)| (cell(bits), count)));
         Ok(())
     }
@@ -138,12 +149,22 @@ impl Counter<'_> {
             self.count_quickly(quick, cells)
         } else {
             let edges = edge_table(self.binning, self.x.len())?;
-            count(self.x, cells, |values, cells: &mut [u64]| {
-                for (cell, &value) in cells.iter_mut().zip(values) {
-                    *cell = self.exact_cell(&edges, value);
-                }
-            })
+            match self.x.dtype().size() {
+                1 => self.count_exactly::<u8>(&edges, cells),
+                2 => self.count_exactly::<u16>(&edges, cells),
+                4 => self.count_exactly::<u32>(&edges, cells),
+                _ => self.count_exactly::<u64>(&edges, cells),
+            }
         }
+    }
+
+    fn count_exactly<Bits: Number>(&self, edges: &[f64], cells: Table<'_>) -> Result<()> {
+        count(self.x, cells, |reader, block, cells: &mut [u64]| {
+            let dtype = reader.dtype();
+            for (cell, bits) in cells.iter_mut().zip(reader.bits::<Bits>(block)) {
+                *cell = self.exact_cell(edges, self.binning.value_of(dtype, bits.to_bits()));
+            }
+        })
     }
 
     #[inline(always)]
@@ -160,7 +181,8 @@ impl Counter<'_> {
     fn count_quickly<R: Real + Number>(&self, quick: Quick<R>, cells: Table<'_>) -> Result<()> {
         let (bins, tallies_outliers) = (self.binning.bins.count, self.tallies_outliers);
         let [first, last] = [0, bins].map(|index| R::narrow(self.binning.edge(index)));
-        count(self.x, cells, |values, cells: &mut [u32]| {
+        count(self.x, cells, |reader, block, cells: &mut [u32]| {
+            let values = reader.values::<R>(block);
             vectorised(
                 #[inline(always)]
                 move || {
@@ -187,18 +209,18 @@ fn edge_table(binning: &Binning, values: usize) -> Result<Vec<f64>> {
     Ok(edges)
 }
 
-/// Counts the bins that `locate` writes for each block of values.
-fn count<T: Number, Bin: Copy + Default + Eq + Into<u64>>(
+/// Counts the bins that `locate` writes for each block of elements.
+fn count<Bin: Copy + Default + Eq + Into<u64>>(
     x: &Tensor,
     mut counts: Table<'_>,
-    locate: impl Fn(&[T], &mut [Bin]) + Sync,
+    locate: impl Fn(&mut Reader<'_>, Range<usize>, &mut [Bin]) + Sync,
 ) -> Result<()> {
     let reader = Reader::in_memory_order(x);
     counts.tally::<One>(x.len(), &|blocks, tally| {
         let (mut reader, mut bins) = (reader.clone(), [Bin::default(); BLOCK]);
         for block in blocks {
             let bins = &mut bins[..block.len()];
-            locate(reader.values(block), bins);
+            locate(&mut reader, block, bins);
             tally.count(bins);
         }
     })

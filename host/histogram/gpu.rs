@@ -4,22 +4,23 @@ use super::plan::{self, Counting, Partition, Patterns};
 use super::{OP, Request, too_many_bins};
 use crate::gpu::indexing::threads_for;
 use crate::gpu::tally::cells;
-use crate::gpu::{Buffer, Gpu, feed, global, settle_deferred};
+use crate::gpu::{Buffer, Gpu, Watch, feed, global, settle_deferred};
 use crate::space::Space;
 use crate::tensor::layout::Shape;
 use crate::{DType, Error, Result, Tensor, ViewMut};
 use std::cmp::Reverse;
 use std::sync::Arc;
 use twinops_kernels::device::Global;
-use twinops_kernels::histogram::binning::Binning;
+use twinops_kernels::histogram::binning::{Binning, Bins};
 use twinops_kernels::histogram::count::{self, CountArgs, Counters, Job};
 use twinops_kernels::histogram::edges::{EdgesArgs, Range, histogram_edges};
-use twinops_kernels::histogram::extremes::{Extremes, Order};
+use twinops_kernels::histogram::extremes::{Extremes, KeyRange, Order};
 use twinops_kernels::histogram::outliers::OutlierTally;
 use twinops_kernels::histogram::partition::{ListArgs, Lists, PartitionArgs, histogram_lists};
-use twinops_kernels::histogram::patterns::{self, PatternArgs, TableArgs};
+use twinops_kernels::histogram::patterns::{
+    self, FoldArgs, PatternArgs, TableRangeArgs, histogram_table_fold,
+};
 use twinops_kernels::histogram::range::{self, RangeArgs};
-use twinops_kernels::kernel::Kernel;
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::reduce;
 use twinops_kernels::tally::Cells;
@@ -34,7 +35,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let Request { x, bins, binning } = *request;
     let steps = Steps::new(gpu, x.dtype(), binning.is_none())?;
-    let target = Target::new(steps.binning(), &counts, counts.len());
+    let target = Target::new(steps.binning(), &counts, bins);
     let walks = steps.walks(x);
     steps.count_patterns(&walks)?;
     let fill = |range| {
@@ -44,8 +45,8 @@ pub(super) fn run(
     };
     let Some(binning) = binning else {
         let check = request.finite().otherwise(move |report| too_many_bins(OP, bins, report.range));
-        return gpu.checked(check, |alarm| {
-            steps.find_range(&walks)?;
+        return gpu.checked(check, |&Watch { alarm, .. }| {
+            steps.find_range(&walks, KeyRange::ALL)?;
             fill(Range::OfData { bins, dtype: x.dtype(), extremes: steps.extremes(), alarm })
         });
     };
@@ -53,11 +54,11 @@ pub(super) fn run(
 }
 
 /// Of a tensor that is not empty. Waits for the device.
-pub(super) fn extremes(gpu: &Arc<Gpu>, x: &Tensor) -> Result<Extremes> {
+pub(super) fn extremes(gpu: &Arc<Gpu>, x: &Tensor, among: KeyRange) -> Result<Extremes> {
     let steps = Steps::new(gpu, x.dtype(), true)?;
     let walks = steps.walks(x);
     steps.count_patterns(&walks)?;
-    steps.find_range(&walks)?;
+    steps.find_range(&walks, among)?;
     settle_deferred()?;
     // SAFETY: the extremes are in the scratch memory, which was zeroed.
     unsafe { gpu.read(steps.extremes()) }
@@ -68,7 +69,7 @@ pub(super) fn extremes(gpu: &Arc<Gpu>, x: &Tensor) -> Result<Extremes> {
 pub(super) struct Accumulation {
     gpu: Arc<Gpu>,
     binning: Buffer,
-    bins: usize,
+    bins: Bins,
 }
 
 impl Accumulation {
@@ -79,7 +80,7 @@ impl Accumulation {
         cells: &Tensor,
         edges: ViewMut<'_>,
     ) -> Result<Self> {
-        let bins = binning.bins.count as usize;
+        let bins = binning.bins;
         let new = Self { gpu: gpu.clone(), binning: gpu.buffer(size_of::<Binning>())?, bins };
         let target = Target::new(new.binning.global(), cells, bins);
         settle_bins(gpu, Range::Given(binning), target, &edges)?;
@@ -107,15 +108,18 @@ impl Accumulation {
 struct Target {
     binning: Global<Binning>,
     counts: Cells,
-    bins: usize,
+    bins: Bins,
     /// The cells after the bins, or null if there are none.
     outliers: Global<u64>,
 }
 
 impl Target {
-    fn new(binning: Global<Binning>, out: &Tensor, bins: usize) -> Self {
-        let outliers =
-            if out.len() > bins { global(out.address).add(bins as u64) } else { global(0) };
+    fn new(binning: Global<Binning>, out: &Tensor, bins: Bins) -> Self {
+        let outliers = if out.len() as u64 > bins.count {
+            global(out.address).add(bins.count)
+        } else {
+            global(0)
+        };
         Self { binning, counts: cells(out), bins, outliers }
     }
 }
@@ -184,25 +188,28 @@ impl<'a> Steps<'a> {
         })
     }
 
-    fn find_range(&self, walks: &[Walk<1>]) -> Result<()> {
-        let kernel = match self.dtype.size() {
-            4 => &range::histogram_range_32,
-            8 => &range::histogram_range_64,
+    fn find_range(&self, walks: &[Walk<1>], among: KeyRange) -> Result<()> {
+        let kernel = match (self.dtype.size(), among) {
+            (4, KeyRange::ALL) => &range::histogram_range_32,
+            (8, KeyRange::ALL) => &range::histogram_range_64,
+            (4, _) => &range::histogram_range_among_32,
+            (8, _) => &range::histogram_range_among_64,
             _ => {
-                let nowhere = Cells { first: global(0), size: 0 };
-                let unused =
-                    Target { binning: global(0), counts: nowhere, bins: 0, outliers: global(0) };
-                return self.over_table(
-                    &patterns::histogram_table_range,
-                    patterns::RANGE_UNROLL,
-                    unused,
-                );
+                let (kernel, threads) =
+                    (&patterns::histogram_table_range, self.patterns / patterns::RANGE_UNROLL);
+                let shape = self.gpu.limits.covering(&kernel.entry, threads, reduce::SHARED_BYTES);
+                let (table, dtype, out) = (self.scratch.global(), self.dtype, self.extremes());
+                // SAFETY: the table is this dtype's, and the extremes were zeroed.
+                return unsafe {
+                    self.gpu.run(kernel, shape, &TableRangeArgs { table, dtype, among, out })
+                };
             }
         };
         walks.iter().try_for_each(|&walk| {
             let threads = threads_for(&walk, range::UNROLL);
             let shape = self.gpu.limits.resident(&kernel.entry, threads, reduce::SHARED_BYTES);
-            let args = RangeArgs { walk, order: Order::of(self.dtype), out: self.extremes() };
+            let args =
+                RangeArgs { walk, order: Order::of(self.dtype), out: self.extremes(), among };
             // SAFETY: the kernel is for elements of this size, and the extremes were zeroed.
             unsafe { self.gpu.run(kernel, shape, &args) }
         })
@@ -215,7 +222,9 @@ impl<'a> Steps<'a> {
         target: Target,
         begun: &mut dyn FnMut(),
     ) -> Result<()> {
-        let Some(kernels) = count::counters(self.dtype) else { return Ok(()) };
+        let Some(kernels) = count::counters(self.dtype, target.bins.edge_type.dtype()) else {
+            return Ok(());
+        };
         for &walk in walks {
             self.count_walk(kernels, walk, target, begun)?;
             begun();
@@ -231,7 +240,8 @@ impl<'a> Steps<'a> {
         begun: &mut dyn FnMut(),
     ) -> Result<()> {
         let gpu = self.gpu;
-        let counting = Counting::new(&gpu.limits, kernels, walk, bins, outliers.address() != 0);
+        let counting =
+            Counting::new(&gpu.limits, kernels, walk, bins.count as usize, outliers.address() != 0);
         // The outliers' counters follow the strategy's own.
         let job = |own_bytes: usize| {
             let outliers = OutlierTally { totals: outliers, offset: own_bytes as u32 };
@@ -284,25 +294,15 @@ impl<'a> Steps<'a> {
     }
 
     /// The bins must be settled.
-    fn fold_patterns(&self, target: Target) -> Result<()> {
-        match self.patterns {
-            0 => Ok(()),
-            _ => self.over_table(&patterns::histogram_table_fold, 1, target),
+    fn fold_patterns(&self, Target { binning, counts, outliers, .. }: Target) -> Result<()> {
+        if self.patterns == 0 {
+            return Ok(());
         }
-    }
-
-    fn over_table(
-        &self,
-        kernel: &Kernel<TableArgs>,
-        patterns_per_thread: usize,
-        Target { binning, counts, outliers, .. }: Target,
-    ) -> Result<()> {
-        let threads = self.patterns / patterns_per_thread;
-        let shape = self.gpu.limits.covering(&kernel.entry, threads, reduce::SHARED_BYTES);
-        let (table, dtype, extremes) = (self.scratch.global(), self.dtype, self.extremes());
-        let args = TableArgs { table, dtype, extremes, binning, counts, outliers };
+        let shape = self.gpu.limits.covering(&histogram_table_fold.entry, self.patterns, 0);
+        let (table, dtype) = (self.scratch.global(), self.dtype);
+        let args = FoldArgs { table, dtype, binning, counts, outliers };
         // SAFETY: the table's size and a block's are powers of two, so a grid with a thread for each
         // pattern is the table's size.
-        unsafe { self.gpu.run(kernel, shape, &args) }
+        unsafe { self.gpu.run(&histogram_table_fold, shape, &args) }
     }
 }

@@ -3,7 +3,7 @@
 use super::{cpu, gpu};
 use crate::{DType, Error, Result, Tensor};
 use twinops_kernels::dtype::float_value;
-use twinops_kernels::histogram::extremes::{Extremes, Order};
+use twinops_kernels::histogram::extremes::{Extremes, KeyRange, Order};
 
 /// The least and greatest of some elements, held exactly in their own dtype. See [`min_max`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,15 +29,33 @@ pub struct MinMax {
 /// # Errors
 /// If memory is short, or a deferred check has failed.
 pub fn min_max(x: impl AsRef<Tensor>) -> Result<MinMax> {
+    min_max_among(x.as_ref(), KeyRange::ALL)
+}
+
+/// As [`min_max`], over the elements that are neither NaN nor infinite.
+///
+/// ```
+/// use twinops::{View, min_max_finite};
+///
+/// let x = View::from_slice(&[f32::NEG_INFINITY, 4.0, f32::NAN, 1.0], &[4])?;
+/// assert_eq!(min_max_finite(&x)?.range(), Some((1.0, 4.0)));
+/// # Ok::<(), twinops::Error>(())
+/// ```
+pub fn min_max_finite(x: impl AsRef<Tensor>) -> Result<MinMax> {
     let x = x.as_ref();
-    if x.is_empty() {
-        return Ok(MinMax { dtype: x.dtype(), ends: None });
-    }
+    min_max_among(x, if x.dtype().is_float() { KeyRange::finite(x.dtype()) } else { KeyRange::ALL })
+}
+
+fn min_max_among(x: &Tensor, among: KeyRange) -> Result<MinMax> {
     let extremes = match x.device().gpu() {
-        Some(gpu) => gpu::extremes(gpu, x)?,
-        None => cpu::extremes(x),
+        _ if x.is_empty() => Extremes::default(),
+        Some(gpu) => gpu::extremes(gpu, x, among)?,
+        None => cpu::extremes(x, among),
     };
-    Ok(MinMax::of(x.dtype(), extremes))
+    Ok(match extremes.is_empty() {
+        true => MinMax { dtype: x.dtype(), ends: None },
+        false => MinMax::of(x.dtype(), extremes),
+    })
 }
 
 impl MinMax {

@@ -3,18 +3,22 @@
 mod accumulator;
 mod cpu;
 mod gpu;
+mod limit;
 mod min_max;
 mod plan;
 mod quantiles;
 
 pub use accumulator::{HistogramAccumulator, Outliers};
-pub use min_max::{MinMax, min_max};
+pub use limit::Limit;
+pub use min_max::{MinMax, min_max, min_max_finite};
 
 use crate::cpu::capacity;
-use crate::fault::Check;
+use crate::fault::{Check, Offender};
 use crate::{DType, Error, Result, Tensor, ViewMut, counts};
-use twinops_kernels::fault::Rule;
-use twinops_kernels::histogram::binning::{Binning, Bins, Precision};
+use std::cmp::Ordering;
+use twinops_kernels::dtype::float_value;
+use twinops_kernels::histogram::binning::{Binning, Bins};
+use twinops_kernels::histogram::fault::{Finite, histogram_find_non_finite};
 
 const OP: &str = "histogram";
 
@@ -25,6 +29,7 @@ pub struct Histogram {
     /// The `i64` count of each bin.
     pub counts: Tensor,
     /// The `bins + 1` edges: `f64` for ints and `bool`, `f32` for `bf16`, else of the input's type.
+    /// A [`typed_range`](HistogramOptions::typed_range) promotes that with its own.
     pub edges: Tensor,
 }
 
@@ -39,7 +44,9 @@ pub struct HistogramOptions {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Range {
     OfInput,
+    OfFinite,
     Given { low: f64, high: f64, clamp: bool },
+    Typed([Limit; 2]),
     Of(MinMax),
 }
 
@@ -53,6 +60,35 @@ impl HistogramOptions {
     #[must_use]
     pub fn range(self, low: f64, high: f64) -> Self {
         Self { range: Range::Given { low, high, clamp: false }, ..self }
+    }
+
+    /// As [`range`](Self::range), for ends that have dtypes of their own. The counts and edges are
+    /// NumPy's for a range of such scalars: the edges are worked out in the type of the ends, and
+    /// stored in the type that those and the data promote to.
+    ///
+    /// ```
+    /// use twinops::{HistogramOptions, View, histogram};
+    ///
+    /// let x = View::from_slice(&[0.1f32, 0.2, 0.3], &[3])?;
+    /// let options = HistogramOptions::new(2).typed_range(0.1f32, 0.3f32);
+    /// assert_eq!(histogram(&x, options)?.counts.to_vec::<i64>()?, [2, 1]);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    #[must_use]
+    pub fn typed_range(self, low: impl Into<Limit>, high: impl Into<Limit>) -> Self {
+        match [low.into(), high.into()] {
+            [low, high] if low.is_plain_f64() && high.is_plain_f64() => {
+                self.range(low.value(), high.value())
+            }
+            limits => Self { range: Range::Typed(limits), ..self },
+        }
+    }
+
+    /// Takes the range from the finite elements, so that NaN and infinities are not counted and are
+    /// no error. It is [`range_of`](Self::range_of) their [`min_max_finite`], and waits for that.
+    #[must_use]
+    pub fn finite(self) -> Self {
+        Self { range: Range::OfFinite, ..self }
     }
 
     /// Spreads the bins as NumPy does for data with these extremes. That is not always what
@@ -74,7 +110,8 @@ impl HistogramOptions {
     }
 
     /// As [`range`](Self::range), but elements outside count in the end bins, as in libnd4j's and
-    /// TensorFlow's `histogram_fixed_width`. It needs `low < high`.
+    /// TensorFlow's `histogram_fixed_width`. It needs `low < high`. The edges are still NumPy's, so a
+    /// value very near one may land in another bin than TensorFlow gives it.
     #[must_use]
     #[doc(alias = "histogram_fixed_width")]
     pub fn fixed_width(self, low: f64, high: f64) -> Self {
@@ -94,19 +131,24 @@ impl HistogramOptions {
         if self.bins == 0 {
             return Err(Error::invalid(op, "there must be at least one bin"));
         }
-        let edge_type = match dtype {
-            DType::F16 if !self.f16_as_f32 => Precision::Half,
-            DType::F16 | DType::BF16 | DType::F32 => Precision::Single,
-            _ => Precision::Double,
-        };
+        let acting = limit::binned_as(dtype, self.f16_as_f32);
+        let edge_type = limit::float_type([Some(acting)]);
         let clamp = matches!(self.range, Range::Given { clamp: true, .. });
         let bins = Bins { count: self.bins as u64, edge_type, clamp };
         let binning = match self.range {
-            Range::OfInput => None,
+            Range::OfInput | Range::OfFinite => None,
             Range::Given { low, high, .. } => Some(given_binning(op, bins, low, high)?),
+            Range::Typed(limits) => {
+                let [low, high] = limits.map(|limit| limit.widened(self.f16_as_f32));
+                if low.compare(high) == Some(Ordering::Greater) {
+                    return Err(descending(op, low.value(), high.value()));
+                }
+                check_finite(op, (low.value(), high.value()))?;
+                Some(limit::binning(bins.count, [dtype, acting], [low, high]))
+            }
             Range::Of(ends) => Some(binning_over(op, bins, dtype, ends)?),
         };
-        Ok((bins, binning))
+        Ok((binning.map_or(bins, |binning| binning.bins), binning))
     }
 }
 
@@ -176,6 +218,10 @@ struct Request<'a> {
 
 impl<'a> Request<'a> {
     fn new(x: &'a Tensor, options: HistogramOptions) -> Result<Self> {
+        let options = match options.range {
+            Range::OfFinite => options.range_of(min_max_finite(x)?),
+            _ => options,
+        };
         let (bins, binning) = options.settle(OP, x.dtype())?;
         let binning = binning.or_else(|| x.is_empty().then(|| binning_of_nothing(bins)));
         Ok(Self { x, bins, binning })
@@ -200,18 +246,26 @@ impl<'a> Request<'a> {
     }
 
     /// What the data must keep to for its range to be used.
-    fn finite(&self) -> Check {
-        Check::new(OP, Rule::Finite, self.x, None)
+    fn finite(&self) -> Check<Finite> {
+        let error = |Offender { position, dtype, bits, .. }| Error::NonFiniteRange {
+            op: OP,
+            position: Some(position),
+            value: float_value(dtype, bits),
+        };
+        Check::new(OP, (Finite, &histogram_find_non_finite), [self.x; 2], error)
     }
 }
 
 fn given_binning(op: &'static str, bins: Bins, low: f64, high: f64) -> Result<Binning> {
     if low > high || (bins.clamp && low == high) {
-        let reason = format!("the range must run upward, not from {low:?} to {high:?}");
-        return Err(Error::invalid(op, reason));
+        return Err(descending(op, low, high));
     }
     check_finite(op, (low, high))?;
     Ok(Binning::over_range(bins, low, high))
+}
+
+fn descending(op: &'static str, low: f64, high: f64) -> Error {
+    Error::invalid(op, format!("the range must run upward, not from {low:?} to {high:?}"))
 }
 
 fn binning_over(op: &'static str, bins: Bins, dtype: DType, ends: MinMax) -> Result<Binning> {

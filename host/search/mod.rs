@@ -10,7 +10,8 @@ use crate::{DType, Error, Result, Tensor, View, hamming};
 const OP: &str = "hamming_search";
 const MAX_K: usize = 1 << 16;
 
-/// The result of [`hamming_search`]: a row of `k` for each query, nearest first.
+/// The result of [`hamming_search`]: a row of `k` for each query, nearest first. A query without
+/// an axis of queries has results without one.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Neighbors {
@@ -23,6 +24,9 @@ pub struct Neighbors {
 /// The `k` rows of `codes`, `[n, length]`, that are nearest by Hamming distance to each row of
 /// `queries`, `[m, length]`. The search is exact, and ties go to the lower row. With fewer than `k`
 /// codes, the places left over have the id -1 and the distance `i32::MAX`, as in faiss.
+///
+/// Codes of one axis, `[n]`, have one element each, as 64-bit hashes do, and their queries are `[m]`.
+/// A single query, `[length]` or 0-d, gives results of `[k]`.
 ///
 /// ```
 /// use twinops::{View, hamming_search};
@@ -44,14 +48,16 @@ pub fn hamming_search(
     queries: impl AsRef<Tensor>,
     k: usize,
 ) -> Result<Neighbors> {
-    let (codes, queries) = (codes.as_ref(), queries.as_ref());
+    let (matrices, is_single) = as_matrices(codes.as_ref(), queries.as_ref())?;
+    let [codes, queries] = matrices.each_ref().map(|matrix| &**matrix);
     let [n, m] = hamming::count_rows(OP, codes, queries)?;
     if !(1..=MAX_K).contains(&k) {
         return Err(Error::invalid(OP, format!("k must be from 1 to {MAX_K}, not {k}")));
     }
     let device = codes.device();
-    let mut distances = Tensor::unfilled(OP, device, DType::I32, &[m, k])?;
-    let mut ids = Tensor::unfilled(OP, device, DType::I64, &[m, k])?;
+    let shape = &[m, k][is_single.into()..];
+    let mut distances = Tensor::unfilled(OP, device, DType::I32, shape)?;
+    let mut ids = Tensor::unfilled(OP, device, DType::I64, shape)?;
     capacity::check_together(&distances, &ids)?;
     if m == 0 || n == 0 {
         distances.view_mut().copy_from(View::from_slice(&[i32::MAX], &[])?)?;
@@ -65,6 +71,22 @@ pub fn hamming_search(
         Request { codes, queries, k }.run(&mut distances, &mut ids)?;
     }
     Ok(Neighbors { distances, ids })
+}
+
+/// The codes and queries with a row for each, and whether the queries had no axis to count them.
+fn as_matrices<'a>(codes: &'a Tensor, queries: &'a Tensor) -> Result<([View<'a>; 2], bool)> {
+    let (code_rows, query_rows) = match (codes.shape(), queries.shape()) {
+        (&[n], &[] | &[_] | &[_, 1]) => ([n, 1], [queries.len(), 1]),
+        (&[n, len], &[query_len]) if len == query_len => ([n, len], [1, len]),
+        (&[_, _], &[_, _]) => return Ok(([codes.view(), queries.view()], false)),
+        (codes, queries) => {
+            let rule = "codes [n, length] need queries [m, length] or [length], and codes [n] \
+                        need [m] or one number";
+            return Err(Error::shapes(OP, rule, codes, queries));
+        }
+    };
+    let is_single = queries.shape().len() < codes.shape().len();
+    Ok(([codes.reshape(&code_rows)?, queries.reshape(&query_rows)?], is_single))
 }
 
 /// A call whose arguments have been checked, with at least one code and one query, of at least a byte.

@@ -124,6 +124,16 @@ impl Tensor {
         dtype: DType,
         shape: &[usize],
     ) -> Result<Self> {
+        Self::unfilled_for(cpu::Usage::Dense, op, device, dtype, shape)
+    }
+
+    pub(crate) fn unfilled_for(
+        usage: cpu::Usage,
+        op: &'static str,
+        device: &Device,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self> {
         let layout = Layout::contiguous(op, shape)?;
         let bytes = layout.len() * dtype.size();
         let explained = |error: Error| error.while_making(op, dtype, shape);
@@ -135,7 +145,7 @@ impl Tensor {
             None => {
                 // JAX copies a borrowed array unless it starts on a cache line.
                 let mut memory =
-                    cpu::zeroed_vec::<u8>(bytes + cpu::CACHE_LINE).map_err(explained)?;
+                    cpu::zeroed_vec_for::<u8>(usage, bytes + cpu::CACHE_LINE).map_err(explained)?;
                 let start = memory.as_mut_ptr().expose_provenance();
                 (start.next_multiple_of(cpu::CACHE_LINE), Box::new(memory))
             }

@@ -43,6 +43,11 @@ impl Tensor {
         Ok(copy)
     }
 
+    /// Lends the elements on the CPU, which takes a copy only from a GPU.
+    pub(crate) fn with_on_cpu<R>(&self, read: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        if self.device.is_cpu() { read(self) } else { read(&self.to_device(&Device::cpu())?) }
+    }
+
     /// A contiguous copy on the same device.
     ///
     /// # Errors

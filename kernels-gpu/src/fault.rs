@@ -1,14 +1,11 @@
 //! How a kernel reports bad data without a trap.
 //!
-//! An op's kernels only raise an [`Alarm`], which costs them almost nothing. [`find_offence`] then
-//! searches in row-major order for the first bad element; it does nothing if no alarm was raised.
+//! An op's kernels only raise an [`Alarm`], which costs them almost nothing. The op's instance of
+//! [`find`] then searches in row-major order for the first element that breaks its [`Rule`].
 
-use crate::confusion::classes::{Classes, Sample};
 use crate::device::{Global, thread};
-use crate::dtype::{DType, extend_int, float_value};
-use crate::gather::resolve_index;
+use crate::dtype::DType;
 use crate::index::MAX_RANK;
-use crate::kernels;
 use bytemuck::{Pod, Zeroable};
 use core::mem::offset_of;
 
@@ -91,25 +88,17 @@ pub struct Offence {
     pub bits: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub enum Rule {
-    Finite,
-    NotNegative,
-    /// Operand 0 holds labels and operand 1 predictions.
-    Labels(Classes),
-    /// Tuples of `depth` indices, each into an axis of its own length.
-    Indices {
-        depth: u64,
-        lens: [u64; MAX_RANK],
-    },
+/// What an op asks of the elements of one tensor, or of two with one shape.
+pub trait Rule: Copy {
+    /// The operand, 0 or 1, whose element at `position` breaks the rule.
+    fn offender(&self, position: u64, dtypes: [DType; 2], bits: [u64; 2]) -> Option<u32>;
 }
 
 /// Two tensors of one shape, and the rule for their elements. Axes come innermost first.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Search {
-    pub rule: Rule,
+pub struct Search<R> {
+    pub rule: R,
     pub dtypes: [DType; 2],
     pub origins: [u64; 2],
     pub len: u64,
@@ -117,7 +106,7 @@ pub struct Search {
     pub strides: [[i64; 2]; MAX_RANK],
 }
 
-impl Search {
+impl<R: Rule> Search<R> {
     /// Judges the elements at `position`, which `load` reads given their address and size.
     #[inline]
     pub fn examine(&self, position: u64, load: impl Fn(u64, usize) -> u64) -> Option<Offence> {
@@ -129,63 +118,60 @@ impl Search {
                 .map(|k| addresses[k].wrapping_add_signed(self.strides[axis][k] * index as i64));
         }
         let bits = [0, 1].map(|k| load(addresses[k], self.dtypes[k].size()));
-        let ints = [0, 1].map(|k| extend_int(self.dtypes[k], bits[k]));
-        let (bad, second) = match &self.rule {
-            Rule::Finite => (!float_value(self.dtypes[0], bits[0]).is_finite(), false),
-            Rule::NotNegative => (self.dtypes[0].is_signed_int() && (ints[0] as i64) < 0, false),
-            Rule::Labels(classes) => {
-                (classes.sample(ints[0], ints[1]) == Sample::Stray, ints[0] < classes.count.into())
+        let operand = self.rule.offender(position, self.dtypes, bits)?;
+        Some(Offence { position, operand, bits: if operand == 0 { bits[0] } else { bits[1] } })
+    }
+
+    /// The first offence among this thread's positions, which are a grid apart.
+    ///
+    /// # Safety
+    /// The search must describe tensors on the device.
+    #[inline]
+    unsafe fn first_of_thread(&self) -> Option<Offence> {
+        // SAFETY: the caller's contract.
+        let load = |address, size| unsafe { Global::new(address).load_sized(size as u32) };
+        let mut position = thread::index_1d() as u64;
+        while position < self.len {
+            if let Some(offence) = self.examine(position, load) {
+                return Some(offence);
             }
-            Rule::Indices { depth, lens } => {
-                let component = position % (*depth).max(1);
-                let outside = |axis: usize| resolve_index(ints[0] as i64, lens[axis]).is_none();
-                (
-                    (0..MAX_RANK).fold(false, |bad, a| bad | (a as u64 == component) & outside(a)),
-                    false,
-                )
-            }
-        };
-        let bits = if second { bits[1] } else { bits[0] };
-        bad.then_some(Offence { position, operand: second.into(), bits })
+            position += thread::num_threads_1d() as u64;
+        }
+        None
     }
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct FindArgs {
-    pub search: Search,
-    pub report: Global<Report>,
+pub struct FindArgs<R> {
+    pub search: Search<R>,
+    pub alarm: Alarm,
 }
 
-/// Each thread takes positions a grid apart, and stops at its first offence.
+/// Reports the first offence. It returns at once if the alarm was not raised.
 ///
 /// # Safety
-/// The search must describe tensors on the device, and the report must be valid.
-unsafe fn find(args: &FindArgs) {
+/// The search must describe tensors on the device, and the alarm be valid and not silent.
+pub unsafe fn find<R: Rule>(FindArgs { search, alarm }: &FindArgs<R>) {
     // SAFETY: the caller's contract. Nothing raises the alarm during this launch.
     unsafe {
-        if args.report.cast::<u64>().load() == 0 {
+        if !alarm.is_raised() {
             return;
         }
-        let load = |address, size| Global::new(address).load_sized(size as u32);
-        let words = args.report.byte_offset(offset_of!(Report, offence) as i64).cast::<u64>();
-        let mut position = thread::index_1d() as u64;
-        while position < args.search.len {
-            if let Some(offence) = args.search.examine(position, load) {
-                let place = position << 17 | (offence.operand as u64) << 16;
-                for quarter in 0..4u32 {
-                    words
-                        .add(quarter)
-                        .fetch_max(!(place | (offence.bits >> (16 * quarter)) & 0xffff));
-                }
-                return;
-            }
-            position += thread::num_threads_1d() as u64;
+        let Some(Offence { position, operand, bits }) = search.first_of_thread() else { return };
+        let words = alarm.report.byte_offset(offset_of!(Report, offence) as i64).cast::<u64>();
+        let place = position << 17 | u64::from(operand) << 16;
+        for quarter in 0..4u32 {
+            words.add(quarter).fetch_max(!(place | (bits >> (16 * quarter)) & 0xffff));
         }
     }
 }
 
-kernels! {
-    FindArgs, threads = 256, resident = 1;
-    find_offence = find;
+/// Raises the alarm if there is an offence, for a rule that the op's own kernels do not test.
+///
+/// # Safety
+/// As for [`find`].
+pub unsafe fn screen<R: Rule>(FindArgs { search, alarm }: &FindArgs<R>) {
+    // SAFETY: the caller's contract.
+    unsafe { search.first_of_thread().into_iter().for_each(|_| alarm.raise()) }
 }

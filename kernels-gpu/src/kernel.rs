@@ -68,6 +68,7 @@ macro_rules! kernels {
      $($(#[$doc:meta])* $name:ident = $body:expr;)+) => {$(
         #[cfg(target_arch = "nvptx64")]
         #[unsafe(no_mangle)]
+        #[allow(improper_ctypes_definitions, reason = "both sides are Rust, so a field may be empty")]
         unsafe extern "ptx-kernel" fn $name(args: $args) {
             $crate::device::launch_bounds::<{ $threads }, { $resident }>();
             let body: unsafe fn(&$args) = $body;

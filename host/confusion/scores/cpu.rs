@@ -4,13 +4,14 @@
 use crate::Result;
 use crate::confusion::batch::Batch;
 use crate::confusion::cpu::Adder;
+use crate::confusion::label_reader::LabelReader;
+use crate::confusion::labels::Flaw;
 use crate::cpu::reader::Reader;
 use crate::cpu::tally::{BLOCK, One, Table, Weight};
 use crate::cpu::{on_threads, pieces, vectorised, zeroed_vec};
 use crate::space::{Axis, Space};
 use parking_lot::Mutex;
 use std::hint::black_box;
-use std::sync::atomic::{AtomicBool, Ordering};
 use twinops_kernels::confusion::argmax::Ranking;
 use twinops_kernels::number::Int;
 
@@ -26,8 +27,8 @@ const NARROWEST_STRIP: usize = 256;
 /// A shorter row does not fill vectors, so such rows are read class by class too.
 const LONG_ROW: usize = 32;
 
-/// Adds the samples to `matrix`, and returns whether any label is a stray.
-pub fn add(batch: &Batch<'_>, matrix: Table<'_>) -> Result<bool> {
+/// Adds the samples to `matrix`, and returns the worst among them.
+pub fn add(batch: &Batch<'_>, matrix: Table<'_>) -> Result<Flaw> {
     sum(batch, matrix, One)
 }
 
@@ -36,13 +37,13 @@ pub fn subtract(batch: &Batch<'_>, matrix: Table<'_>) -> Result<()> {
     sum(batch, matrix, -1i64).map(drop)
 }
 
-fn sum<W: Weight>(batch: &Batch<'_>, mut matrix: Table<'_>, weight: W) -> Result<bool> {
+fn sum<W: Weight>(batch: &Batch<'_>, mut matrix: Table<'_>, weight: W) -> Result<Flaw> {
     let samples = batch.samples();
     let scores = Scores::of(batch, &samples);
     // SAFETY: the operand is the batch's labels, which are on the CPU and borrowed.
-    let labels = unsafe { Reader::new(&samples, 1, batch.labels.dtype()) };
+    let labels = LabelReader::new(unsafe { Reader::new(&samples, 1, batch.labels.dtype()) });
     let mut predictions = zeroed_vec(ROUND.min(samples.len()))?;
-    let (weights, saw_stray) = ([weight; BLOCK], AtomicBool::new(false));
+    let (weights, worst) = ([weight; BLOCK], Mutex::new(Flaw::None));
     for round in pieces(0..samples.len(), ROUND) {
         let predictions = &mut predictions[..round.len()];
         match batch.predictions.dtype().size() {
@@ -59,10 +60,10 @@ fn sum<W: Weight>(batch: &Batch<'_>, mut matrix: Table<'_>, weight: W) -> Result
                 wide.iter_mut().zip(&predictions[block]).for_each(|(to, &from)| *to = from.into());
                 adder.add::<i64>([labels, &wide[..labels.len()]], &weights, tally);
             }
-            saw_stray.fetch_or(adder.finish(tally), Ordering::Relaxed);
+            adder.finish(tally, &worst);
         })?;
     }
-    Ok(saw_stray.into_inner())
+    Ok(worst.into_inner())
 }
 
 struct Scores<'a> {

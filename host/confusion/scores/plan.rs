@@ -74,7 +74,9 @@ impl<'a> Planner<'a> {
     }
 
     pub fn launch(&self) -> Launch {
-        let special = if self.batch.class_stride() == self.score_size() as isize {
+        let special = if self.batch.labels.dtype().is_float() {
+            None
+        } else if self.batch.class_stride() == self.score_size() as isize {
             self.short_rows().or_else(|| self.long_rows())
         } else {
             self.planes()
@@ -214,6 +216,7 @@ impl<'a> Planner<'a> {
             offsets: self.piece.indexer(),
             samples: self.piece.len() as u32,
             dtype: self.batch.predictions.dtype(),
+            label_dtype: self.batch.labels.dtype(),
             has_scores: self.batch.class_axis.is_some(),
             totals: self.totals,
         };
@@ -224,6 +227,7 @@ impl<'a> Planner<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::confusion::labels::Source;
     use crate::{Device, Tensor};
     use DType::*;
 
@@ -231,7 +235,8 @@ mod tests {
         let zeros = |dtype, shape: &[usize]| Tensor::zeros(&Device::cpu(), dtype, shape).unwrap();
         let (labels, scores) =
             (zeros(I64, &[&shape[..1], &shape[2..]].concat()), zeros(dtype, shape));
-        let batch = Batch::new(0, [&labels, &scores], Some(1), &shape[1].into()).unwrap();
+        let source = Source { op: "test", batch: None, shapes: [&labels.layout.shape; 2] };
+        let batch = Batch::new(source, [&labels, &scores], Some(1), &shape[1].into()).unwrap();
         let matrix = Cells { first: global(0), size: 8 };
         match Planner::new(&Limits::H100, &batch, &batch.samples(), matrix, Alarm::SILENT).launch()
         {

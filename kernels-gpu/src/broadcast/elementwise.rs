@@ -156,7 +156,8 @@ unsafe fn compute<T: Number, const LANES: usize, const PACKS: usize, const COST:
             args.formula.gamma::<T, _>(apply)
         };
         let (Some(results), out) = (results, &args.operands[0]) else { return };
-        if COST == Cost::Cheap as u8 && out.size < size_of::<T>() as u32 {
+        let has_predicates = COST == Cost::Cheap as u8 || T::DTYPE == DType::I64;
+        if has_predicates && out.size < size_of::<T>() as u32 {
             out.store(places[0], 1, results);
         } else {
             out.store(places[0], size_of::<T>(), results);

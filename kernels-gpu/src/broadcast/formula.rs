@@ -61,6 +61,13 @@ pub enum Kind {
     MagnitudeOrder,
     /// [`Outcomes`]: `x` is finite, infinite, NaN. Floats only.
     Class,
+
+    // Predicates on [mixed signs](super::mixed_signs). `i64` only.
+    /// [`Outcomes`]: `x` is below `y`, equal to it, above it.
+    MixedOrder,
+    /// As `Within` and `Beyond`, with `y` as the unsigned one.
+    MixedWithin,
+    MixedBeyond,
 }
 
 /// For which of three exclusive cases a predicate holds.
@@ -131,6 +138,7 @@ impl Formula {
             Remainder | FloorDivide | FloorRemainder | Power | Atan2 | PowerDerivative => {
                 Cost::Costly
             }
+            MixedOrder | MixedWithin | MixedBeyond => Cost::Costly,
             Divide if !dtype.is_float() => Cost::Costly,
             _ => Cost::Cheap,
         }
@@ -143,7 +151,7 @@ impl Formula {
         matches!(
             self.kind,
             Equal | NotEqual | Less | LessEqual | Within | Beyond | Truth | MagnitudeOrder | Class
-        )
+        ) || matches!(self.kind, MixedOrder | MixedWithin | MixedBeyond)
     }
 
     /// Whether the caller must report a negative `y`, for which the function's value means nothing.

@@ -1,8 +1,9 @@
 //! The scalar functions on ints. Arithmetic wraps, and nothing can panic.
 
 use super::formula::{Apply, Formula, Kind, Outcomes};
+use super::mixed_signs;
 use crate::device::opaque;
-use crate::dtype::extend_int;
+use crate::dtype::{DType, extend_int};
 use crate::number::Int;
 
 #[inline(always)]
@@ -55,6 +56,9 @@ pub fn costly<T: Int, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Outp
         Kind::FloorDivide => apply.arithmetic(|x, y| floor_divide(x, y).0),
         Kind::FloorRemainder => apply.arithmetic(|x, y| floor_divide(x, y).1),
         Kind::Power => apply.arithmetic(power),
+        _ if const { matches!(T::DTYPE, DType::I64) } => {
+            return mixed_signs::costly(formula, apply);
+        }
         _ => return None,
     })
 }

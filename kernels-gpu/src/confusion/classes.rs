@@ -1,7 +1,30 @@
 //! Which cell of a confusion matrix a sample falls in.
 
+use crate::dtype::{DType, extend_int, float_value};
+
 /// The matrix of this many classes has the most elements that a tensor can.
 pub const MAX_CLASSES: u32 = 1 << 23;
+
+/// The [`label_value`] of a float that is not a whole number, and of one that is too large for 63
+/// bits. Neither is a class, and a float label with either is never the ignored one.
+pub const FRACTION: u64 = i64::MIN as u64;
+pub const HUGE: u64 = i64::MAX as u64;
+
+/// A label or prediction of any dtype as an int, sign-extended so that a negative one is beyond
+/// every class.
+#[inline(always)]
+pub fn label_value(dtype: DType, bits: u64) -> u64 {
+    if !dtype.is_float() {
+        return extend_int(dtype, bits);
+    }
+    let value = float_value(dtype, bits);
+    let (int, is_small) = (value as i64, value.abs() < HUGE as f64);
+    match is_small {
+        true if int as f64 == value => int as u64,
+        false if value.is_finite() => HUGE,
+        _ => FRACTION,
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -33,8 +56,7 @@ impl Classes {
         self.ignores.then_some(self.ignored)
     }
 
-    /// Both values are as [`extend_int`](crate::dtype::extend_int) gives them, so a negative one is
-    /// beyond every class.
+    /// Both values are as [`label_value`] gives them.
     #[inline]
     pub fn judge(self, label: u64, prediction: u64) -> Verdict {
         let is_ignored = self.ignores & (label == self.ignored);

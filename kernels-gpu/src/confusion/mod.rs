@@ -6,5 +6,6 @@ pub mod bytes;
 pub mod classes;
 pub mod count;
 mod diagonal;
+pub mod fault;
 pub mod samples;
 pub mod scores;

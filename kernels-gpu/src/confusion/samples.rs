@@ -2,7 +2,7 @@
 //! every mix of them; only masks of bytes have a reader of their own.
 
 use super::bytes::{ByteClasses, to_bools};
-use super::classes::{Classes, Verdict};
+use super::classes::{Classes, Verdict, label_value};
 use crate::device::{Global, opaque};
 use crate::dtype::{DType, extend_int, float_value};
 use crate::fault::Alarm;
@@ -111,7 +111,7 @@ impl<W: Weight> Mixed<W> {
         };
         let mut stray = false;
         walk.stream_packs::<UNROLL, [Pack; 3]>(Share::of_grid(), load, |packs| {
-            let [labels, predictions] = [0, 1].map(|k| decode(packs[k], dtypes[k], extend_int));
+            let [labels, predictions] = [0, 1].map(|k| decode(packs[k], dtypes[k], label_value));
             let weights = if W::IS_READ {
                 decode(packs[2], dtypes[2], W::of)
             } else {
@@ -208,7 +208,7 @@ impl Samples {
         // SAFETY: the caller's contract.
         let mut stray = unsafe { R::read_packs(self, &mut count) };
         Share::of_grid().stream::<2, _>(self.walk.singles, single, |bits| {
-            let values = [0, 1].map(|k| extend_int(self.dtypes[k], bits[k]));
+            let values = [0, 1].map(|k| label_value(self.dtypes[k], bits[k]));
             count(Entry::new(
                 &self.classes,
                 values,

@@ -3,12 +3,12 @@
 //! Values are held as `f64` and rounded to the narrower type after each operation, which gives
 //! exactly what that type's own arithmetic would.
 
-use super::extremes::Extremes;
+use super::extremes::{Extremes, KeyRange, Order};
 use super::outliers;
 use crate::dtype::{DType, extend_int, float_value};
 
 /// The type that edges are stored in, or worked out in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u32)]
 pub enum Precision {
     Half,
@@ -27,7 +27,7 @@ impl Precision {
     }
 
     #[inline]
-    fn round(self, value: f64) -> f64 {
+    pub fn round(self, value: f64) -> f64 {
         match self {
             Self::Half => round_to_half(value),
             Self::Single => value as f32 as f64,
@@ -90,15 +90,31 @@ pub struct Bins {
 pub struct Binning {
     pub bins: Bins,
     pub(super) work_type: Precision,
+    guess_type: Precision,
     pub(super) low: f64,
     pub(super) high: f64,
     pub(super) step: f64,
+    /// What a value's guess is measured from, and divided by.
+    origin: f64,
     span: f64,
     /// The outer edges.
     pub(super) first: f64,
     pub(super) last: f64,
     /// See [`Self::drift`].
     pub(super) drift: f64,
+    /// The elements that are counted, unless that is all those between the outer edges.
+    kept: KeyRange,
+}
+
+/// A range whose ends have dtypes of their own, from which NumPy takes the type of each step.
+#[derive(Clone, Copy, Debug)]
+pub struct TypedRange {
+    pub low: f64,
+    pub high: f64,
+    pub work_type: Precision,
+    pub guess_type: Precision,
+    /// The exact difference of ends that are ints.
+    pub int_span: Option<f64>,
 }
 
 impl Binning {
@@ -106,6 +122,23 @@ impl Binning {
     #[inline]
     pub fn over_range(bins: Bins, low: f64, high: f64) -> Self {
         Self::new(bins, Precision::Double, low, high)
+    }
+
+    pub fn over_typed_range(bins: Bins, range: TypedRange) -> Self {
+        let TypedRange { low, high, work_type, guess_type, int_span } = range;
+        let mut binning = Self::new(bins, work_type, work_type.round(low), work_type.round(high));
+        (binning.guess_type, binning.origin) = (guess_type, bins.edge_type.round(low));
+        binning.span = int_span.unwrap_or(binning.span);
+        if work_type < bins.edge_type {
+            // The quick forms work an edge out in the edge type, or in a wider one.
+            binning.drift = f64::INFINITY;
+        }
+        binning
+    }
+
+    /// Counts exactly these elements, for ends that select others than the outer edges do.
+    pub fn keeping(self, kept: KeyRange) -> Self {
+        Self { kept, drift: f64::INFINITY, ..self }
     }
 
     /// Bins over the range of some data. If that is not finite, the edges do not increase.
@@ -129,9 +162,22 @@ impl Binning {
         let span = round(high - low);
         let step = round(span / round(bins.count as f64));
         let last = bins.edge_type.round(high);
-        let mut binning =
-            Self { bins, work_type, low, high, step, span, first: 0.0, last, drift: 0.0 };
+        let mut binning = Self {
+            bins,
+            work_type,
+            guess_type: work_type,
+            low,
+            high,
+            step,
+            origin: 0.0,
+            span,
+            first: 0.0,
+            last,
+            drift: 0.0,
+            kept: KeyRange::ALL,
+        };
         binning.first = binning.edge(0);
+        binning.origin = binning.first;
         binning.drift = binning.drift();
         binning
     }
@@ -141,7 +187,8 @@ impl Binning {
     #[inline]
     fn edge_error(&self) -> f64 {
         let (edge_roundoff, smallest) = self.bins.edge_type.roundoff_and_smallest();
-        let (work_roundoff, _) = self.work_type.roundoff_and_smallest();
+        let (work_roundoff, work_smallest) = self.work_type.roundoff_and_smallest();
+        let smallest = smallest.max(work_smallest);
         let finite = self.first.is_finite() && self.last.is_finite();
         if !(finite && self.step >= smallest && self.span * smallest < 1.0) {
             return f64::INFINITY;
@@ -175,9 +222,23 @@ impl Binning {
 
     /// Whether both give every value the same bin, because they work it out alike.
     pub fn is_like(&self, other: &Self) -> bool {
-        let recipe =
-            |binning: &Self| (binning.bins, binning.work_type, binning.range(), binning.span);
-        recipe(self) == recipe(other)
+        let edges = |binning: &Self| (binning.bins, binning.work_type, binning.range());
+        let search = |b: &Self| (b.guess_type, b.origin, b.span, b.kept);
+        edges(self) == edges(other) && search(self) == search(other)
+    }
+
+    /// The value that an element is binned by.
+    #[inline]
+    pub fn value_of(&self, dtype: DType, bits: u64) -> f64 {
+        let value = float_value(dtype, bits);
+        if self.kept == KeyRange::ALL || value.is_nan() {
+            return value;
+        }
+        match Order::of(dtype).key(if dtype == DType::Bool { bits.min(1) } else { bits }) {
+            key if key < self.kept.least => f64::NEG_INFINITY,
+            key if key > self.kept.greatest => f64::INFINITY,
+            _ => value.max(self.first).min(self.last),
+        }
     }
 
     /// The [kind](outliers::kind) of a value that has no bin.
@@ -228,8 +289,8 @@ impl Binning {
         if !(value >= self.first && value <= self.last) {
             return None;
         }
-        let round = |value| self.work_type.round(value);
-        let fraction = round(self.bins.edge_type.round(value - self.first) / self.span);
+        let round = |value| self.guess_type.round(value);
+        let fraction = round(self.bins.edge_type.round(value - self.origin) / self.span);
         let guess = round(fraction * round(self.bins.count as f64));
         if guess < self.bins.count as f64 + 1.0 {
             let mut bin = (guess as u64).min(top);

@@ -73,7 +73,7 @@ impl Job {
             } else {
                 let element = |i| walk.element(i)[0].load_sized(size);
                 share.stream::<1, _>(walk.elements(), element, |bits| {
-                    let value = float_value(T::DTYPE, bits);
+                    let value = binning.value_of(T::DTYPE, bits);
                     match binning.bin(value) {
                         Some(bin) if bin > u32::MAX.into() => self.counts.add(bin, 1u32),
                         Some(bin) => count(bin as u32),
@@ -175,9 +175,9 @@ macro_rules! counting_kernels {
 
         /// `None` for types of 8 and 16 bits.
         #[cfg(not(target_arch = "nvptx64"))]
-        pub fn counters(dtype: crate::dtype::DType) -> Option<Counters> {
+        pub fn counters(dtype: crate::dtype::DType, edge_type: crate::dtype::DType) -> Option<Counters> {
             match dtype {
-                $(crate::dtype::DType::$dtype => {
+                $(crate::dtype::DType::$dtype if edge_type == <$R>::DTYPE => {
                     Some(Counters { replicated: &$replicated, packed: &$packed, partition: &$partition })
                 })+
                 _ => None,
@@ -188,6 +188,7 @@ macro_rules! counting_kernels {
 
 counting_kernels! {
     F32 f32, f32: histogram_replicated_f32 histogram_packed_f32 histogram_partition_f32;
+    F32 f32, f64: histogram_replicated_f32_wide histogram_packed_f32_wide histogram_partition_f32_wide;
     F64 f64, f64: histogram_replicated_f64 histogram_packed_f64 histogram_partition_f64;
     I32 i32, f64: histogram_replicated_i32 histogram_packed_i32 histogram_partition_i32;
     I64 i64, f64: histogram_replicated_i64 histogram_packed_i64 histogram_partition_i64;

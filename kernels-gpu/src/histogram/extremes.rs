@@ -1,6 +1,6 @@
 //! The minimum and maximum of elements of any dtype, found by comparing integers.
 
-use crate::dtype::DType;
+use crate::dtype::{DType, float_value};
 use bytemuck::{Pod, Zeroable};
 
 /// Maps the bits of an element to a key that sorts as the element does. Negative NaNs come before
@@ -33,9 +33,40 @@ impl Order {
         bits ^ self.flip as u32 ^ ((bits as i32 >> 31) as u32 & self.flip_negative as u32)
     }
 
+    /// The element that has this key.
     #[inline]
-    fn bits(self, key: u64) -> u64 {
+    pub fn bits(self, key: u64) -> u64 {
         self.key(key ^ self.flip) ^ self.flip
+    }
+}
+
+/// The elements of a dtype whose [keys](Order::key) run from `least` to `greatest`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct KeyRange {
+    pub least: u64,
+    pub greatest: u64,
+}
+
+impl KeyRange {
+    pub const ALL: Self = Self { least: 0, greatest: u64::MAX };
+
+    pub fn finite(dtype: DType) -> Self {
+        let (order, all_bits) = (Order::of(dtype), u64::MAX >> (64 - 8 * dtype.size()));
+        // The exponent's bits are the top ones after the sign, and all set in an infinity.
+        let mut leading = (0..64).map(|fraction| all_bits >> 1 >> fraction << fraction);
+        match leading.find(|&bits| float_value(dtype, bits).is_infinite()) {
+            Some(infinity) => Self {
+                least: order.key(infinity | order.sign) + 1,
+                greatest: order.key(infinity) - 1,
+            },
+            None => Self { least: 0, greatest: all_bits },
+        }
+    }
+
+    #[inline]
+    pub fn contains(self, key: u64) -> bool {
+        (key >= self.least) & (key <= self.greatest)
     }
 }
 
@@ -59,6 +90,11 @@ impl Extremes {
             inverted_min: self.inverted_min.max(other.inverted_min),
             max: self.max.max(other.max),
         }
+    }
+
+    /// Whether no key has been merged in.
+    pub fn is_empty(self) -> bool {
+        !self.inverted_min > self.max
     }
 
     /// The bits of the least and greatest element.

@@ -8,6 +8,7 @@ pub mod binning;
 pub mod count;
 pub mod edges;
 pub mod extremes;
+pub mod fault;
 pub mod outliers;
 pub mod partition;
 pub mod patterns;

@@ -2,10 +2,10 @@
 //! arithmetic; the range and the bins then come from the table.
 
 use super::binning::Binning;
-use super::extremes::{Extremes, Order};
+use super::extremes::{Extremes, KeyRange, Order};
 use super::range::publish;
 use crate::device::{Global, thread};
-use crate::dtype::{DType, float_value};
+use crate::dtype::DType;
 use crate::kernels;
 use crate::pack::{Pack, VECTOR_BYTES};
 use crate::tally::{Cells, Packed, PackedPlan, Replicated, ReplicatedPlan};
@@ -81,10 +81,19 @@ unsafe fn count_halves<const GROUPED: bool>(args: &PatternArgs<PackedPlan>) {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct TableArgs {
+pub struct TableRangeArgs {
     pub table: Global<u64>,
     pub dtype: DType,
-    pub extremes: Global<Extremes>,
+    /// The patterns that take part.
+    pub among: KeyRange,
+    pub out: Global<Extremes>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FoldArgs {
+    pub table: Global<u64>,
+    pub dtype: DType,
     pub binning: Global<Binning>,
     pub counts: Cells,
     /// A count for each kind of outlier, or null.
@@ -98,12 +107,12 @@ pub const RANGE_UNROLL: usize = 16;
 ///
 /// # Safety
 /// The table must have a count for each pattern of the dtype, and [`publish`] be callable.
-unsafe fn range_of_table(args: &TableArgs) {
+unsafe fn range_of_table(args: &TableRangeArgs) {
     let (order, mut mine) = (Order::of(args.dtype), Extremes::default());
     let note = |(pattern, count): (u32, u64)| {
-        if count != 0 {
-            let bits = if args.dtype == DType::Bool { pattern.min(1) } else { pattern };
-            let key = order.key(bits.into());
+        let key =
+            order.key(if args.dtype == DType::Bool { pattern.min(1) } else { pattern }.into());
+        if count != 0 && args.among.contains(key) {
             mine = mine.merge(Extremes::of(key, key));
         }
     };
@@ -111,7 +120,7 @@ unsafe fn range_of_table(args: &TableArgs) {
     unsafe {
         let load = |pattern| (pattern, args.table.add(pattern).load());
         Share::of_grid().stream::<RANGE_UNROLL, _>(1 << (8 * args.dtype.size()), load, note);
-        publish(mine, args.extremes);
+        publish(mine, args.out);
     }
 }
 
@@ -119,7 +128,7 @@ unsafe fn range_of_table(args: &TableArgs) {
 ///
 /// # Safety
 /// The grid must be the table's size, the binning be written, and there be a count for each bin.
-unsafe fn fold_table(args: &TableArgs) {
+unsafe fn fold_table(args: &FoldArgs) {
     let pattern = thread::index_1d();
     // SAFETY: the caller's contract.
     unsafe {
@@ -127,7 +136,8 @@ unsafe fn fold_table(args: &TableArgs) {
         if count == 0 {
             return;
         }
-        let (binning, value) = (args.binning.load(), float_value(args.dtype, pattern.into()));
+        let binning = args.binning.load();
+        let value = binning.value_of(args.dtype, pattern.into());
         match binning.bin(value) {
             Some(bin) => args.counts.add(bin, count),
             None if args.outliers.address() == 0 => {}
@@ -148,7 +158,11 @@ kernels! {
 }
 
 kernels! {
-    TableArgs, threads = 256, resident = 1;
+    TableRangeArgs, threads = 256, resident = 1;
     histogram_table_range = range_of_table;
+}
+
+kernels! {
+    FoldArgs, threads = 256, resident = 1;
     histogram_table_fold = fold_table;
 }

@@ -1,6 +1,6 @@
 //! The kernels that find the extremes of 32- and 64-bit elements.
 
-use super::extremes::{Extremes, Order};
+use super::extremes::{Extremes, KeyRange, Order};
 use crate::device::Global;
 use crate::pack::{Pack, VECTOR_BYTES};
 use crate::walk::{Share, Walk};
@@ -14,6 +14,8 @@ pub struct RangeArgs {
     pub walk: Walk<1>,
     pub order: Order,
     pub out: Global<Extremes>,
+    /// The elements that take part, in the kernels that select.
+    pub among: KeyRange,
 }
 
 /// Merges every thread's extremes into `out`.
@@ -34,10 +36,15 @@ pub(super) unsafe fn publish(mine: Extremes, out: Global<Extremes>) {
 
 /// # Safety
 /// The walk must be over elements of `SIZE` bytes in 16-byte packs, and [`publish`] be callable.
-unsafe fn find_range<const SIZE: usize>(RangeArgs { walk, order, out }: &RangeArgs) {
+unsafe fn find_range<const SIZE: usize, const SELECTS: bool>(args: &RangeArgs) {
+    let RangeArgs { walk, order, out, among } = args;
     let key = |bits| if SIZE == 4 { order.narrow_key(bits as u32).into() } else { order.key(bits) };
     let (mut min, mut max) = (u64::MAX >> (64 - 8 * SIZE), 0);
-    let mut note = |bits| (min, max) = (min.min(key(bits)), max.max(key(bits)));
+    let mut note = |bits| {
+        if !SELECTS || among.contains(key(bits)) {
+            (min, max) = (min.min(key(bits)), max.max(key(bits)));
+        }
+    };
     // SAFETY: the caller's contract.
     unsafe {
         walk.stream_packs::<UNROLL, _>(
@@ -53,6 +60,12 @@ unsafe fn find_range<const SIZE: usize>(RangeArgs { walk, order, out }: &RangeAr
 
 kernels! {
     RangeArgs, threads = 256, resident = 5;
-    histogram_range_32 = find_range::<4>;
-    histogram_range_64 = find_range::<8>;
+    histogram_range_32 = find_range::<4, false>;
+    histogram_range_64 = find_range::<8, false>;
+}
+
+kernels! {
+    RangeArgs, threads = 256, resident = 4;
+    histogram_range_among_32 = find_range::<4, true>;
+    histogram_range_among_64 = find_range::<8, true>;
 }

@@ -24,12 +24,15 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// Float labels are to be given to [`Counter::row`] as their `label_value`s.
     pub fn new(dtype: DType, classes: Classes) -> Self {
+        let size = dtype.size() as u32;
+        let dtype = if dtype.is_float() { DType::I64 } else { dtype };
         let all_bits = u64::MAX >> (64 - 8 * dtype.size());
         let largest = all_bits >> u32::from(dtype.is_signed_int());
         let ignored = classes.ignored().map_or(u32::MAX.into(), |label| label & all_bits);
         Self {
-            size: dtype.size() as u32,
+            size,
             ceiling: if dtype == DType::Bool { 1 } else { u32::MAX },
             limit: largest.saturating_add(1).min(classes.count.into()) as u32,
             stray_row: classes.count + 1,

@@ -4,8 +4,9 @@
 use super::UNROLL;
 use super::counter::{Counter, Totals};
 use crate::confusion::argmax::Ranking;
+use crate::confusion::classes::label_value;
 use crate::device::{Global, thread};
-use crate::dtype::{DType, extend_int};
+use crate::dtype::DType;
 use crate::index::Indexer;
 use crate::kernels;
 use crate::pack::with_constant_size;
@@ -19,6 +20,7 @@ pub struct GeneralArgs {
     pub offsets: Indexer<2>,
     pub samples: u32,
     pub dtype: DType,
+    pub label_dtype: DType,
     /// Whether operand 0 holds scores, or else the predictions themselves.
     pub has_scores: bool,
     pub totals: Totals,
@@ -62,11 +64,15 @@ unsafe fn general<const UNDOES: bool>(args: &GeneralArgs) {
         while sample < args.samples {
             let offsets = args.offsets.offsets(sample);
             let [source, label] = from_fn(|k| args.origins[k].byte_offset(offsets[k]));
-            let row = counter.row(label.load_sized(labels.size), None);
+            let label = match label.load_sized(labels.size) {
+                bits if args.label_dtype.is_float() => label_value(args.label_dtype, bits),
+                bits => bits,
+            };
+            let row = counter.row(label, None);
             let prediction = if !UNDOES || args.has_scores {
                 argmax(args, source).into()
             } else {
-                extend_int(args.dtype, source.load_sized(args.dtype.size() as u32))
+                label_value(args.dtype, source.load_sized(args.dtype.size() as u32))
             };
             if prediction < classes.into() {
                 counter.add([row], [prediction as u32]);

@@ -1,5 +1,5 @@
 //! Counting labels against the argmax of scores. `f16`, `bf16` and `f32` have a kernel for each
-//! usual layout, and [`general`] takes all else.
+//! usual layout, with int labels, and [`general`] takes all else.
 //!
 //! In every kernel's arguments, operand 0 is the scores of class 0 and operand 1 the labels.
 

@@ -1,5 +1,7 @@
 //! GatherND.
 
+pub mod fault;
+
 use crate::device::{Global, Shared, thread};
 use crate::fault::Alarm;
 use crate::index::{Divisor, Indexer, MAX_RANK, for_each_axis};
@@ -9,7 +11,7 @@ use bytemuck::Pod;
 
 /// The place on an axis of length `len` that `index` names. A negative one counts from the end.
 #[inline]
-pub fn resolve_index(index: i64, len: u64) -> Option<u64> {
+fn resolve_index(index: i64, len: u64) -> Option<u64> {
     let place = if index < 0 { (index as u64).wrapping_add(len) } else { index as u64 };
     (place < len).then_some(place)
 }

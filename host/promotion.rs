@@ -5,7 +5,7 @@ use crate::{bf16, f16};
 use twinops_kernels::number::{Float, promotes_to};
 
 /// NumPy's `result_type`, with `bf16` as a second half-precision type.
-pub(super) fn result_type(x: DType, y: DType) -> DType {
+pub(crate) fn result_type(x: DType, y: DType) -> DType {
     const NARROWEST_FIRST: [DType; 12] =
         [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32];
     let holds_both = |&target: &DType| promotes_to(x, target) && promotes_to(y, target);
@@ -13,14 +13,14 @@ pub(super) fn result_type(x: DType, y: DType) -> DType {
 }
 
 /// The bits of `value` in an int type or `bool`, if that holds it.
-pub(super) fn int_bits(dtype: DType, value: i128) -> Option<u64> {
+pub(crate) fn int_bits(dtype: DType, value: i128) -> Option<u64> {
     let count = if dtype == Bool { 2 } else { 1i128 << (8 * dtype.size()) };
     let least = if dtype.is_signed_int() { -count / 2 } else { 0 };
     (least..least + count).contains(&value).then_some((value & (count - 1)) as u64)
 }
 
 /// The bits of the value of a float type that is nearest to `value`.
-pub(super) fn float_bits(dtype: DType, value: f64) -> u64 {
+pub(crate) fn float_bits(dtype: DType, value: f64) -> u64 {
     match dtype {
         F16 => f16::narrow(round_to_odd(value)).to_bits().into(),
         BF16 => bf16::narrow(round_to_odd(value)).to_bits().into(),
