@@ -5,14 +5,14 @@ use crate::device::Device;
 use crate::dtype;
 use crate::exception;
 use crate::metrics::Metrics;
-use crate::ops::{confusion_options, histogram_options};
+use crate::ops::{Operand, confusion_options, with_range};
 use crate::tensor::Tensor;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
-use twinops::{Outliers, Result};
+use twinops::{HistogramOptions, Outliers, Result};
 
 struct Shared<A> {
     accumulator: Mutex<A>,
@@ -145,7 +145,6 @@ type OutlierCounts = (u64, u64, u64);
 #[derive(FromPyObject)]
 struct Binning {
     bins: usize,
-    range: Option<(f64, f64)>,
     extremes: Option<Vec<u8>>,
     dtype: String,
     f16_as_f32: bool,
@@ -161,11 +160,13 @@ impl HistogramAccumulator {
         py: Python<'_>,
         device: &Device,
         binning: Binning,
+        range: Option<(Operand, Operand)>,
         counts: Option<&Tensor>,
         outliers: OutlierCounts,
     ) -> PyResult<Self> {
         let dtype = dtype::named(&binning.dtype)?;
-        let mut options = histogram_options(binning.bins, binning.range, binning.f16_as_f32);
+        let options = HistogramOptions::new(binning.bins).f16_as_f32(binning.f16_as_f32);
+        let mut options = with_range(options, range)?;
         if let Some(bytes) = binning.extremes {
             let extremes =
                 twinops::Tensor::from_bytes(&bytes, dtype, &[bytes.len() / dtype.size()]);

@@ -4,7 +4,7 @@ use crate::device::Device;
 use crate::tensor::Tensor;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use twinops::{Average, Normalize, Score};
+use twinops::{Average, MetricsOptions, Normalize, Score};
 
 const SCORES: &[(&str, Score)] = &[
     ("precision", Score::Precision),
@@ -31,8 +31,10 @@ pub struct Metrics(pub twinops::Metrics);
 #[pymethods]
 impl Metrics {
     #[new]
-    fn new(py: Python<'_>, matrix: &Tensor) -> PyResult<Self> {
-        matrix.device.run(py, || twinops::Metrics::of(matrix.view())).map(Self)
+    fn new(py: Python<'_>, matrix: &Tensor, ignore_label: Option<i128>) -> PyResult<Self> {
+        let options = MetricsOptions::new();
+        let options = ignore_label.map_or(options, |label| options.ignore_label(label));
+        matrix.device.run(py, || twinops::Metrics::with_options(matrix.view(), options)).map(Self)
     }
 
     fn accuracy(&self) -> f64 {
@@ -61,10 +63,15 @@ impl Metrics {
 
     fn normalized(&self, py: Python<'_>, over: &str, cpu: &Device) -> PyResult<Tensor> {
         let over = choose(NORMALIZATIONS, over)?;
-        Tensor::made(py, cpu, || {
-            let cells = self.0.normalized(over)?;
-            let classes = cells.len().isqrt();
-            twinops::Tensor::from_vec(cells, &[classes, classes])
-        })
+        Tensor::made(py, cpu, || square(self.0.normalized(over)?))
     }
+
+    fn matrix(&self, py: Python<'_>, cpu: &Device) -> PyResult<Tensor> {
+        Tensor::made(py, cpu, || square(self.0.matrix()?))
+    }
+}
+
+fn square(cells: Vec<f64>) -> twinops::Result<twinops::Tensor> {
+    let classes = cells.len().isqrt();
+    twinops::Tensor::from_vec(cells, &[classes, classes])
 }

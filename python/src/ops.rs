@@ -4,35 +4,40 @@ use crate::exception;
 use crate::tensor::Tensor;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use twinops::{BinaryOp, ConfusionOptions, HistogramOptions, ViewMut};
+use twinops::{BinaryOp, ConfusionOptions, HistogramOptions, Limit, ViewMut};
 
 #[pyfunction]
 pub fn histogram(
     py: Python<'_>,
     x: &Tensor,
     bins: usize,
-    range: Option<(f64, f64)>,
+    range: Option<(Operand, Operand)>,
     f16_as_f32: bool,
+    finite: bool,
 ) -> PyResult<(Tensor, Tensor)> {
-    let options = histogram_options(bins, range, f16_as_f32);
+    let options = HistogramOptions::new(bins).f16_as_f32(f16_as_f32);
+    let options = with_range(if finite { options.finite() } else { options }, range)?;
     let result = x.device.run(py, || twinops::histogram(x.view(), options))?;
     Ok((Tensor::own(&x.device, result.counts)?, Tensor::own(&x.device, result.edges)?))
 }
 
-pub fn histogram_options(
-    bins: usize,
-    range: Option<(f64, f64)>,
-    f16_as_f32: bool,
-) -> HistogramOptions {
-    let options = HistogramOptions::new(bins).f16_as_f32(f16_as_f32);
-    range.map_or(options, |(low, high)| options.range(low, high))
+pub fn with_range(
+    options: HistogramOptions,
+    range: Option<(Operand, Operand)>,
+) -> PyResult<HistogramOptions> {
+    let limit = |end| match end {
+        Operand::Tensor(tensor) => Limit::try_from(tensor.get().view()).map_err(exception),
+        Operand::Bool(number) => Ok(Limit::plain_int(number.into())),
+        Operand::Int(number) => Ok(Limit::plain_int(number)),
+        Operand::Float(number) => Ok(Limit::plain_float(number)),
+    };
+    range.map_or(Ok(options), |(low, high)| Ok(options.typed_range(limit(low)?, limit(high)?)))
 }
 
 #[pyfunction]
-pub fn min_max(py: Python<'_>, x: &Tensor) -> PyResult<Tensor> {
-    Tensor::made(py, &x.device, || {
-        twinops::min_max(x.view())?.to_tensor().to_device(&x.device.inner)
-    })
+pub fn min_max(py: Python<'_>, x: &Tensor, finite: bool) -> PyResult<Tensor> {
+    let extremes = if finite { twinops::min_max_finite } else { twinops::min_max };
+    Tensor::made(py, &x.device, || extremes(x.view())?.to_tensor().to_device(&x.device.inner))
 }
 
 #[pyfunction]

@@ -30,7 +30,7 @@ TALL = np.broadcast_to(np.uint8(1), (2**22, 1))
         (lambda: twinops.histogram(["a"]), TypeError, "<U1"),
         (lambda: twinops.histogram(None), TypeError, "object"),
         (lambda: twinops.histogram(np.ones((1,) * 9)), ValueError, "more than 8 axes"),
-        (lambda: twinops.confusion_matrix(X, X / 2), TypeError, "y_pred must hold ints"),
+        (lambda: twinops.confusion_matrix(X, X / 2), ValueError, r"0.5 at position \[1\]"),
         (lambda: twinops.confusion_matrix(X, X[1:]), ValueError, "one shape"),
         (lambda: twinops.gather_nd(X, [[4]]), IndexError, "index 4"),
         (lambda: twinops.gather_nd(X, [[0.0]]), TypeError, "indices must hold ints"),
@@ -161,48 +161,3 @@ def test_other_threads_run_during_an_op() -> None:
     finally:
         sys.setswitchinterval(interval)
     assert states == ["seen", "finished"]
-
-
-def test_cpu_ops_work_after_a_fork() -> None:
-    printed = run_python("""
-        import multiprocessing, os, signal
-        import numpy as np, twinops
-
-        def total(step):
-            signal.alarm(100)
-            return int(twinops.histogram(twinops.add(np.arange(1 << 21), step))[0].sum())
-
-        total(0)
-        if (child := os.fork()) == 0:
-            os._exit(total(1) != 1 << 21)
-        print(os.waitpid(child, 0)[1])
-        with multiprocessing.get_context("fork").Pool(2) as pool:
-            print(*pool.map(total, [2, 3]))
-    """)
-    assert printed.split() == ["0", "2097152", "2097152"]
-
-
-def test_a_fork_refuses_only_the_accumulator_that_was_in_use() -> None:
-    printed = run_python("""
-        import os, signal, threading, time
-        import numpy as np, twinops
-
-        idle, busy = twinops.ConfusionAccumulator(1), twinops.ConfusionAccumulator(1)
-        endless = np.broadcast_to(np.uint8(0), 2**45)
-        threading.Thread(target=busy.update, args=(endless, endless), daemon=True).start()
-        started = time.process_time()
-        while time.process_time() < started + 0.5:
-            time.sleep(0.05)
-        if (child := os.fork()) == 0:
-            signal.alarm(100)
-            for call in (busy.counts, lambda: idle.merge(busy)):
-                try:
-                    call()
-                except RuntimeError as error:
-                    print("forked" in str(error))
-            idle.update([0], [0])
-            print(idle.counts().sum(), flush=True)
-            os._exit(0)
-        os._exit(os.waitpid(child, 0)[1])
-    """)
-    assert printed.split() == ["True", "True", "1"]

@@ -4,7 +4,7 @@ An op runs where its arrays live, without copying them, and returns arrays of th
 NumPy, PyTorch, CuPy or JAX.
 """
 
-from . import _native
+from . import _native, _rehearsal
 from ._accumulators import ConfusionAccumulator, HistogramAccumulator, Outliers
 from ._broadcast import (
     add,
@@ -51,6 +51,8 @@ from ._ops import (
 )
 
 __version__ = _native.VERSION
+
+_rehearsal.rehearse()
 
 __all__ = [
     "ConfusionAccumulator",

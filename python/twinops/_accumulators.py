@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, NDArray
 
-from . import _devices, _native
-from ._call import LABELS, Call, limits, natural, widened
+from . import _devices, _limits, _native
+from ._call import Call, natural, widened
 from ._libraries import Array, to_numpy
 from ._metrics import Metrics
 from ._native import Tensor
@@ -61,13 +61,12 @@ class ConfusionAccumulator:
     def update(self, y_true: Array, y_pred: Array) -> None:
         """Counts a batch of labels and predictions."""
         with Call("ConfusionAccumulator.update", y_true, y_pred, one_device=False) as call:
-            labels = call.ints("y_true", y_true, LABELS)
-            self._totals.update(labels, call.ints("y_pred", y_pred, LABELS))
+            self._totals.update(call.tensor(y_true), call.tensor(y_pred))
 
     def update_scores(self, y_true: Array, scores: Array, axis: int = 1) -> None:
         """As `update(y_true, scores.argmax(axis))`, in one pass."""
         with Call("ConfusionAccumulator.update_scores", y_true, scores, one_device=False) as call:
-            labels, tensor = call.ints("y_true", y_true, LABELS), call.tensor(scores)
+            labels, tensor = call.tensor(y_true), call.tensor(scores)
             axis = normalize_axis_index(axis, len(tensor.shape), call.op)
             self._totals.update_scores(labels, tensor, axis)
 
@@ -86,8 +85,8 @@ class ConfusionAccumulator:
         return to_numpy(self._totals.counts())
 
     def metrics(self) -> Metrics:
-        """The scores of the samples so far."""
-        return Metrics._around(self._totals.metrics())
+        """The scores of the samples so far. The class `ignore_label` has none."""
+        return Metrics._around(self._totals.metrics(), self._options[1])
 
     def to(self, device: object) -> Self:
         """A copy on `device`."""
@@ -112,10 +111,17 @@ class Outliers(NamedTuple):
 
 class Binning(NamedTuple):
     bins: int
-    range: tuple[float, float] | None
+    range: _limits.Range | None
     extremes: bytes | None
     dtype: str
     f16_as_f32: bool
+    format: int = 1
+    """Format 1 has no such field, and made Python floats of any range. Format 2 keeps dtypes."""
+
+    def arguments(self) -> tuple[object, ...]:
+        """Whatever the dtypes of the range were."""
+        ends = self.range and (float(self.range[0]), float(self.range[1]))
+        return self.bins, ends, self.extremes, self.dtype, self.f16_as_f32
 
 
 def dtype_name(dtype: Any) -> str:
@@ -128,7 +134,8 @@ class HistogramAccumulator:
 
     Give it a `range` and the batches' `dtype`. Or give it as `range_of` an array with the data's
     extremes, such as the `min_max` of each batch joined together, and it has the bins that NumPy
-    would choose for all the data. `counts` and `outliers` are totals to start from.
+    would choose for all the data, or with `finite` for its finite values. `counts` and
+    `outliers` are totals to start from.
     """
 
     def __init__(
@@ -142,17 +149,19 @@ class HistogramAccumulator:
         device: object = "cpu",
         counts: Array | None = None,
         outliers: tuple[int, int, int] = (0, 0, 0),
+        finite: bool = False,
     ) -> None:
         with Call("HistogramAccumulator", range_of) as call:
             if range_of is None and range is not None and dtype is not None:
                 extremes, dtype = None, dtype_name(dtype)
             elif range_of is not None and range is None and dtype is None:
-                ends = _native.min_max(call.tensor(range_of))
+                ends = _native.min_max(call.tensor(range_of), finite)
                 extremes, dtype = ends.to_bytes(), ends.dtype
             else:
                 raise TypeError("give either range and dtype, or range_of")
-            bins, range = natural("bins", bins), limits(range)
-        self._start(Binning(bins, range, extremes, dtype, f16_as_f32), device, counts, outliers)
+            bins, range = natural("bins", bins), _limits.limits(range)
+        binning = Binning(bins, range, extremes, dtype, f16_as_f32, format=2)
+        self._start(binning, device, counts, outliers)
 
     def _start(
         self, binning: Binning, device: object, counts: Array | None, outliers: tuple[int, int, int]
@@ -162,7 +171,11 @@ class HistogramAccumulator:
             if counts is None and any(outliers):
                 counts = np.zeros(binning.bins, np.int64)
             self._totals = _native.HistogramAccumulator(
-                self._device, binning, starting_counts(call, counts), Outliers(*outliers)
+                self._device,
+                binning,
+                _limits.native(binning.range),
+                starting_counts(call, counts),
+                Outliers(*outliers),
             )
 
     @property
@@ -180,8 +193,20 @@ class HistogramAccumulator:
     def merge(self, other: "HistogramAccumulator") -> Self:
         """Adds the counts of another with the same bins, from any device, and returns this one."""
         check_same_class(self, other)
+        if other is not self and self._differs_only_in_form(other):
+            other = self._restore(self._binning, "cpu", *other._totals_now())
         self._totals.merge(other._totals)
         return self
+
+    def _differs_only_in_form(self, other: "HistogramAccumulator") -> bool:
+        """Whether the ranges are the same numbers in other types, and mean the same bins."""
+        ours, theirs = self._binning, other._binning
+        types = {tuple(map(type, binning.range or ())) for binning in (ours, theirs)}
+        if len(types) == 1 or ours.arguments() != theirs.arguments():
+            return False
+        # A pickle of format 1 has lost its dtypes, so its edges may differ in their last bits.
+        is_old = 1 in (ours.format, theirs.format)
+        return is_old or np.array_equal(self.histogram()[1], other.histogram()[1])
 
     def reset(self) -> None:
         """Sets the counts and outliers to zero."""

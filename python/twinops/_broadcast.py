@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from . import _native
-from ._call import INTS, LABELS, Call, widened
+from ._call import INTS, Call, widened
 from ._devices import CPU
 from ._libraries import Array
 from ._native import Tensor
@@ -111,22 +111,12 @@ def loop_dtype(ufunc: np.ufunc, x: Kind, y: Kind) -> str:
     return str(ufunc.resolve_dtypes((first, second, None))[0].name)
 
 
-def across_signs(ufunc: np.ufunc, x: Tensor, y: Tensor) -> Step:
-    """Compares int64 with uint64 exactly, where the library would meet them in float64."""
-    bits = _native.binary(ufunc.__name__, x.reinterpret("uint64"), y.reinterpret("uint64"))
-    signed, if_negative = (x, ufunc(-1, 0)) if x.dtype == "int64" else (y, ufunc(0, -1))
-    if if_negative:
-        return "or", bits, _native.binary("less", signed, 0)
-    return "and", bits, _native.binary("greater_equal", signed, 0)
-
-
 def as_numpy(ufunc: np.ufunc, op: str, x: Operand, y: Operand) -> Step:
     """The step that gives NumPy's answer. Only ints and bools can need more than `op` itself."""
-    if op in COMPARISONS and isinstance(x, Tensor) and isinstance(y, Tensor):
-        return (
-            across_signs(ufunc, x, y) if {x.dtype, y.dtype} == {"int64", "uint64"} else (op, x, y)
-        )
-    if op in (*COMPARISONS, "and", "or", "xor") or (common := promoted(x, y)) not in LABELS:
+    if op in (*COMPARISONS, "and", "or", "xor") or (common := promoted(x, y)) not in (
+        "bool",
+        *INTS,
+    ):
         return op, x, y
     dtype = loop_dtype(ufunc, kind(x), kind(y))
     if dtype == common:

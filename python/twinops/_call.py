@@ -12,7 +12,6 @@ from ._libraries import Array, foreign, from_numpy, to_numpy
 from ._native import Tensor
 
 INTS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
-LABELS = ("bool", *INTS)
 REFUSALS = (BufferError, OverflowError, TypeError, ValueError)
 INNER_OP = re.compile(r"^[\w:]+: ")
 
@@ -56,9 +55,15 @@ class Call:
             raise ValueError(f"the arrays are on two devices, {names}; move one")
         return tensor.to_device(self.device)
 
-    def ints(self, name: str, value: Array, dtypes: tuple[str, ...] = INTS) -> Tensor:
+    def moved(self, array: Array) -> Tensor:
+        """A NumPy array that was made for this call, on the call's device."""
+        tensor = from_numpy(array)
+        self._loans.append(tensor)
+        return tensor if self.device is CPU else tensor.to_device(self.device)
+
+    def ints(self, name: str, value: Array) -> Tensor:
         tensor = self.tensor(value)
-        if tensor.dtype in dtypes:
+        if tensor.dtype in INTS:
             return tensor
         # NumPy makes floats of an empty list, which holds none.
         if isinstance(value, list | tuple) and 0 in tensor.shape:
@@ -97,13 +102,3 @@ def natural(name: str, value: SupportsIndex) -> int:
     if not 0 <= number < 2**63:
         raise ValueError(f"{name} must not be negative or past 2^63, but is {number}")
     return number
-
-
-def limits(range: Array) -> tuple[float, float] | None:
-    if range is None:
-        return None
-    try:
-        low, high = range
-        return float(low), float(high)
-    except (TypeError, ValueError):
-        raise ValueError(f"the range must be (low, high), not {range!r}") from None

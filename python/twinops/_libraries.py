@@ -18,7 +18,9 @@ DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
 
 def from_numpy(value: object) -> Tensor:
     """Copies only what is not yet an array, is misaligned or has the other byte order."""
-    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+    # Naming `np.ma` would import it, and a fork during an import leaves its lock held.
+    masked_array = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
+    if isinstance(value, masked_array) and np.ma.is_masked(value):
         raise TypeError("the array's mask would be lost; use its filled() or compressed()")
     array = np.asarray(value)
     is_brain_float = array.dtype.kind == "V" and array.dtype.name == "bfloat16"

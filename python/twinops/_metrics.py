@@ -1,6 +1,8 @@
 """The scores of a confusion matrix."""
 
-from typing import Literal, Self, TypeAlias, overload
+import operator
+from collections.abc import Callable
+from typing import Literal, Self, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,8 @@ from ._devices import CPU
 from ._libraries import Array, to_numpy
 
 Average: TypeAlias = Literal["macro", "micro", "weighted"]
+
+PICKLE_FORMAT = 1
 
 
 class Score:
@@ -34,17 +38,28 @@ class Metrics:
 
     `f1()` and the like give each class's score, and `f1("macro")`, "micro" or "weighted" a mean.
     An undefined score is NaN and is left out of means, as with `zero_division=numpy.nan`.
+    So are the scores of the class `ignore_label`, as with `labels=` set to the other classes.
     """
 
-    def __init__(self, matrix: Array) -> None:
+    def __init__(self, matrix: Array, ignore_label: SupportsIndex | None = None) -> None:
         with Call("Metrics", matrix) as call:
-            self._metrics = _native.Metrics(widened(call.tensor(matrix), "int64"))
+            self._ignored = None if ignore_label is None else operator.index(ignore_label)
+            self._metrics = _native.Metrics(widened(call.tensor(matrix), "int64"), self._ignored)
 
     @classmethod
-    def _around(cls, metrics: _native.Metrics) -> Self:
+    def _around(cls, metrics: _native.Metrics, ignored: int | None) -> Self:
         wrapper = cls.__new__(cls)
-        wrapper._metrics = metrics
+        wrapper._metrics, wrapper._ignored = metrics, ignored
         return wrapper
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
+        return self._restore, (PICKLE_FORMAT, to_numpy(self._metrics.matrix(CPU)), self._ignored)
+
+    @classmethod
+    def _restore(cls, version: int, matrix: Array, ignored: int | None) -> Self:
+        if version != PICKLE_FORMAT:
+            raise ValueError(f"Metrics: the pickle is of format {version}; update twinops")
+        return cls(matrix, ignored)
 
     @property
     def precision(self) -> Score:

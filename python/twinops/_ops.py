@@ -3,29 +3,39 @@
 from collections.abc import Callable
 from typing import SupportsIndex
 
-from . import _native
-from ._call import LABELS, Call, limits, natural, widened
+from . import _limits, _native
+from ._call import Call, natural, widened
+from ._codes import of_one_dtype
 from ._libraries import Array
 from ._native import Tensor
 
 
 def histogram(
-    x: Array, bins: SupportsIndex = 10, range: Array | None = None, *, f16_as_f32: bool = False
+    x: Array,
+    bins: SupportsIndex = 10,
+    range: Array | None = None,
+    *,
+    f16_as_f32: bool = False,
+    finite: bool = False,
 ) -> tuple[Array, Array]:
     """The counts and edges of `numpy.histogram`, for a number of equal bins.
 
     `f16_as_f32` bins float16 data as float32, whose edges do not run out at a thousand bins.
+    With `finite` and no `range`, the range is that of the finite values.
     """
     with Call("histogram", x) as call:
-        bins, range = natural("bins", bins), limits(range)
-        counts, edges = _native.histogram(call.tensor(x), bins, range, f16_as_f32)
+        bins, ends = natural("bins", bins), _limits.native(_limits.limits(range))
+        counts, edges = _native.histogram(call.tensor(x), bins, ends, f16_as_f32, finite)
         return call.result(counts), call.result(edges)
 
 
-def min_max(x: Array) -> Array:
-    """`[min, max]` in the dtype of `x`, or an empty array if `x` is empty."""
+def min_max(x: Array, *, finite: bool = False) -> Array:
+    """`[min, max]` in the dtype of `x`, or an empty array if `x` is empty.
+
+    With `finite`, NaN and infinities are left out.
+    """
     with Call("min_max", x) as call:
-        return call.result(_native.min_max(call.tensor(x)))
+        return call.result(_native.min_max(call.tensor(x), finite))
 
 
 def confusion_matrix(
@@ -39,14 +49,15 @@ def confusion_matrix(
 ) -> Array:
     """scikit-learn's confusion matrix with `labels=range(num_classes)`, for arrays of any rank.
 
+    Labels may be whole floats, and the shapes may differ by axes of length 1.
     Without `num_classes`, the largest label or prediction is the last class. Samples whose true
     label is `ignore_label` are dropped. Any other value outside the classes is a ValueError, unless
     `skip_out_of_range` drops its sample too.
     """
     with Call("confusion_matrix", y_true, y_pred, sample_weight) as call:
         matrix = _native.confusion_matrix(
-            call.ints("y_true", y_true, LABELS),
-            call.ints("y_pred", y_pred, LABELS),
+            call.tensor(y_true),
+            call.tensor(y_pred),
             None if num_classes is None else natural("num_classes", num_classes),
             None if sample_weight is None else call.tensor(sample_weight),
             ignore_label,
@@ -67,17 +78,9 @@ def gather_nd(data: Array, indices: Array, batch_dims: SupportsIndex = 0) -> Arr
         )
 
 
-def _codes(call: Call, x: Array, y: Array) -> tuple[Tensor, Tensor]:
-    first, second = call.ints("a code", x), call.ints("a code", y)
-    if first.dtype != second.dtype:
-        found = f"{first.dtype} and {second.dtype}"
-        raise TypeError(f"the codes must have one dtype, not {found}")
-    return first, second
-
-
 def _distances(op: Callable[[Tensor, Tensor], Tensor], x: Array, y: Array) -> Array:
     with Call(op.__name__, x, y) as call:
-        return call.result(op(*_codes(call, x, y)))
+        return call.result(op(*of_one_dtype(call, x, y)))
 
 
 def hamming(x: Array, y: Array) -> Array:
@@ -99,10 +102,11 @@ def hamming_search(codes: Array, queries: Array, k: SupportsIndex) -> tuple[Arra
     """The distances and ids of each query's `k` nearest codes, as faiss's IndexBinaryFlat gives.
 
     The nearest comes first, and ties go to the lower id. Past the last code the id is -1.
+    Codes of one axis are hashes, one number each. A single query gives results of one axis.
     """
     with Call("hamming_search", codes, queries) as call:
         k = natural("k", k)
-        distances, ids = _native.hamming_search(*_codes(call, codes, queries), k)
+        distances, ids = _native.hamming_search(*of_one_dtype(call, codes, queries), k)
         return call.result(distances), call.result(ids)
 
 

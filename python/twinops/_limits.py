@@ -1,0 +1,51 @@
+"""The ends of a histogram's range, which keep their dtypes as they do in NumPy."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._call import INTS, Call, widened
+from ._devices import CPU
+from ._libraries import Array, from_numpy, to_numpy
+from ._native import Tensor
+
+Limit: TypeAlias = int | float | np.number[Any] | np.bool
+Range: TypeAlias = tuple[Limit, Limit]
+NativeRange: TypeAlias = tuple[Tensor | int | float, Tensor | int | float]
+
+NUMPY_TYPES = ("bool", *INTS, "float16", "bfloat16", "float32", "float64")
+
+
+def _limit(end: Array) -> Limit:
+    if type(end) is float or (type(end) is int and abs(end) < 2**64):
+        return end
+    dtype = getattr(end, "dtype", None)
+    if dtype is None or (isinstance(dtype, np.dtype) and dtype.name not in NUMPY_TYPES):
+        return float(end)
+    if isinstance(end, np.number):
+        return end
+    end = end.detach() if hasattr(end, "detach") else end
+    with Call("range", end) as call:
+        tensor = call.tensor(end)
+        # The copy also makes a result of a borrowed array, and only results are exported.
+        copy = widened(tensor, "float32") if tensor.dtype == "bfloat16" else tensor.to_device(CPU)
+        scalar: Limit = to_numpy(copy).reshape(())[()]
+        return scalar
+
+
+def limits(range: Array) -> Range | None:
+    """As Python numbers or NumPy scalars, from those or from any library's arrays."""
+    if range is None:
+        return None
+    try:
+        low, high = range
+        return _limit(low), _limit(high)
+    except (TypeError, ValueError):
+        raise ValueError(f"the range must be (low, high), not {range!r}") from None
+
+
+def native(range: Range | None) -> NativeRange | None:
+    if range is None:
+        return None
+    low, high = (from_numpy(end) if isinstance(end, np.generic) else end for end in range)
+    return low, high

@@ -1,0 +1,27 @@
+"""Tiny calls at import, so that nothing is left to be set up by a program's first call.
+
+pyo3 fills its cells of types and names on first use, and lets go of the GIL while it holds one. A
+child that is forked at that moment would wait for the cell for ever.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+
+from ._accumulators import ConfusionAccumulator, HistogramAccumulator
+from ._broadcast import add
+from ._ops import confusion_matrix, hamming_search, histogram
+
+
+def rehearse() -> None:
+    """One call for each way in which values and errors cross to the native module."""
+    x = np.zeros(1, np.int64)
+    for operand in (x, True, 1, 1.0):
+        add(x, operand)
+    histogram(x, 1, (0, np.float64(1)), f16_as_f32=np.True_)  # type: ignore[arg-type]
+    hamming_search(x, x, 1)
+    HistogramAccumulator(1, range_of=x).quantiles(0)
+    ConfusionAccumulator(1, 0).metrics().f1()
+    for ignored in (2**127, ""):
+        with suppress(OverflowError, TypeError):
+            confusion_matrix(x, x, ignore_label=ignored)  # type: ignore[arg-type]
