@@ -1,10 +1,11 @@
 //! Where tensors live and ops run.
 
-use crate::gpu::{self, Gpu, Neighbours};
+use crate::checks::settle_deferred;
 use crate::{Error, Result};
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
+use twinops_runtime::{Gpu, GpuInfo, OtherStreams, cuda};
 
 /// The CPU, or a GPU with one stream of work and a pool of memory. Clones are the same device.
 ///
@@ -16,20 +17,6 @@ use std::sync::Arc;
 /// If the parent had used a GPU, every GPU call fails with [`Error::NoDevice`], and drops do nothing.
 #[derive(Clone)]
 pub struct Device(Option<Arc<Gpu>>);
-
-/// A GPU that the driver reports.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GpuInfo {
-    /// The number to give [`Device::cuda`].
-    pub ordinal: usize,
-    /// The card's name.
-    pub name: String,
-    /// Major and minor version. The kernels need 7.5 or later.
-    pub compute_capability: (u32, u32),
-    /// The size of its memory.
-    pub memory_bytes: usize,
-}
 
 impl Device {
     /// The CPU. Ops run on their twins, in rayon's current thread pool.
@@ -43,7 +30,7 @@ impl Device {
     /// [`Error::NoDevice`] if there is no such card or no driver, or in a build without the cargo
     /// feature `cuda`.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        gpu::cuda::shared(ordinal).map(Self::from_gpu)
+        Ok(Self::from_gpu(cuda::shared(ordinal)?))
     }
 
     /// A new device that queues its work on another library's `CUstream`. Null is the legacy
@@ -57,7 +44,7 @@ impl Device {
     /// tensors. It must be one stream for all threads, so not `CU_STREAM_PER_THREAD`.
     pub unsafe fn cuda_on_stream(ordinal: usize, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's contract.
-        unsafe { gpu::cuda::on_stream(ordinal, stream) }.map(Self::from_gpu)
+        Ok(Self::from_gpu(unsafe { cuda::on_stream(ordinal, stream) }?))
     }
 
     /// The first GPU that works, or else the CPU.
@@ -72,7 +59,7 @@ impl Device {
     /// [`Error::InvalidArgument`] for limits that no kernel could run under.
     #[cfg(feature = "sim")]
     pub fn simulator(options: crate::SimulatorOptions) -> Result<Self> {
-        gpu::sim::open(options, None).map(Self::from_gpu)
+        Ok(Self::from_gpu(twinops_runtime::sim::open(options, None)?))
     }
 
     /// For twinops' own tests. It is no part of the API.
@@ -82,7 +69,7 @@ impl Device {
         options: crate::SimulatorOptions,
         probe: &crate::Probe,
     ) -> Result<Self> {
-        gpu::sim::open(options, Some(probe.clone())).map(Self::from_gpu)
+        Ok(Self::from_gpu(twinops_runtime::sim::open(options, Some(probe.clone()))?))
     }
 
     /// The machine's CUDA GPUs: at least one.
@@ -90,7 +77,7 @@ impl Device {
     /// # Errors
     /// [`Error::NoDevice`], which says why there are none.
     pub fn gpus() -> Result<Vec<GpuInfo>> {
-        gpu::cuda::list()
+        Ok(cuda::list()?)
     }
 
     /// Whether this is the CPU.
@@ -103,8 +90,8 @@ impl Device {
     /// # Errors
     /// The first error of this thread's deferred checks, or a failure of the driver.
     pub fn synchronize(&self) -> Result<()> {
-        gpu::settle_deferred()?;
-        self.gpu().map_or(Ok(()), |gpu| gpu.wait())
+        settle_deferred()?;
+        Ok(self.gpu().map_or(Ok(()), |gpu| gpu.wait())?)
     }
 
     /// Gives the pool's unused memory back to the driver, for other libraries to use.
@@ -117,7 +104,7 @@ impl Device {
     /// The `CUstream` that a CUDA device queues its work on, for another library to order its own
     /// work against. It lives as long as the device.
     pub fn cuda_stream(&self) -> Option<*mut c_void> {
-        self.neighbours().map(Neighbours::work_stream)
+        self.other_streams().map(OtherStreams::work_stream)
     }
 
     /// Has what is queued on another `CUstream` from now on wait for this device's work so far. The
@@ -130,7 +117,7 @@ impl Device {
     /// The stream must be alive, and belong to this card's primary context.
     pub unsafe fn precede_stream(&self, stream: *mut c_void) -> Result<()> {
         // SAFETY: the caller's contract.
-        self.neighbours().map_or(Ok(()), |neighbours| unsafe { neighbours.precede(stream) })
+        Ok(self.other_streams().map_or(Ok(()), |others| unsafe { others.precede(stream) })?)
     }
 
     /// As [`precede_stream`](Self::precede_stream), for every stream on the card. With a driver
@@ -139,7 +126,7 @@ impl Device {
     /// # Errors
     /// A failure of the driver, as when a stream is being captured into a graph.
     pub fn precede_all_streams(&self) -> Result<()> {
-        self.neighbours().map_or(Ok(()), Neighbours::precede_all)
+        Ok(self.other_streams().map_or(Ok(()), OtherStreams::precede_all)?)
     }
 
     /// Has this device's work from now on wait for all that is queued on the card. Call it before
@@ -149,11 +136,11 @@ impl Device {
     /// # Errors
     /// As for [`precede_all_streams`](Self::precede_all_streams).
     pub fn follow_all_streams(&self) -> Result<()> {
-        self.neighbours().map_or(Ok(()), Neighbours::follow_all)
+        Ok(self.other_streams().map_or(Ok(()), OtherStreams::follow_all)?)
     }
 
-    fn neighbours(&self) -> Option<&dyn Neighbours> {
-        self.gpu()?.neighbours()
+    fn other_streams(&self) -> Option<&dyn OtherStreams> {
+        self.gpu()?.other_streams()
     }
 
     fn from_gpu(gpu: Arc<Gpu>) -> Self {

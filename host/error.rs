@@ -155,6 +155,18 @@ pub enum Error {
     },
 }
 
+impl From<twinops_runtime::Error> for Error {
+    fn from(error: twinops_runtime::Error) -> Self {
+        use twinops_runtime::Error::*;
+        match error {
+            InvalidArgument { op, reason } => Self::InvalidArgument { op, reason },
+            OutOfMemory { device, bytes } => Self::out_of_memory(device, bytes),
+            NoDevice { reason } => Self::NoDevice { reason },
+            Driver { action, reason } => Self::Driver { action, reason },
+        }
+    }
+}
+
 fn describe_stray(input: &str, label: i128, classes: usize) -> String {
     let fault = if label < 0 { "is negative".into() } else { format!("is outside 0..{classes}") };
     let advice = "; if it marks samples to leave out, give it as ignore_label";

@@ -5,12 +5,12 @@
 //!
 //! | Op | Functions |
 //! |---|---|
-//! | Histogram | [`histogram()`]; over many batches [`HistogramAccumulator`]; [`min_max`] |
+//! | Histogram | [`histogram`]; over many batches [`HistogramAccumulator`]; [`min_max`] |
 //! | Confusion matrix | [`confusion_matrix`]; over many batches [`ConfusionAccumulator`]; [`Metrics`] |
 //! | GatherND | [`gather_nd`] |
-//! | Hamming distance | [`hamming()`], [`hamming_rows`], [`hamming_pairs`] |
-//! | Search of binary codes | [`hamming_search`], [`pack_bits()`] |
-//! | Broadcasting | [`broadcast()`] with a [`BinaryOp`] |
+//! | Hamming distance | [`hamming`], [`hamming_rows`], [`hamming_pairs`] |
+//! | Search of binary codes | [`hamming_search`] |
+//! | Broadcasting | [`broadcast`] with a [`BinaryOp`] |
 //!
 //! ```
 //! use twinops::{BinaryOp, Device, View, broadcast, histogram};
@@ -29,52 +29,57 @@
 //! | `sim` | `Device::simulator`, which runs the GPU kernels on the CPU under checks |
 #![warn(missing_docs)]
 
-mod broadcast;
-mod confusion;
-mod counts;
-mod cpu;
-mod device;
-mod element;
+// The floors, from the lowest. Each uses only those before it.
 mod error;
-mod fault;
-mod fork;
-mod gather;
-#[cfg_attr(not(any(all(feature = "cuda", target_os = "linux"), feature = "sim")), allow(dead_code))]
-mod gpu;
-mod hamming;
-mod histogram;
-mod pack_bits;
-mod promotion;
-mod search;
-mod space;
-mod tensor;
-mod totals;
 
-pub use broadcast::{BinaryOp, OpFamily, Operand, broadcast, broadcast_in_place, broadcast_into};
-pub use confusion::{
+mod cpu;
+mod dtype;
+mod layout;
+
+mod checks;
+mod device;
+
+mod tensor;
+
+mod elementwise;
+
+mod copy;
+
+mod common;
+
+mod ops;
+
+pub use checks::defer_checks;
+pub use device::Device;
+pub use dtype::Element;
+pub use error::{Error, Result};
+pub use half::{bf16, f16};
+pub use ops::broadcast::{
+    BinaryOp, OpFamily, Operand, broadcast, broadcast_in_place, broadcast_into,
+};
+pub use ops::confusion::{
     Average, ConfusionAccumulator, ConfusionOptions, Metrics, MetricsOptions, Normalize, Score,
     confusion_matrix, confusion_matrix_into,
 };
-pub use device::{Device, GpuInfo};
-pub use element::Element;
-pub use error::{Error, Result};
-pub use gather::{gather_nd, gather_nd_into};
-pub use gpu::defer_checks;
-pub use half::{bf16, f16};
-pub use hamming::{
+pub use ops::gather::{gather_nd, gather_nd_into};
+pub use ops::hamming::{
     hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into,
 };
-pub use histogram::{
+pub use ops::histogram::{
     Histogram, HistogramAccumulator, HistogramOptions, Limit, MinMax, Outliers, histogram,
     histogram_into, min_max, min_max_finite,
 };
-pub use pack_bits::pack_bits;
-pub use search::{Neighbors, hamming_search};
+pub use ops::pack_bits::pack_bits;
+pub use ops::search::{Neighbors, hamming_search};
 pub use tensor::{Tensor, View, ViewMut};
 pub use twinops_kernels::dtype::DType;
+pub use twinops_runtime::GpuInfo;
 
 #[cfg(feature = "sim")]
-pub use gpu::sim::{Probe, SimulatorOptions};
+pub use twinops_runtime::sim::{Probe, SimulatorOptions};
+
+#[cfg(feature = "cuda")]
+include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,56 +1,15 @@
-//! What the twins share: access to a tensor's memory, and the split of work between threads.
+//! The host's memory and threads.
 
-pub(crate) mod capacity;
-pub(crate) mod reader;
+pub(crate) mod memory;
 pub(crate) mod streaming;
-pub(crate) mod tally;
 mod threads;
 
+pub(crate) use memory::{Usage, zeroed_vec, zeroed_vec_for};
 pub(crate) use threads::{in_pool, map_ranges, on_threads, pool_depth, thread_count};
 
-use crate::Result;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 use std::ops::Range;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
-
-/// How much of an allocation is likely to be written.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Usage {
-    /// Most of it. Faulting it in 4 KB at a time would take longer than computing it.
-    Dense,
-    /// Scattered cells, each of which would cost a huge page.
-    Sparse,
-}
-
-pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    zeroed_vec_for(Usage::Dense, len)
-}
-
-pub(crate) fn zeroed_vec_for<T: Zeroable>(usage: Usage, len: usize) -> Result<Vec<T>> {
-    let bytes = len.saturating_mul(size_of::<T>());
-    capacity::check(bytes)?;
-    let zeros = bytemuck::try_zeroed_vec(len).map_err(|()| capacity::no_room(bytes))?;
-    choose_page_size(&zeros, usage);
-    Ok(zeros)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn choose_page_size<T>(_: &[T], _: Usage) {}
-
-#[cfg(target_os = "linux")]
-fn choose_page_size<T>(memory: &[T], usage: Usage) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let skipped = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-    let bytes = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if bytes > 0 {
-        let start = memory.as_ptr().wrapping_byte_add(skipped).cast_mut().cast();
-        let advice =
-            if usage == Usage::Dense { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
-        // SAFETY: the pages lie within `memory`, and the advice changes none of their contents.
-        // If it is refused, the pages stay as they are.
-        unsafe { libc::madvise(start, bytes, advice) };
-    }
-}
 
 /// # Safety
 /// `len` contiguous elements of a CPU tensor must start at `address`, and nothing may write them

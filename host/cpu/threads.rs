@@ -1,10 +1,10 @@
 //! Splitting work between the threads of rayon's pool.
 
-use crate::fork::{self, FirstUse};
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use twinops_runtime::fork::{self, FirstUse};
 
 thread_local! {
     static POOL_DEPTH: Cell<usize> = const { Cell::new(0) };

@@ -1,17 +1,15 @@
 //! Tensors, and views of them.
 
-pub(crate) mod layout;
-#[cfg(feature = "ndarray")]
-mod ndarray;
-mod overlap;
-mod transfer;
+mod space;
 mod view;
 
+use crate::layout::Layout;
 use crate::{DType, Device, Element, Error, Result, cpu};
-use layout::Layout;
 use std::ffi::c_void;
 use std::fmt;
 use std::ops::RangeBounds;
+#[cfg(feature = "ndarray")]
+pub(crate) use view::on_cpu;
 pub use view::{View, ViewMut};
 
 /// An array of one [`DType`] and rank 0 to 8, on one [`Device`].
@@ -61,6 +59,19 @@ impl Tensor {
         let address = data.as_mut_ptr().expose_provenance();
         let owner: Box<dyn Send + Sync> = Box::new(data);
         Ok(Self { device: Device::cpu(), dtype: T::DTYPE, layout, address, _owner: Some(owner) })
+    }
+
+    /// A CPU tensor that holds a copy of little-endian bytes in row-major order.
+    ///
+    /// # Errors
+    /// If the shape does not hold exactly that many bytes.
+    pub fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Self> {
+        const OP: &str = "from_bytes";
+        layout_of_bytes(OP, bytes, dtype, shape)?;
+        let tensor = Self::unfilled(OP, &Device::cpu(), dtype, shape)?;
+        // SAFETY: the tensor is new, contiguous and of that many bytes.
+        unsafe { cpu::slice_mut(tensor.address, bytes.len()) }.copy_from_slice(bytes);
+        Ok(tensor)
     }
 
     /// A tensor over another library's memory. `strides` are in elements. `owner` is dropped once
@@ -139,7 +150,7 @@ impl Tensor {
         let explained = |error: Error| error.while_making(op, dtype, shape);
         let (address, owner): (_, Box<dyn Send + Sync>) = match device.gpu() {
             Some(gpu) => {
-                let buffer = gpu.buffer(bytes).map_err(explained)?;
+                let buffer = gpu.buffer(bytes).map_err(|error| explained(error.into()))?;
                 (buffer.address(), Box::new(buffer))
             }
             None => {
@@ -151,6 +162,13 @@ impl Tensor {
             }
         };
         Ok(Self { device: device.clone(), dtype, layout, address, _owner: Some(owner) })
+    }
+
+    /// Refuses an op's two results, allocated but not yet written, if the host could hold each but
+    /// not both. A card's memory is counted as it is allocated.
+    pub(crate) fn check_room_for_both(&self, other: &Self) -> Result<()> {
+        let bytes = if self.device.is_cpu() { self.byte_len() + other.byte_len() } else { 0 };
+        cpu::memory::check_room(bytes)
     }
 
     /// The device that holds the elements.
@@ -191,6 +209,16 @@ impl Tensor {
     /// The address, on its device, of the element with all indices 0.
     pub fn as_ptr(&self) -> *const c_void {
         std::ptr::with_exposed_provenance(self.address)
+    }
+
+    /// The elements without a copy, if they are of type `T`, contiguous and on the CPU.
+    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        if T::DTYPE != self.dtype || !self.device.is_cpu() || !self.is_contiguous() {
+            return None;
+        }
+        // SAFETY: the elements are contiguous and on the CPU, and writing them needs `&mut`.
+        let bytes: &[u8] = unsafe { cpu::slice(self.address, self.byte_len()) };
+        bytemuck::checked::try_cast_slice(bytes).ok()
     }
 
     /// A view of the whole tensor.
@@ -243,7 +271,7 @@ impl Tensor {
 
     /// The same memory from `offset` elements on, without its owner. The caller ties the result to
     /// a borrow of that memory.
-    fn alias(&self, layout: Layout, offset: isize) -> Self {
+    pub(crate) fn alias(&self, layout: Layout, offset: isize) -> Self {
         let address = self.address.wrapping_add_signed(offset * self.dtype.size() as isize);
         Self { device: self.device.clone(), dtype: self.dtype, layout, address, _owner: None }
     }
@@ -256,6 +284,21 @@ impl Tensor {
     pub(crate) fn byte_stride(&self, axis: usize) -> isize {
         self.layout.strides[axis] * self.dtype.size() as isize
     }
+}
+
+fn layout_of_bytes(
+    op: &'static str,
+    bytes: &[u8],
+    dtype: DType,
+    shape: &[usize],
+) -> Result<Layout> {
+    let layout = Layout::contiguous(op, shape)?;
+    let needed = layout.len() * dtype.size();
+    if bytes.len() != needed {
+        let reason = format!("{dtype} {shape:?} takes {needed} bytes, not {}", bytes.len());
+        return Err(Error::invalid(op, reason));
+    }
+    Ok(layout)
 }
 
 /// The address of `len` borrowed elements. With none, a dangling or null pointer will do.

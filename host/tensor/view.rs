@@ -1,7 +1,7 @@
 //! Borrowed tensors.
 
-use super::layout::Layout;
 use super::{Tensor, aligned_address};
+use crate::layout::Layout;
 use crate::{DType, Device, Element, Error, Result};
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -26,12 +26,12 @@ pub struct View<'a>(Tensor, PhantomData<&'a ()>);
 #[derive(Debug)]
 pub struct ViewMut<'a>(Tensor, PhantomData<&'a mut ()>);
 
-pub(super) fn on_cpu(address: usize, dtype: DType, layout: Layout) -> Tensor {
+pub(crate) fn on_cpu(address: usize, dtype: DType, layout: Layout) -> Tensor {
     Tensor { device: Device::cpu(), dtype, layout, address, _owner: None }
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(alias: Tensor) -> Self {
+    pub(crate) fn new(alias: Tensor) -> Self {
         Self(alias, PhantomData)
     }
 
@@ -51,7 +51,7 @@ impl<'a> View<'a> {
     /// size. [`Tensor::from_bytes`] copies bytes of any alignment.
     pub fn from_bytes(bytes: &'a [u8], dtype: DType, shape: &[usize]) -> Result<Self> {
         const OP: &str = "from_bytes";
-        let layout = super::transfer::layout_of_bytes(OP, bytes, dtype, shape)?;
+        let layout = super::layout_of_bytes(OP, bytes, dtype, shape)?;
         let address = aligned_address(OP, bytes.as_ptr(), dtype, layout.len())?;
         Ok(Self::new(on_cpu(address, dtype, layout)))
     }
@@ -96,7 +96,7 @@ impl<'a> View<'a> {
 }
 
 impl<'a> ViewMut<'a> {
-    pub(super) fn new(alias: Tensor) -> Self {
+    pub(crate) fn new(alias: Tensor) -> Self {
         Self(alias, PhantomData)
     }
 

@@ -1,92 +1,12 @@
-//! How a kernel reports bad data without a trap.
+//! Finding the element behind an alarm.
 //!
 //! An op's kernels only raise an [`Alarm`], which costs them almost nothing. The op's instance of
 //! [`find`] then searches in row-major order for the first element that breaks its [`Rule`].
 
-use crate::device::{Global, thread};
 use crate::dtype::DType;
 use crate::index::MAX_RANK;
-use bytemuck::{Pod, Zeroable};
-use core::mem::offset_of;
-
-/// The most elements in a tensor. A position, an operand and 16 bits of a value then fit one word.
-pub const MAX_ELEMENTS: u64 = 1 << 46;
-
-/// What the kernels of one call found. It starts as zeros.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Report {
-    raised: u64,
-    /// Each word is the complement of (position, operand, one quarter of the value). Four atomic
-    /// maxima thus agree on the first offence, with no lock.
-    offence: [u64; 4],
-    /// The range of a histogram whose edges do not increase.
-    pub range: [f64; 2],
-}
-
-impl Report {
-    pub fn offence(&self) -> Option<Offence> {
-        let words = self.offence.map(|word| !word);
-        let bits = words.iter().rev().fold(0, |bits, word| bits << 16 | word & 0xffff);
-        let (position, operand) = (words[0] >> 17, (words[0] >> 16) as u32 & 1);
-        (self.offence[0] != 0).then_some(Offence { position, operand, bits })
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Alarm {
-    /// Null if bad data is to be passed over.
-    pub report: Global<Report>,
-    /// A word of host memory, so that the host learns of success without a copy. It reads that only
-    /// after waiting for the stream, so a plain store will do.
-    pub flag: Global<u64>,
-}
-
-impl Alarm {
-    pub const SILENT: Self = Self { report: Global::new(0), flag: Global::new(0) };
-
-    /// # Safety
-    /// Both pointers must be valid, or the alarm [`SILENT`](Self::SILENT).
-    #[inline]
-    pub unsafe fn raise(self) {
-        // SAFETY: the caller's contract. Only the first thread to raise it writes the flag.
-        unsafe {
-            if self.report.address() != 0 && self.report.cast::<u64>().fetch_max(1) == 0 {
-                self.flag.store(1);
-            }
-        }
-    }
-
-    /// # Safety
-    /// The report must be valid, and nothing may raise the alarm during this launch.
-    #[inline]
-    pub unsafe fn is_raised(self) -> bool {
-        // SAFETY: the caller's contract.
-        unsafe { self.report.cast::<u64>().load() != 0 }
-    }
-
-    /// # Safety
-    /// The report must be valid, and no other thread may call this.
-    #[inline]
-    pub unsafe fn note_range(self, [low, high]: [f64; 2]) {
-        let range = self.report.byte_offset(offset_of!(Report, range) as i64).cast();
-        // SAFETY: the caller's contract.
-        unsafe {
-            range.store(low);
-            range.add(1u32).store(high);
-        }
-    }
-}
-
-/// An element that breaks a [`Rule`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Offence {
-    /// In row-major order.
-    pub position: u64,
-    pub operand: u32,
-    pub bits: u64,
-}
+use twinops_device::alarm::{Alarm, Offence};
+use twinops_device::{Global, thread};
 
 /// What an op asks of the elements of one tensor, or of two with one shape.
 pub trait Rule: Copy {
@@ -97,7 +17,7 @@ pub trait Rule: Copy {
 /// Two tensors of one shape, and the rule for their elements. Axes come innermost first.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Search<R> {
+pub struct Scan<R> {
     pub rule: R,
     pub dtypes: [DType; 2],
     pub origins: [u64; 2],
@@ -106,7 +26,7 @@ pub struct Search<R> {
     pub strides: [[i64; 2]; MAX_RANK],
 }
 
-impl<R: Rule> Search<R> {
+impl<R: Rule> Scan<R> {
     /// Judges the elements at `position`, which `load` reads given their address and size.
     #[inline]
     pub fn examine(&self, position: u64, load: impl Fn(u64, usize) -> u64) -> Option<Offence> {
@@ -125,7 +45,7 @@ impl<R: Rule> Search<R> {
     /// The first offence among this thread's positions, which are a grid apart.
     ///
     /// # Safety
-    /// The search must describe tensors on the device.
+    /// The scan must describe tensors on the device.
     #[inline]
     unsafe fn first_of_thread(&self) -> Option<Offence> {
         // SAFETY: the caller's contract.
@@ -144,26 +64,21 @@ impl<R: Rule> Search<R> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FindArgs<R> {
-    pub search: Search<R>,
+    pub scan: Scan<R>,
     pub alarm: Alarm,
 }
 
 /// Reports the first offence. It returns at once if the alarm was not raised.
 ///
 /// # Safety
-/// The search must describe tensors on the device, and the alarm be valid and not silent.
-pub unsafe fn find<R: Rule>(FindArgs { search, alarm }: &FindArgs<R>) {
+/// The scan must describe tensors on the device, and the alarm be valid and not silent.
+pub unsafe fn find<R: Rule>(FindArgs { scan, alarm }: &FindArgs<R>) {
     // SAFETY: the caller's contract. Nothing raises the alarm during this launch.
     unsafe {
         if !alarm.is_raised() {
             return;
         }
-        let Some(Offence { position, operand, bits }) = search.first_of_thread() else { return };
-        let words = alarm.report.byte_offset(offset_of!(Report, offence) as i64).cast::<u64>();
-        let place = position << 17 | u64::from(operand) << 16;
-        for quarter in 0..4u32 {
-            words.add(quarter).fetch_max(!(place | (bits >> (16 * quarter)) & 0xffff));
-        }
+        scan.first_of_thread().into_iter().for_each(|offence| alarm.report(offence));
     }
 }
 
@@ -171,7 +86,7 @@ pub unsafe fn find<R: Rule>(FindArgs { search, alarm }: &FindArgs<R>) {
 ///
 /// # Safety
 /// As for [`find`].
-pub unsafe fn screen<R: Rule>(FindArgs { search, alarm }: &FindArgs<R>) {
+pub unsafe fn screen<R: Rule>(FindArgs { scan, alarm }: &FindArgs<R>) {
     // SAFETY: the caller's contract.
-    unsafe { search.first_of_thread().into_iter().for_each(|_| alarm.raise()) }
+    unsafe { scan.first_of_thread().into_iter().for_each(|_| alarm.raise()) }
 }

@@ -2,11 +2,10 @@
 //! that the CPU twins call too.
 //!
 //! The crate builds for `nvptx64-nvidia-cuda`, which gives the files in `ptx/`, and for the host.
-//! Only [`device`] differs between the two.
+//! What lies outside [`ops`] is shared by them, and names none.
 //!
 //! It is internal to twinops, and its API may change in any release. Use the `twinops` crate.
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, asm_experimental_arch, stdarch_nvptx))]
 
 // `std`'s macros are imported so that `println!` and `dbg!` work in a simulated kernel.
 #[cfg(any(test, feature = "simulate"))]
@@ -14,20 +13,14 @@
 #[macro_use]
 extern crate std;
 
-pub mod broadcast;
-pub mod confusion;
-pub mod device;
+pub mod codes;
+pub mod copy;
 pub mod dtype;
+pub mod elementwise;
 pub mod fault;
-pub mod gather;
-pub mod hamming;
-pub mod histogram;
 pub mod index;
-pub mod kernel;
 pub mod number;
+pub mod ops;
 pub mod pack;
-pub mod pack_bits;
-pub mod reduce;
-pub mod search;
 pub mod tally;
 pub mod walk;

@@ -1,9 +1,9 @@
 //! How the threads of a reduction share its input: as packs where rows are contiguous, and as single
 //! elements elsewhere.
 
-use crate::device::{Global, thread};
 use crate::index::{Divisor, Indexer, advance};
 use core::array::from_fn;
+use twinops_device::{Global, thread};
 
 /// This block's place among the blocks that share some work.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ pub struct Walk<const K: usize> {
     pub aligned: bool,
     pub head: u32,
     /// The elements in a pack.
-    pub lanes: u32,
+    pub pack_len: u32,
     pub packs: u32,
     pub packs_per_row: Divisor,
     pub singles: u32,
@@ -107,7 +107,7 @@ impl<const K: usize> Walk<K> {
     ) -> [Item; N] {
         if self.is_one_row && self.aligned {
             // The usual case has code of its own, with nothing to step over between the loads.
-            let offsets = |index| advance([0; K], self.strides, self.head + index * self.lanes);
+            let offsets = |index| advance([0; K], self.strides, self.head + index * self.pack_len);
             return indices.map(|index| {
                 load(from_fn(|k| self.origins[k].add(offsets(index)[k] as u32)), true)
             });
@@ -133,7 +133,7 @@ impl<const K: usize> Walk<K> {
     /// The addresses of pack `index`.
     #[inline]
     fn pack(&self, index: u32) -> [Global<u8>; K] {
-        self.locate(index, &self.packs_per_row, |pack| self.head + pack * self.lanes)
+        self.locate(index, &self.packs_per_row, |pack| self.head + pack * self.pack_len)
     }
 
     /// The addresses of single element `index`.
@@ -146,15 +146,15 @@ impl<const K: usize> Walk<K> {
     /// The number of elements, in packs or not.
     #[inline]
     pub fn elements(&self) -> u32 {
-        self.packs * self.lanes + self.singles
+        self.packs * self.pack_len + self.singles
     }
 
     /// The addresses of element `index`, for a slow path that does not use packs.
     #[inline]
     pub fn element(&self, index: u32) -> [Global<u8>; K] {
         let Some(packed) = index.checked_sub(self.singles) else { return self.single(index) };
-        let pack = self.pack(packed >> self.lanes.trailing_zeros());
-        let offsets = advance([0; K], self.strides, packed & (self.lanes - 1));
+        let pack = self.pack(packed >> self.pack_len.trailing_zeros());
+        let offsets = advance([0; K], self.strides, packed & (self.pack_len - 1));
         from_fn(|k| pack[k].byte_offset(offsets[k]))
     }
 }

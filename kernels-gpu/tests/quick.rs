@@ -2,17 +2,17 @@
 
 use fastrand::Rng;
 use twinops_kernels::dtype::DType;
-use twinops_kernels::histogram::binning::{Binning, Bins, Precision};
-use twinops_kernels::histogram::extremes::{Extremes, Order};
-use twinops_kernels::histogram::outliers::KINDS;
-use twinops_kernels::histogram::quick::{Quick, Real};
 use twinops_kernels::number::Number;
+use twinops_kernels::ops::histogram::binning::{Binning, Bins, Precision};
+use twinops_kernels::ops::histogram::extremes::{Extremes, Order};
+use twinops_kernels::ops::histogram::outliers::KINDS;
+use twinops_kernels::ops::histogram::quick::{EdgeFloat, Quick};
 
 const BINNINGS: u64 = 3000;
 const EDGES: usize = 12;
 
 /// Bins of any size that `R` holds, often as many and as far from zero as steady edges allow.
-fn nasty_binning<R: Real + Number>(rng: &mut Rng) -> Binning {
+fn nasty_binning<R: EdgeFloat + Number>(rng: &mut Rng) -> Binning {
     let (edge_type, digits, exponent) = match R::DTYPE {
         DType::F32 => (Precision::Single, 24.0, 128.0),
         _ => (Precision::Double, 53.0, 1024.0),
@@ -46,7 +46,7 @@ fn nasty_binning<R: Real + Number>(rng: &mut Rng) -> Binning {
     }
 }
 
-fn agrees_with_the_plain_bin<R: Real + Number + Into<f64>>() {
+fn agrees_with_the_plain_bin<R: EdgeFloat + Number + Into<f64>>() {
     let mut steady = 0;
     for seed in 0..BINNINGS {
         let rng = &mut Rng::with_seed(seed);

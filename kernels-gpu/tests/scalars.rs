@@ -1,8 +1,8 @@
 //! The hand-written scalar functions against independent ones.
 
 use half::{bf16, f16};
-use twinops_kernels::broadcast::formula::{Apply, Formula, Kind};
 use twinops_kernels::number::{Float, Number};
+use twinops_kernels::ops::broadcast::formula::{Apply, Formula, Kind};
 
 struct Pair<T>(T, T);
 

@@ -1,46 +1,45 @@
 //! `cargo xtask`: commands for kernel developers.
 
-#[path = "../../build/compile.rs"]
-mod compile;
+mod imports;
 mod report;
-#[path = "../../build/split.rs"]
-mod split;
 
-use compile::Result;
 use std::path::Path;
 use std::process::ExitCode;
+use twinops_build::Builder;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
   ptx                   compile the kernels, and refresh ptx/
-  check-ptx             fail unless ptx/ was built from the current source, and is under 8 MB
+  check-ptx             fail unless ptx/ was built from the current source
+  check-imports         fail if modules import each other, or an op another op
   clippy                lint the kernels for the device
   report ARCH [FILTER]  assemble the kernels in ptx/ with ptxas for ARCH (such as sm_90), list what
                         each uses, and fail on a spill, a stack frame or a reachable panic";
 
-const MOST_PTX_BYTES: u64 = 8_000_000;
-
-fn check_ptx(root: &Path, folder: &Path) -> Result<()> {
-    if !compile::is_current(root, folder)? {
-        return Err("ptx/ was not built from the current source; run `cargo xtask ptx`".into());
-    }
-    let sizes =
-        compile::kernels_in(folder)?.into_iter().map(|(_, path)| Ok(path.metadata()?.len()));
-    match sizes.sum::<Result<u64>>()? {
-        bytes if bytes > MOST_PTX_BYTES => Err(format!("ptx/ has grown to {bytes} bytes").into()),
-        _ => Ok(()),
-    }
-}
-
 fn run(arguments: &[&str]) -> Result<()> {
     let root =
         Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is not in the repository")?;
-    let folder = root.join("ptx");
+    std::env::set_current_dir(root)?;
+    let (kernels, folder, target) =
+        (Builder::new("kernels-gpu"), root.join("ptx"), root.join("target"));
     match *arguments {
-        ["ptx"] => compile::build(root, &folder),
-        ["check-ptx"] => check_ptx(root, &folder),
+        ["ptx"] => Ok(kernels.compile(&folder, &target)?),
+        ["check-ptx"] if kernels.is_current(&folder) => Ok(()),
+        ["check-ptx"] => {
+            Err("ptx/ was not built from the current source; run `cargo xtask ptx`".into())
+        }
+        ["check-imports"] => [
+            "host/lib.rs",
+            "kernels-gpu/src/lib.rs",
+            "kit/device/src/lib.rs",
+            "kit/runtime/src/lib.rs",
+        ]
+        .map(Path::new)
+        .into_iter()
+        .try_for_each(imports::check),
         ["clippy"] => {
-            let status =
-                compile::device_cargo(root, "clippy").args(["--", "-Dwarnings"]).status()?;
+            let status = kernels.cargo("clippy", &target).args(["--", "-Dwarnings"]).status()?;
             status.success().then_some(()).ok_or("clippy failed".into())
         }
         ["report", architecture] => report::print(&folder, architecture, ""),

@@ -1,10 +1,11 @@
 //! What each kernel uses, according to ptxas.
 
-use crate::compile::{Result, kernels_in};
+use crate::Result;
 use rayon::prelude::*;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
+use twinops_build::modules_in;
 
 /// Over a kernel and the functions that it calls.
 #[derive(Debug, Default, PartialEq)]
@@ -72,7 +73,7 @@ fn is_for_a_newer_card(path: &Path, architecture: &str) -> bool {
 }
 
 pub fn print(folder: &Path, architecture: &str, filter: &str) -> Result<()> {
-    let mut kernels = kernels_in(folder)?;
+    let mut kernels = modules_in(folder)?;
     kernels
         .retain(|(name, path)| name.contains(filter) && !is_for_a_newer_card(path, architecture));
     if kernels.is_empty() {

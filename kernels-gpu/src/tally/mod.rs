@@ -1,12 +1,13 @@
 //! Counting into cells, as histograms and confusion matrices do: first in a block's shared memory,
 //! then into the output.
 
+pub mod merge;
 mod packed;
 mod replicated;
 
-use crate::device::{Addend, Global, Shared, thread};
 pub use packed::{Packed, PackedPlan};
 pub use replicated::{Replicated, ReplicatedPlan};
+use twinops_device::{Addend, Global, Shared, thread};
 
 /// What is added to a cell: a count (`u32`), an int weight (`u64`) or a float weight.
 pub trait Amount: Addend {

@@ -2,10 +2,10 @@
 //! every n-th cell each, and what still does not fit goes straight to the output.
 
 use super::{Cells, clear_shared};
-use crate::device::warp::{WARP_SIZE, lane_id};
-use crate::device::{Global, Shared, thread};
 use crate::walk::Share;
 use core::array::from_fn;
+use twinops_device::warp::{WARP_SIZE, lane_id};
+use twinops_device::{Global, Shared, thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]

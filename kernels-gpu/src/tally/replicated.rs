@@ -2,7 +2,7 @@
 //! all 32 no two lanes conflict, whatever the data.
 
 use super::{Amount, clear_shared};
-use crate::device::{Shared, thread};
+use twinops_device::{Shared, thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]

@@ -1,0 +1,8 @@
+//! What the ops share. Nothing here names one.
+
+pub mod codes;
+pub mod counts;
+pub mod fault;
+pub mod feed;
+pub mod tally;
+pub mod totals;

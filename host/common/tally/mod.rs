@@ -1,0 +1,4 @@
+//! Adding samples up in the cells of a table.
+
+pub mod cpu;
+pub mod gpu;

@@ -1,0 +1,146 @@
+//! The running counts of an accumulator, which never wrap and never show part of a batch.
+
+use crate::common::counts;
+use crate::common::tally::cpu::{BLOCK, Table};
+use crate::copy::reader::Reader;
+use crate::cpu::{Usage, pieces, zeroed_vec};
+use crate::layout::unravel;
+use crate::{DType, Device, Error, Result, Tensor, ViewMut};
+use twinops_kernels::tally::merge::{MergeArgs, tally_merge};
+use twinops_runtime::global;
+
+pub(crate) struct Totals {
+    op: &'static str,
+    /// Contiguous, of `i64`.
+    cells: Tensor,
+    /// The samples that have been offered, which no cell can exceed. `None` if a failure has left
+    /// part of a batch in the cells.
+    samples: Option<i64>,
+}
+
+impl Totals {
+    pub fn zeros(op: &'static str, device: &Device, shape: &[usize], usage: Usage) -> Result<Self> {
+        let cells = Tensor::unfilled_for(usage, op, device, DType::I64, shape)?;
+        let mut totals = Self { op, cells, samples: Some(0) };
+        // On the CPU they are zeros already, and their pages stay untouched.
+        if !device.is_cpu() {
+            totals.reset()?;
+        }
+        Ok(totals)
+    }
+
+    /// Overwrites the cells with a user's `counts`, which must be of `shape`, and then with `rest`.
+    pub fn load(&mut self, counts: &Tensor, shape: &[usize], rest: &[u64]) -> Result<()> {
+        let op = self.op;
+        if counts.shape() != shape {
+            let rule = "the counts must have the shape that the options give";
+            return Err(Error::shapes(op, rule, counts.shape(), shape));
+        }
+        if !counts::DTYPES.contains(&counts.dtype()) {
+            let reason = format!("the counts must be i64 or i32, not {}", counts.dtype());
+            return Err(Error::invalid(op, reason));
+        }
+        let mut cells = zeroed_vec::<i64>(self.cells.len())?;
+        let (given, others) = cells.split_at_mut(counts.len());
+        counts.with_on_cpu(|counts| {
+            let mut reader = Reader::in_row_major_order(counts);
+            for block in pieces(0..counts.len(), BLOCK) {
+                given[block.clone()].copy_from_slice(reader.values(block));
+            }
+            Ok(())
+        })?;
+        if let Some(cell) = given.iter().position(|&count| count < 0) {
+            let (count, position) = (given[cell], unravel(shape, cell));
+            let reason = format!("the count {count} at position {position:?} is negative");
+            return Err(Error::invalid(op, reason));
+        }
+        others.copy_from_slice(bytemuck::cast_slice(rest));
+        let samples = cells.iter().try_fold(0, |sum, &count| self.plus(sum, count as u64))?;
+        let cells = Tensor::from_vec(cells, self.cells.shape())?;
+        self.samples = None;
+        self.cells.view_mut().copy_from(cells)?;
+        self.samples = Some(samples);
+        Ok(())
+    }
+
+    /// Has `count` add up to that many samples to the cells. It sets its flag for as long as a
+    /// failure could leave part of them there.
+    pub fn add(
+        &mut self,
+        samples: usize,
+        count: impl FnOnce(ViewMut<'_>, &mut bool) -> Result<()>,
+    ) -> Result<()> {
+        let (after, mut is_partial) = (self.plus(self.samples()?, samples as u64)?, false);
+        let result = count(self.cells.view_mut(), &mut is_partial);
+        match result {
+            Ok(()) => self.samples = Some(after),
+            Err(_) if is_partial => self.samples = None,
+            Err(_) => {}
+        }
+        result
+    }
+
+    /// `other` has the same shape, and may be on any device.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        let samples = self.plus(self.samples()?, other.samples()? as u64)?;
+        // A sum in a tensor of its own leaves the counts as they were if it fails.
+        let mut sum = other.cells.to_device(self.device())?;
+        add_cells(sum.view_mut(), &self.cells)?;
+        (self.cells, self.samples) = (sum, Some(samples));
+        Ok(())
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        self.samples = None;
+        match self.device().gpu() {
+            // SAFETY: the cells are contiguous, and borrowed exclusively.
+            Some(gpu) => unsafe { gpu.fill_zero(self.cells.address, self.cells.byte_len()) }?,
+            None => drop(Table::cleared(self.cells.view_mut())),
+        }
+        self.samples = Some(0);
+        Ok(())
+    }
+
+    pub fn cells(&self) -> Result<&Tensor> {
+        self.samples().map(|_| &self.cells)
+    }
+
+    pub fn into_cells(self) -> Result<Tensor> {
+        self.samples().map(|_| self.cells)
+    }
+
+    pub fn device(&self) -> &Device {
+        self.cells.device()
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.cells.shape()
+    }
+
+    fn samples(&self) -> Result<i64> {
+        let reason = "an earlier call failed part-way, so the counts are incomplete; reset it";
+        self.samples.ok_or_else(|| Error::invalid(self.op, reason))
+    }
+
+    fn plus(&self, samples: i64, more: u64) -> Result<i64> {
+        let reason = "the counts would add up to more than an i64 holds";
+        samples.checked_add_unsigned(more).ok_or_else(|| Error::invalid(self.op, reason))
+    }
+}
+
+/// Both are contiguous `i64`s of one length, on one device.
+fn add_cells(sums: ViewMut<'_>, more: &Tensor) -> Result<()> {
+    let Some(gpu) = more.device().gpu() else {
+        let more = more.as_slice::<i64>().expect("the cells are contiguous, and on the CPU");
+        Table::of(sums).add::<i64>(more.iter().copied().enumerate());
+        return Ok(());
+    };
+    let shape = gpu.limits.resident(&tally_merge.entry, more.len(), 0);
+    let args = MergeArgs {
+        sums: global(sums.address),
+        more: global(more.address),
+        cells: more.len() as u64,
+    };
+    // SAFETY: both have that many cells, and the sums are borrowed exclusively.
+    Ok(unsafe { gpu.launch(&tally_merge, shape, &args) }?)
+}

@@ -1,0 +1,43 @@
+//! Copying and casting tensors: on one device, between devices, and to and from plain Rust values.
+
+#[cfg(feature = "ndarray")]
+mod ndarray;
+mod overlap;
+pub mod reader;
+pub mod send;
+mod transfer;
+
+use crate::cpu::{slice, slice_mut};
+use crate::elementwise::{Job, Source};
+use crate::{DType, Result, Tensor, ViewMut};
+use twinops_kernels::copy::variants;
+use twinops_runtime::Launch;
+
+/// Copies `source`, which has the dtype and device of `out`, broadcasts to its shape, and does not
+/// overlap it.
+pub(crate) fn within_device(source: &Tensor, out: &ViewMut<'_>) -> Result<()> {
+    let size = out.dtype().size();
+    let bits = [DType::U8, DType::U16, DType::U32, DType::U64][size.ilog2() as usize];
+    let mut job = Job::new(bits, [Source::Tensor(out), Source::Tensor(source)]);
+    // Only `bool`s are converted, which makes each true one 1.
+    job.dtypes = job.dtypes.map(|dtype| if dtype == DType::Bool { dtype } else { bits });
+    match out.device().gpu() {
+        _ if out.is_empty() => {}
+        Some(gpu) => {
+            let launches: Vec<Launch<_>> =
+                job.launches(&gpu.limits, variants(size), |elements| elements);
+            // SAFETY: the plan describes both tensors, and the output is borrowed exclusively.
+            launches.iter().try_for_each(|launch| unsafe { launch.on(gpu) })?;
+        }
+        None => {
+            let copy = |[to, from]: [usize; 2], len: usize| {
+                // SAFETY: a job gives lines of `len` elements that do not overlap.
+                unsafe { slice_mut::<u8>(to, len * size).copy_from_slice(slice(from, len * size)) };
+                false
+            };
+            // SAFETY: the output is borrowed exclusively, and `copy` fills each line.
+            unsafe { job.run_on_cpu(job.memory_bound_grain(), &copy) };
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Allocating zeros, or saying that there is no room.
+
+use crate::{Error, Result};
+use bytemuck::Zeroable;
+use twinops_runtime::host_memory;
+
+/// How much of an allocation is likely to be written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Usage {
+    /// Most of it. Faulting it in 4 KB at a time would take longer than computing it.
+    Dense,
+    /// Scattered cells, each of which would cost a huge page.
+    Sparse,
+}
+
+pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    zeroed_vec_for(Usage::Dense, len)
+}
+
+pub(crate) fn zeroed_vec_for<T: Zeroable>(usage: Usage, len: usize) -> Result<Vec<T>> {
+    let bytes = len.saturating_mul(size_of::<T>());
+    check_room(bytes)?;
+    let zeros = bytemuck::try_zeroed_vec(len).map_err(|()| no_room(bytes))?;
+    choose_page_size(&zeros, usage);
+    Ok(zeros)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn choose_page_size<T>(_: &[T], _: Usage) {}
+
+#[cfg(target_os = "linux")]
+fn choose_page_size<T>(memory: &[T], usage: Usage) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let bytes = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if bytes > 0 {
+        let start = memory.as_ptr().wrapping_byte_add(skipped).cast_mut().cast();
+        let advice =
+            if usage == Usage::Dense { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
+        // SAFETY: the pages lie within `memory`, and the advice changes none of their contents.
+        // If it is refused, the pages stay as they are.
+        unsafe { libc::madvise(start, bytes, advice) };
+    }
+}
+
+pub(crate) fn check_room(bytes: usize) -> Result<()> {
+    if host_memory::could_hold(bytes) { Ok(()) } else { Err(no_room(bytes)) }
+}
+
+pub(crate) fn no_room(bytes: usize) -> Error {
+    Error::out_of_memory("cpu".into(), bytes)
+}

@@ -1,0 +1,251 @@
+//! Which of a function's kernels runs a job, in what order of elements, and how it reaches each operand.
+
+use super::{Job, OUT, Source};
+use crate::DType;
+use crate::layout::indexing::{vector_alignment, widest_unit};
+use crate::layout::space::{Axis, Space};
+use std::array::from_fn;
+use twinops_device::warp::WARP_SIZE;
+use twinops_kernels::elementwise::{Access, Elements, Operand, Variant};
+use twinops_kernels::index::{Divisor, MAX_RANK};
+use twinops_kernels::pack::VECTOR_BYTES;
+use twinops_runtime::{Launch, Limits, global};
+
+/// The elements across a tile, along the output's rows. A block covers as many rows as it can.
+const TILE_WIDTH: usize = 32;
+/// With fewer rows than this to turn, the caches make tiles needless.
+const FEWEST_TILE_ROWS: usize = 8;
+
+/// The rounds of packs that a thread takes for each division that placing an element needs. More
+/// rounds spread a block's accesses, which costs a few percent where memory is the limit.
+const ROUNDS_PER_DIVISION: usize = 2;
+
+impl<const K: usize> Job<'_, K> {
+    /// `variants` are the kernels that could run it, the best first. The last takes any layout.
+    pub fn launches<Args>(
+        &self,
+        limits: &Limits,
+        variants: [Variant<Args>; 2],
+        args: impl Fn(Elements<K>) -> Args,
+    ) -> Vec<Launch<Args>> {
+        let constants = self.operands.map(|operand| match operand {
+            Source::Tensor(_) => None,
+            Source::Constant(bits) => Some(bits),
+        });
+        let Self { dtype, dtypes, .. } = *self;
+        Planner { limits, variants, args: &args, dtype, dtypes, constants }
+            .launches(&self.elements())
+    }
+}
+
+struct Planner<'a, Args: 'static, const K: usize> {
+    limits: &'a Limits,
+    variants: [Variant<Args>; 2],
+    args: &'a dyn Fn(Elements<K>) -> Args,
+    dtype: DType,
+    dtypes: [DType; K],
+    /// The bits of each operand that is a plain number.
+    constants: [Option<u64>; K],
+}
+
+impl<Args, const K: usize> Planner<'_, Args, K> {
+    /// `elements` is in the output's order.
+    fn launches(&self, elements: &Space<K>) -> Vec<Launch<Args>> {
+        let mut launches = Vec::new();
+        for piece in elements.pieces(self.limits) {
+            // Another launch only pays on more than the L2 cache soaks up anyway.
+            let is_large = piece.len() * self.dtype.size() > self.limits.l2_bytes / 16;
+            let parts =
+                is_large.then(|| self.tiles(&piece).or_else(|| self.aligned(&piece))).flatten();
+            let parts =
+                parts.unwrap_or_else(|| vec![piece]).into_iter().filter(|part| part.len() > 0);
+            launches.extend(parts.map(|part| self.launch(&Space::new(part.origins, part.axes))));
+        }
+        launches
+    }
+
+    /// If a source is transposed against the output: the elements reordered so that a block covers a
+    /// tile, whose sectors it uses whole in both, and then the strips that are left at two edges.
+    /// The L1 cache does the turning, so no kernel needs to know.
+    fn tiles(&self, piece: &Space<K>) -> Option<Vec<Space<K>>> {
+        let general = &self.variants[1];
+        let reach = |axis: usize, k: usize| piece.axes[axis].strides[k].unsigned_abs();
+        let nearest = |k| {
+            (0..piece.axes.len())
+                .filter(|&axis| reach(axis, k) > 0)
+                .min_by_key(|&axis| reach(axis, k))
+        };
+        let down =
+            (1..K).filter(|&k| reach(0, k) > 0).filter_map(nearest).find(|&axis| axis > 0)?;
+        let (columns, rows) = (piece.inner().len, piece.axes[down].len);
+        if rows < FEWEST_TILE_ROWS || piece.axes.len() + 3 > MAX_RANK {
+            return None;
+        }
+        let width = TILE_WIDTH.min(columns);
+        let height = (self.limits.block(&general.kernel.entry) * general.pack_len / TILE_WIDTH)
+            .min(1 << rows.ilog2());
+        // A thread's packs go to tiles one below the other, for longer runs in the source.
+        let stack = if rows >= height * general.packs { general.packs } else { 1 };
+        let (tiled_columns, tiled_rows) =
+            (columns / width * width, rows / (height * stack) * height * stack);
+
+        let cut = |axis: usize, len, step: usize| Axis {
+            len,
+            strides: piece.axes[axis].strides.map(|s| s * step as isize),
+        };
+        let within = [cut(0, width, 1), cut(down, height, 1)];
+        let between =
+            [cut(0, columns / width, width), cut(down, rows / (height * stack), height * stack)];
+        let others =
+            (1..piece.axes.len()).filter(|&axis| axis != down).map(|axis| piece.axes[axis]);
+        let axes =
+            within.into_iter().chain(between).chain(others).chain([cut(down, stack, height)]);
+        Some(vec![
+            Space::new(piece.origins, axes),
+            piece.narrow(0, tiled_columns..columns),
+            piece.narrow(0, 0..tiled_columns).narrow(down, tiled_rows..rows),
+        ])
+    }
+
+    /// If the elements are one contiguous run of the output: its ragged ends apart from its middle.
+    fn aligned(&self, piece: &Space<K>) -> Option<Vec<Space<K>>> {
+        let (size, &[Axis { len, strides }]) = (self.dtypes[0].size(), &piece.axes[..]) else {
+            return None;
+        };
+        let head = (piece.origins[0].wrapping_neg() % VECTOR_BYTES / size).min(len);
+        let end = len - (len - head) % VECTOR_BYTES;
+        (strides[0] == size as isize)
+            .then(|| [0..head, head..end, end..len].map(|part| piece.narrow(0, part)).into())
+    }
+
+    fn access(&self, part: &Space<K>, k: usize, pack_len: usize) -> Access {
+        let size = self.dtypes[k].size();
+        // The axes beyond the leading run of elements `stride` apart, if no pack crosses its end.
+        let beyond_run = |stride: usize| {
+            let mut run = 1;
+            let axes = part.axes.iter().take_while(|axis| {
+                let continues = axis.len == 1 || axis.strides[k] == (run * stride) as isize;
+                run *= if continues { axis.len } else { 1 };
+                continues
+            });
+            let beyond = &part.axes[axes.count()..];
+            (beyond.is_empty() || run % pack_len == 0).then_some(beyond)
+        };
+        let is_aligned = |beyond: &[Axis<K>]| {
+            let strides = beyond.iter().map(|axis| axis.strides[k] as usize);
+            widest_unit(strides.chain([part.origins[k]])) >= vector_alignment(pack_len * size)
+        };
+        match beyond_run(size) {
+            _ if self.constants[k].is_some() => Access::Constant,
+            Some(beyond) if is_aligned(beyond) => Access::Vector,
+            _ if k == OUT => Access::Scattered,
+            Some(_) if pack_len * size >= size_of::<u32>() => Access::Unaligned,
+            _ if beyond_run(0).is_some() => Access::Splat,
+            _ => Access::Scattered,
+        }
+    }
+
+    fn launch(&self, part: &Space<K>) -> Launch<Args> {
+        let (len, [best, general]) = (part.len(), &self.variants);
+        let accesses = |variant: &Variant<Args>| {
+            from_fn::<_, K, _>(|k| self.access(part, k, variant.pack_len))
+        };
+        let fits = len % best.pack_len == 0 && !accesses(best).contains(&Access::Scattered);
+        let variant @ &Variant { kernel, pack_len, packs, repeats } =
+            if fits { best } else { general };
+
+        // A step is the fewest indices of the outermost axis that make whole packs and fill a block.
+        // If there is room, it makes whole warps of packs, which keeps their accesses aligned.
+        let outermost = part.axes[part.axes.len() - 1];
+        let slab = len / outermost.len;
+        let indices_for = |multiple: usize| {
+            let least = (self.limits.block(&kernel.entry) * pack_len).div_ceil(slab);
+            least.next_multiple_of(multiple >> slab.trailing_zeros().min(multiple.ilog2()))
+        };
+        let roomy = Some(indices_for(pack_len * WARP_SIZE as usize))
+            .filter(|indices| indices * packs <= outermost.len);
+        let indices = roomy.unwrap_or_else(|| indices_for(pack_len));
+        let packs_per_step = (indices * slab).min(len).div_ceil(pack_len);
+
+        let accesses = accesses(variant);
+        // Placing scattered elements is costly, so a thread goes on with them if work is plentiful.
+        let can_repeat = accesses.contains(&Access::Scattered) && repeats;
+        let capacity = self.limits.multiprocessors * self.limits.threads_per_multiprocessor;
+        let most_rounds = (len / (pack_len * packs * capacity)).clamp(
+            1,
+            if can_repeat { (ROUNDS_PER_DIVISION * (part.axes.len() - 1)).max(1) } else { 1 },
+        );
+        let all_rounds = len.div_ceil(packs_per_step * pack_len * packs);
+        let rounds = all_rounds.div_ceil(all_rounds.div_ceil(most_rounds));
+        let group = packs_per_step * pack_len * packs * rounds;
+        let threads =
+            len / group * packs_per_step + (len % group).div_ceil(pack_len).min(packs_per_step);
+        let operand = |k: usize| Operand {
+            origin: global(self.constants[k].map_or(part.origins[k], |bits| bits as usize)),
+            access: accesses[k],
+            dtype: self.dtypes[k],
+            size: self.dtypes[k].size() as u32,
+            step: (outermost.strides[k] * indices as isize) as i32,
+        };
+        let args = (self.args)(Elements {
+            operands: from_fn(operand),
+            offsets: part.indexer(),
+            len: len as u32,
+            packs_per_step: Divisor::new(packs_per_step),
+            packs: packs as u32,
+            rounds: rounds as u32,
+            threads: threads as u32,
+        });
+        Launch { kernel, shape: self.limits.covering(&kernel.entry, threads, 0), args }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Access::*;
+
+    /// The kernel and accesses of each launch that takes `f32`s over these axes.
+    fn plan(origins: [usize; 3], axes: &[(usize, [isize; 3])]) -> Vec<(&'static str, [Access; 3])> {
+        twinops_device::kernels! {
+            Elements<3>, threads = 256, resident = 1;
+            vector = (|_: &Elements<3>| ());
+            general = (|_: &Elements<3>| ());
+        }
+        let planner = Planner {
+            limits: &Limits::H100,
+            variants: Variant::pair(&vector, &general, 4),
+            args: &|elements| elements,
+            dtype: DType::F32,
+            dtypes: [DType::F32; 3],
+            constants: [None; 3],
+        };
+        let elements =
+            Space::new(origins, axes.iter().map(|&(len, strides)| Axis { len, strides }));
+        let describe = |launch: Launch<Elements<3>>| {
+            (launch.kernel.entry.name, launch.args.operands.map(|o| o.access))
+        };
+        planner.launches(&elements).into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn whole_packs_take_the_vector_kernel() {
+        let column = [(1000, [4, 4, 0]), (5000, [4000, 4000, 4])];
+        assert_eq!(plan([256; 3], &column), [("vector", [Vector, Vector, Splat])]);
+        let short_rows = [(3, [4, 4, 4]), (5000, [12, 12, 0])];
+        assert_eq!(plan([256; 3], &short_rows), [("general", [Vector, Vector, Scattered])]);
+    }
+
+    #[test]
+    fn a_long_misaligned_run_is_trimmed_to_whole_packs() {
+        let launches = plan([260, 260, 256], &[(10_000_000, [4; 3])]);
+        assert_eq!(launches.len(), 3);
+        assert_eq!(launches[1], ("vector", [Vector, Vector, Unaligned]));
+    }
+
+    #[test]
+    fn a_transposed_source_is_tiled_with_strips_for_the_rest() {
+        assert_eq!(plan([256; 3], &[(2048, [4, 4, 3840]), (960, [8192, 8192, 4])]).len(), 1);
+        assert_eq!(plan([256; 3], &[(2000, [4, 4, 4000]), (1000, [8000, 8000, 4])]).len(), 3);
+    }
+}

@@ -1,0 +1,92 @@
+//! Which kernel counts a confusion matrix, and what it keeps in shared memory.
+
+use crate::DType;
+use crate::common::tally::gpu::{replicate, tally_cells};
+use twinops_device::kernel::Kernel;
+use twinops_kernels::ops::confusion::bytes;
+use twinops_kernels::ops::confusion::count::{self, CountArgs};
+use twinops_kernels::ops::confusion::samples::{Bytes, Mixed, SampleReader};
+use twinops_kernels::tally::ReplicatedPlan;
+use twinops_runtime::Limits;
+
+/// The kernels that read samples in one way.
+#[derive(Clone, Copy)]
+pub struct Family {
+    pub pack_len: usize,
+    pub unroll: usize,
+    pub cell_size: usize,
+
+    whole: &'static Kernel<CountArgs>,
+    diagonal: &'static Kernel<CountArgs>,
+}
+
+impl Family {
+    pub fn of(labels: [DType; 2], weights: Option<DType>, classes: u32) -> Self {
+        use count::*;
+        let reads_as_u8 = |dtype: DType| {
+            dtype.size() == 1
+                && classes <= if dtype == DType::I8 { 128 } else { bytes::MAX_CLASSES }
+        };
+        match weights {
+            None if labels.into_iter().all(reads_as_u8) => {
+                Self::reading::<Bytes>(&confusion_whole_bytes, &confusion_diagonal_bytes)
+            }
+            None => Self::reading::<Mixed<u32>>(&confusion_whole, &confusion_diagonal),
+            Some(dtype) if dtype.is_float() => Self::reading::<Mixed<f64>>(
+                &confusion_whole_float_weights,
+                &confusion_diagonal_float_weights,
+            ),
+            Some(_) => Self::reading::<Mixed<u64>>(
+                &confusion_whole_int_weights,
+                &confusion_diagonal_int_weights,
+            ),
+        }
+    }
+
+    fn reading<R: SampleReader>(
+        whole: &'static Kernel<CountArgs>,
+        diagonal: &'static Kernel<CountArgs>,
+    ) -> Self {
+        let cell_size = size_of::<R::Weight>();
+        Self { pack_len: R::PACK_LEN, unroll: R::UNROLL, cell_size, whole, diagonal }
+    }
+
+    pub fn counter(
+        &self,
+        limits: &Limits,
+        classes: usize,
+        samples: usize,
+    ) -> (&'static Kernel<CountArgs>, ReplicatedPlan) {
+        let room = tally_cells(limits, self.cell_size);
+        let (kernel, cells) = match classes * classes {
+            cells if cells <= room => (self.whole, cells),
+            // A block clears and sums all that it holds, which a small batch does not repay.
+            _ => (self.diagonal, classes.min(room).min(samples)),
+        };
+        (kernel, replicate(limits, cells, self.cell_size, samples))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use DType::*;
+
+    #[test]
+    fn the_kernel_follows_the_dtypes_and_the_room_for_the_matrix() {
+        let name = |limits, labels, weights, classes| {
+            Family::of(labels, weights, classes)
+                .counter(limits, classes as usize, 1 << 20)
+                .0
+                .entry
+                .name
+        };
+        assert_eq!(name(&Limits::H100, [U8, Bool], None, 150), "confusion_whole_bytes");
+        assert_eq!(name(&Limits::TURING, [U8, U8], None, 150), "confusion_diagonal_bytes");
+        assert_eq!(name(&Limits::H100, [I8, U8], None, 150), "confusion_whole");
+        assert_eq!(
+            name(&Limits::H100, [U8, U8], Some(F16), 200),
+            "confusion_diagonal_float_weights"
+        );
+    }
+}

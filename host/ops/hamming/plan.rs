@@ -1,0 +1,89 @@
+//! How the GPU shares out the three Hamming distances.
+
+use crate::common::codes::Code;
+use crate::layout::indexing::{threads_for, widest_unit};
+use crate::layout::space::Space;
+use twinops_device::kernel::LaunchShape;
+use twinops_device::reduce;
+use twinops_device::warp::WARP_SIZE;
+use twinops_kernels::index::Divisor;
+use twinops_kernels::ops::hamming::rows::{self, RowsArgs};
+use twinops_kernels::ops::hamming::{pairs, total};
+use twinops_kernels::pack::VECTOR_BYTES;
+use twinops_kernels::walk::Walk;
+use twinops_runtime::{Launch, Limits, global};
+
+/// Up to this many turns of its loop, one block is quicker than clearing the total for several.
+const TURNS_ALONE: usize = 2;
+/// Rows are cut into segments until there are teams to fill the card this many times.
+const WAVES: usize = 8;
+/// What a lane of a team takes of a short row. Less would not pay for finding the row, and more
+/// would not stay in the L1 cache.
+const BYTES_PER_LANE: usize = 32;
+/// A row is cut into segments of at least this many units.
+const SHORTEST_SEGMENT: usize = 256;
+/// With less of a tile in use than one part in this many, all pairs go through the rows kernel.
+const EMPTIEST_TILE: usize = 6;
+/// With fewer tiles than one in this many multiprocessors, long codes go through it too.
+const IDLEST_CARD: usize = 3;
+
+pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
+    let (kernel, threads) = (&total::hamming_total.entry, threads_for(walk, total::UNROLL));
+    let all = limits.covering(kernel, threads, reduce::SHARED_BYTES);
+    let resident = limits.resident(kernel, threads, reduce::SHARED_BYTES);
+    let alone = all.blocks as usize <= TURNS_ALONE;
+    LaunchShape { blocks: if alone { 1 } else { resident.blocks }, ..all }
+}
+
+/// The launch for a piece of the rows, whose operands are the output, `x` and `y`.
+pub fn rows(limits: &Limits, piece: &Space<3>, code: Code) -> Launch<RowsArgs> {
+    let strides =
+        piece.axes.iter().flat_map(|axis| [axis.strides[1] as usize, axis.strides[2] as usize]);
+    let aligned = widest_unit(strides.chain([piece.origins[1], piece.origins[2], code.bytes()]));
+    let (kernel, unit) = match if code.is_contiguous() { aligned } else { code.element_size } {
+        VECTOR_BYTES => (&rows::hamming_rows_16, VECTOR_BYTES),
+        _ if code.is_contiguous() && code.bytes() >= VECTOR_BYTES => {
+            (&rows::hamming_rows_ragged, VECTOR_BYTES)
+        }
+        8 => (&rows::hamming_rows_8, 8),
+        4 => (&rows::hamming_rows_4, 4),
+        2 => (&rows::hamming_rows_2, 2),
+        _ => (&rows::hamming_rows_1, 1),
+    };
+    let unit_strides = if code.is_contiguous() {
+        [unit as i64; 2]
+    } else {
+        code.strides.map(|stride| stride as i64)
+    };
+    let units = code.bytes().div_ceil(unit);
+    let team = code.bytes().div_ceil(BYTES_PER_LANE).next_power_of_two().min(WARP_SIZE as usize);
+    let teams_to_fill = WAVES * limits.multiprocessors * limits.threads_per_multiprocessor / team;
+    let per_row = (teams_to_fill / piece.len()).min(units / SHORTEST_SEGMENT).max(1);
+    let units_per_segment = units.div_ceil(per_row).next_multiple_of(team);
+    let segments = piece.len() * per_row;
+    let threads = limits.block(&kernel.entry);
+    let blocks = segments.div_ceil(threads / team * rows::UNROLL);
+    let args = RowsArgs {
+        origins: piece.origins.map(global),
+        rows: piece.indexer(),
+        unit_strides,
+        units_per_row: units as u32,
+        overlap: (units * unit - code.bytes()) as u32,
+        units_per_segment: units_per_segment as u32,
+        segments_per_row: Divisor::new(per_row),
+        segments: segments as u32,
+        team_bits: team.ilog2(),
+    };
+    let shape = LaunchShape { blocks: blocks as u32, threads: threads as u32, shared_bytes: 0 };
+    Launch { kernel, shape, args }
+}
+
+/// Whether `m` by `n` pairs fill enough tiles, and enough of each, for the tiled kernel.
+pub fn tiles_pay(limits: &Limits, m: usize, n: usize, code: Code) -> bool {
+    let tile = [pairs::TILE_ROWS, limits.block(&pairs::hamming_pairs.entry)];
+    let tiles = m.div_ceil(tile[0]) * n.div_ceil(tile[1]);
+    let padded = tiles * tile[0] * tile[1].min(n.next_multiple_of(WARP_SIZE as usize));
+    let is_few_and_long =
+        tiles * IDLEST_CARD < limits.multiprocessors && code.bytes() > SHORTEST_SEGMENT;
+    m * n * EMPTIEST_TILE >= padded && !is_few_and_long
+}

@@ -1,0 +1,53 @@
+//! Estimating quantiles from a histogram's counts.
+
+use twinops_kernels::ops::histogram::binning::Binning;
+
+/// Where each element would come if they were sorted.
+pub(super) struct Ranks<'a> {
+    binning: &'a Binning,
+    /// The number of elements below each edge, the last taken as inclusive.
+    below: Vec<u64>,
+    total: u64,
+}
+
+impl<'a> Ranks<'a> {
+    pub fn new(binning: &'a Binning, underflow: u64, counts: &[i64], overflow: u64) -> Self {
+        let mut sum = 0;
+        let steps = [underflow].into_iter().chain(counts.iter().map(|&count| count as u64));
+        let below = steps.map(|count| {
+            sum += count;
+            sum
+        });
+        Self { binning, below: below.collect(), total: sum + overflow }
+    }
+
+    /// NumPy's default quantile lies between two neighbouring elements. Each is placed within its
+    /// own bin, so the result is within a bin even where empty bins lie between them.
+    pub fn quantile(&self, level: f64) -> f64 {
+        let Some(last) = self.total.checked_sub(1) else { return f64::NAN };
+        let position = level * last as f64;
+        let (rank, share) = ((position as u64).min(last), position.fract());
+        let (lower, upper) = (self.element(rank), self.element(last.min(rank + 1)));
+        match (lower.is_finite(), upper.is_finite()) {
+            _ if share == 0.0 => lower,
+            (true, true) => lower + share * (upper - lower),
+            (true, false) => upper,
+            (false, false) if share > 0.5 => upper,
+            (false, _) => lower,
+        }
+    }
+
+    /// The element of that rank, if those of each bin were evenly spread. An outlier is infinite.
+    fn element(&self, rank: u64) -> f64 {
+        let edge = self.below.partition_point(|&below| below <= rank);
+        match (edge.checked_sub(1), self.below.get(edge)) {
+            (None, _) => f64::NEG_INFINITY,
+            (_, None) => f64::INFINITY,
+            (Some(bin), Some(&end)) => {
+                let start = self.below[bin];
+                let [low, high] = [bin, edge].map(|index| self.binning.edge(index as u64));
+                low + ((rank - start) as f64 + 0.5) / (end - start) as f64 * (high - low)
+            }
+        }
+    }
+}

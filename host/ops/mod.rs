@@ -1,0 +1,10 @@
+//! The ops. Each is a folder: `mod.rs` checks the arguments, `cpu` is the twin, `plan.rs` chooses
+//! the launches and `gpu` queues them. No op uses another's insides.
+
+pub mod broadcast;
+pub mod confusion;
+pub mod gather;
+pub mod hamming;
+pub mod histogram;
+pub mod pack_bits;
+pub mod search;

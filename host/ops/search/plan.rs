@@ -1,0 +1,170 @@
+//! The stages of a GPU search, and how each is shared out.
+
+use std::ops::RangeInclusive;
+use twinops_device::kernel::LaunchShape;
+use twinops_device::reduce;
+use twinops_device::warp::WARP_SIZE;
+use twinops_kernels::codes::tile;
+use twinops_kernels::index::Divisor;
+use twinops_kernels::ops::search::popc::{self, PopcArgs};
+use twinops_kernels::ops::search::select::{self, search_select};
+use twinops_kernels::ops::search::survey::{SurveyArgs, search_survey};
+use twinops_kernels::ops::search::tensor::{self, Form, QUERY_TILE, TensorArgs};
+use twinops_kernels::ops::search::{Sample, Stage};
+use twinops_runtime::{Launch, Limits};
+
+/// The shortlists of one batch of queries.
+const SCRATCH_BYTES: usize = 60 << 20;
+/// With this many multiprocessors for each query, launches cost more than long shortlists do.
+const MULTIPROCESSORS_FOR_FEW: usize = 8;
+const FOR_FEW: Stages = Stages { shortlist: 1536, growth_bits: 3..=7 };
+const FOR_MANY: Stages = Stages { shortlist: 256, growth_bits: 2..=7 };
+/// A survey takes from this many codes for each multiprocessor to twice that. It needs some parts for
+/// each of the `k` places, and pays if it leaves out most of the codes.
+const SURVEYED_CODES: usize = 512;
+const PARTS_PER_PLACE: usize = 2;
+const LEAST_SURVEY_STRIDE: usize = 4;
+/// The room in a shortlist beyond its mean length, in standard deviations, and in units of growth
+/// for the long tail of a small `k`. Fewer than one list in ten million overflows.
+const LIST_SLACK: [usize; 2] = [6, 12];
+/// The most keys that a block sorts at once.
+const MOST_KEYS: usize = 4096;
+/// Queries stop at this share of shared memory. The rest serves as L1 cache.
+const SHARE_FOR_QUERIES: usize = 2;
+
+struct Stages {
+    /// The length to aim for.
+    shortlist: usize,
+    /// From one sample to the next. Slower growth would read the codes too often.
+    growth_bits: RangeInclusive<u32>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Plan {
+    /// The last is every code.
+    pub samples: Vec<Sample>,
+    /// Whether the first is surveyed, or else searched in full.
+    pub surveys: bool,
+    /// The room in each query's shortlist. A search of one stage needs none.
+    pub capacity: usize,
+    /// The most queries at a time.
+    pub batch: usize,
+    /// The keys that a block of the selection holds.
+    pub room: usize,
+}
+
+impl Plan {
+    pub fn of(limits: &Limits, codes: usize, queries: usize, k: usize) -> Self {
+        let are_few = queries * MULTIPROCESSORS_FOR_FEW <= limits.multiprocessors;
+        let Stages { shortlist, growth_bits: allowed } = if are_few { FOR_FEW } else { FOR_MANY };
+        let growth_bits = (shortlist / k).max(1).ilog2().clamp(*allowed.start(), *allowed.end());
+        let per_growth = k + LIST_SLACK[0] * k.isqrt() + LIST_SLACK[1];
+        let capacity = (per_growth << growth_bits) + tensor::MOST_TILE_CODES;
+
+        let surveyed = SURVEYED_CODES * limits.multiprocessors;
+        let fewest_parts = (surveyed / limits.block(&search_survey.entry)).min(capacity);
+        let surveys = are_few
+            && fewest_parts >= PARTS_PER_PLACE * k
+            && codes >= LEAST_SURVEY_STRIDE * surveyed;
+        let first_len = if surveys { surveyed } else { (shortlist / 2).max(2 * k) };
+        let first_bits = (codes / first_len).max(1).ilog2();
+        let later_bits = (0..first_bits).step_by(growth_bits as usize).rev();
+        let sample = |stride_bits| Sample { len: (codes >> stride_bits) as u64, stride_bits };
+        let samples: Vec<_> = std::iter::once(first_bits).chain(later_bits).map(sample).collect();
+        let capacity = if samples.len() > 1 { capacity } else { 0 };
+
+        let batches = queries.div_ceil(SCRATCH_BYTES / Stage::scratch_bytes(1, capacity));
+        let keys_that_fit = 1 << (limits.shared_cells(size_of::<u64>()) - 1).ilog2();
+        let room = (2 * shortlist.max(k << growth_bits).next_power_of_two()).min(MOST_KEYS);
+        Self {
+            samples,
+            surveys,
+            capacity,
+            batch: queries.div_ceil(batches),
+            room: room.min(keys_that_fit),
+        }
+    }
+
+    pub fn select(&self, limits: &Limits, queries: usize) -> LaunchShape {
+        let threads = limits.block(&search_select.entry).min(self.room / 2 / select::UNROLL);
+        let shared_bytes = select::shared_bytes(self.room) as u32;
+        LaunchShape { blocks: queries as u32, threads: threads as u32, shared_bytes }
+    }
+}
+
+pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
+    let across =
+        limits.covering(&search_survey.entry, stage.sample.len as usize, reduce::SHARED_BYTES);
+    let parts = stage.capacity.min(across.blocks.into()) as usize;
+    let shape = LaunchShape { blocks: (parts * stage.queries.count as usize) as u32, ..across };
+    Launch { kernel: &search_survey, shape, args: SurveyArgs { stage, parts: Divisor::new(parts) } }
+}
+
+/// `None` if the tensor cores cannot take these codes.
+pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArgs>> {
+    let Stage { codes, queries, sample, .. } = stage;
+    let fits = |form: &&Form| form.code_bytes().contains(&(codes.bytes as usize));
+    let form = tensor::FORMS.iter().find(fits)?;
+    let room = limits.shared_bytes_per_block / SHARE_FOR_QUERIES;
+    let most_query_tiles = room / form.shared_bytes(1);
+    if !tensor::CARDS.contains(&limits.compute_capability.0)
+        || !codes.is_contiguous()
+        || most_query_tiles == 0
+    {
+        return None;
+    }
+    let threads = limits.block(&form.kernel.entry);
+    let code_tiles = (sample.len as usize).div_ceil(form.tile_codes);
+    let ranges = code_tiles.div_ceil(threads / WARP_SIZE as usize).min(limits.multiprocessors);
+    // A small sample fills the card by splitting the queries.
+    let query_tiles = (queries.count as usize).div_ceil(QUERY_TILE);
+    let group_tiles = query_tiles.div_ceil(limits.multiprocessors / ranges).min(most_query_tiles);
+    let groups = query_tiles.div_ceil(group_tiles);
+    let group_tiles = query_tiles.div_ceil(groups);
+    let args = TensorArgs {
+        stage,
+        groups: Divisor::new(groups),
+        group_tiles: group_tiles as u32,
+        range_len: (code_tiles.div_ceil(ranges) * form.tile_codes) as u64,
+        aligned: [codes.first.address(), codes.row_stride as u64, codes.bytes.into()]
+            .iter()
+            .all(|bytes| bytes.is_multiple_of(form.unit as u64)),
+    };
+    let shape = LaunchShape {
+        blocks: (groups * ranges) as u32,
+        threads: threads as u32,
+        shared_bytes: form.shared_bytes(group_tiles) as u32,
+    };
+    Some(Launch { kernel: form.kernel, shape, args })
+}
+
+pub fn by_popc(limits: &Limits, stage: Stage) -> Launch<PopcArgs> {
+    let queries = stage.queries.count as usize;
+    let (kernel, rows) = match queries <= popc::MANY_ROWS / 2 {
+        true => (&popc::search_popc_few, popc::FEW_ROWS),
+        false => (&popc::search_popc_many, popc::MANY_ROWS),
+    };
+    let across =
+        limits.resident(&kernel.entry, stage.sample.len as usize, tile::shared_bytes(rows));
+    let groups = queries.div_ceil(rows);
+    let args = PopcArgs { stage, groups: Divisor::new(groups) };
+    Launch { kernel, shape: LaunchShape { blocks: across.blocks * groups as u32, ..across }, args }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn samples_grow_from_at_least_k_to_every_code_in_bounded_memory() {
+        for codes in [1, 5000, 16_000_000, 1 << 40] {
+            for (queries, k) in [(1, 1), (1, 10), (4096, 10), (1 << 20, 1024), (9, 1 << 16)] {
+                let plan = Plan::of(&Limits::H100, codes, queries, k);
+                assert!(plan.samples[0].len as usize >= k.min(codes));
+                assert_eq!(plan.samples.last().map(|last| last.len), Some(codes as u64));
+                assert!(plan.samples.is_sorted_by(|a, b| a.len < b.len));
+                assert!(Stage::scratch_bytes(plan.batch, plan.capacity) <= SCRATCH_BYTES);
+            }
+        }
+    }
+}

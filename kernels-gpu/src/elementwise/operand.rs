@@ -1,0 +1,142 @@
+//! How a thread of an element-wise kernel reads its operands and writes its results.
+
+use crate::dtype::DType;
+use crate::number::{Number, promotes_to};
+use crate::pack::{Pack, with_constant_dtype, with_constant_size};
+use core::array::from_fn;
+use twinops_device::Global;
+
+/// Where an operand has the elements of one pack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Access {
+    /// Side by side, and aligned.
+    Vector,
+    /// Side by side. Not for the output.
+    Unaligned,
+    /// At one address. Not for the output.
+    Splat,
+    /// Nowhere: the operand's "address" is the bits of its one value. Not for the output.
+    Constant,
+    /// Each at an offset of its own.
+    Scattered,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Operand {
+    pub origin: Global<u8>,
+    pub access: Access,
+    pub dtype: DType,
+    pub size: u32,
+    /// The bytes from one of a thread's packs to the next.
+    pub step: i32,
+}
+
+/// A thread's `PACKS` packs of `PACK_LEN` elements in one operand.
+#[derive(Clone, Copy)]
+pub struct Place<const PACK_LEN: usize, const PACKS: usize> {
+    /// Whether the elements are to be reached one by one, whatever the operand's access.
+    pub scattered: bool,
+    /// The offset of each element of the thread's first pack. Only scattered access uses more than one.
+    pub offsets: [i32; PACK_LEN],
+    /// The steps from there to the first of these packs.
+    pub steps: u32,
+    /// How many elements there are from each pack's first on. Unless access is scattered, that is 0
+    /// or at least `PACK_LEN`.
+    pub left: [u32; PACKS],
+}
+
+impl Operand {
+    #[inline]
+    fn address(&self, offset: i32, steps: u32) -> Global<u8> {
+        // The first sum is the same for a whole warp.
+        self.origin.byte_offset(self.step.wrapping_mul(steps as i32)).byte_offset(offset)
+    }
+
+    /// Starts the loads, and leaves their use to [`convert`](Self::convert) so that they overlap.
+    /// Missing elements are zeros.
+    ///
+    /// # Safety
+    /// The place must be within the operand, whose elements are no larger than `T`.
+    #[inline]
+    pub unsafe fn load<T, const PACK_LEN: usize, const PACKS: usize>(
+        &self,
+        Place { scattered, offsets, steps, left }: Place<PACK_LEN, PACKS>,
+    ) -> [Pack; PACKS] {
+        // SAFETY: the caller's contract.
+        with_constant_size(self.size, size_of::<T>(), |size| unsafe {
+            let load = |pack: usize, nth: usize, bytes, aligned| match left[pack] > nth as u32 {
+                true => Pack::load(self.address(offsets[nth], steps + pack as u32), bytes, aligned),
+                false => Pack::default(),
+            };
+            match self.access {
+                _ if scattered => from_fn(|pack| {
+                    Pack::of_elements(PACK_LEN, size, |nth| {
+                        load(pack, nth, size, true).element(0, size)
+                    })
+                }),
+                Access::Vector | Access::Scattered => {
+                    from_fn(|pack| load(pack, 0, PACK_LEN * size, true))
+                }
+                Access::Splat => from_fn(|pack| load(pack, 0, size, true)),
+                Access::Unaligned => from_fn(|pack| load(pack, 0, PACK_LEN * size, false)),
+                Access::Constant => [Pack::of_bits(self.origin.address()); PACKS],
+            }
+        })
+    }
+
+    /// Turns what was loaded into whole packs of `T`.
+    #[inline]
+    pub fn convert<T: Number, const PACK_LEN: usize, const PACKS: usize>(
+        &self,
+        scattered: bool,
+        mut packs: [Pack; PACKS],
+    ) -> [Pack; PACKS] {
+        let size = size_of::<T>();
+        if self.dtype != T::DTYPE {
+            packs = with_constant_dtype(self.dtype, |dtype| match promotes_to(dtype, T::DTYPE) {
+                true if dtype != T::DTYPE => packs.map(|pack| {
+                    let pack = pack.pinned(PACK_LEN * dtype.size());
+                    let element = |nth| T::convert(dtype, pack.element(nth, dtype.size()));
+                    Pack::of_elements(PACK_LEN, size, |nth| element(nth).to_bits())
+                }),
+                _ => packs,
+            });
+        }
+        if !scattered && matches!(self.access, Access::Splat | Access::Constant) {
+            packs = packs.map(|pack| {
+                let value = pack.pinned(size).element(0, size);
+                Pack::of_elements(PACK_LEN, size, |_| value)
+            });
+        }
+        packs
+    }
+
+    /// Writes packs of elements of the constant `size`.
+    ///
+    /// # Safety
+    /// The place must be within the operand, whose elements are of that size.
+    #[inline]
+    pub unsafe fn store<const PACK_LEN: usize, const PACKS: usize>(
+        &self,
+        Place { scattered, offsets, steps, left }: Place<PACK_LEN, PACKS>,
+        size: usize,
+        packs: [Pack; PACKS],
+    ) {
+        // SAFETY: the caller's contract.
+        (0..PACKS).for_each(|index| unsafe {
+            let (pack, steps) = (packs[index], steps + index as u32);
+            if scattered {
+                (0..PACK_LEN).for_each(|nth| {
+                    if left[index] > nth as u32 {
+                        let place = self.address(offsets[nth], steps);
+                        place.store_sized(size as u32, pack.element(nth, size));
+                    }
+                });
+            } else if left[index] > 0 {
+                pack.store(self.address(offsets[0], steps), PACK_LEN * size);
+            }
+        });
+    }
+}

@@ -1,0 +1,5 @@
+//! Hamming distance: in [`total`], between corresponding [`rows`], and between all [`pairs`] of rows.
+
+pub mod pairs;
+pub mod rows;
+pub mod total;

@@ -1,0 +1,9 @@
+//! The ops' kernels and scalar formulas. No op uses another's.
+
+pub mod broadcast;
+pub mod confusion;
+pub mod gather;
+pub mod hamming;
+pub mod histogram;
+pub mod pack_bits;
+pub mod search;

@@ -1,0 +1,311 @@
+//! The device's instructions as PTX. Only the tensor cores need more than `sm_75`.
+//!
+//! Atomics have PTX's defaults: relaxed, with the whole card as their scope. They order no other
+//! access, so data passes between threads only at a barrier or at the end of a launch.
+
+use crate::instruction::{Addend, AddressSpace};
+use bytemuck::Pod;
+use core::arch::{asm, nvptx};
+use core::mem::transmute_copy;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: a trap only ends the launch.
+    unsafe { nvptx::trap() }
+}
+
+pub fn thread_idx_x() -> u32 {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_thread_idx_x() }
+}
+
+pub fn block_idx_x() -> u32 {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_block_idx_x() }
+}
+
+pub fn block_dim_x() -> u32 {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_block_dim_x() }
+}
+
+pub fn grid_dim_x() -> u32 {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_grid_dim_x() }
+}
+
+/// Waits for the whole block, and orders its memory accesses.
+///
+/// # Safety
+/// Every thread of the block must reach this same call.
+pub unsafe fn sync_threads() {
+    // SAFETY: the caller's contract.
+    unsafe { nvptx::_syncthreads() }
+}
+
+/// The `value` of lane `lane`.
+///
+/// # Safety
+/// Every lane of the warp must reach this same call.
+pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
+    let result;
+    // SAFETY: the caller's contract matches the full member mask.
+    unsafe {
+        asm!("shfl.sync.idx.b32 {}, {}, {}, 31, 0xffffffff;",
+            out(reg32) result, in(reg32) value, in(reg32) lane, options(nostack));
+    }
+    result
+}
+
+/// The `value` of the lane whose number differs from this one's in the bits of `mask`.
+///
+/// # Safety
+/// Every lane of the warp must reach this same call.
+pub unsafe fn shuffle_xor(value: u32, mask: u32) -> u32 {
+    let result;
+    // SAFETY: the caller's contract matches the full member mask.
+    unsafe {
+        asm!("shfl.sync.bfly.b32 {}, {}, {}, 31, 0xffffffff;",
+            out(reg32) result, in(reg32) value, in(reg32) mask, options(nostack));
+    }
+    result
+}
+
+/// A bit for each lane whose `vote` is true.
+///
+/// # Safety
+/// Every lane of the warp must reach this same call.
+pub unsafe fn ballot(vote: bool) -> u32 {
+    let result;
+    // SAFETY: the caller's contract matches the full member mask.
+    unsafe {
+        asm!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; vote.sync.ballot.b32 {}, p, 0xffffffff; }}",
+            in(reg32) vote as u32, out(reg32) result, options(nostack));
+    }
+    result
+}
+
+/// The tensor cores' product of bits: adds `|row & column|` to `counts`, for 16 rows and 8 columns of
+/// 256 bits. With `g = lane / 4`, a lane gives its quarter of rows `g` and `g + 8`, a word of each in
+/// turn, and of column `g`. It counts those two rows, each in the two columns from `lane % 4 * 2`.
+///
+/// # Safety
+/// Every lane of the warp must reach this same call, on a card of compute capability 8.0 or later.
+pub unsafe fn and_popc_16x8x256(rows: [u32; 4], column: [u32; 2], counts: [i32; 4]) -> [i32; 4] {
+    let (a, b, c, d);
+    // SAFETY: the caller's contract. The note makes the build give the module a newer target.
+    unsafe {
+        asm!("// needs sm_80",
+            "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc {{{}, {}, {}, {}}}, \
+                {{{}, {}, {}, {}}}, {{{}, {}}}, {{{}, {}, {}, {}}};",
+            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d,
+            in(reg32) rows[0], in(reg32) rows[1], in(reg32) rows[2], in(reg32) rows[3],
+            in(reg32) column[0], in(reg32) column[1],
+            in(reg32) counts[0], in(reg32) counts[1], in(reg32) counts[2], in(reg32) counts[3],
+            options(nostack));
+    }
+    [a, b, c, d]
+}
+
+/// Widens the bits of an `f16`.
+pub fn f16_to_f32(bits: u16) -> f32 {
+    let wide;
+    // SAFETY: converts between registers.
+    unsafe {
+        asm!("cvt.f32.f16 {}, {};", out(reg32) wide, in(reg16) bits, options(pure, nomem, nostack));
+    }
+    wide
+}
+
+/// The bits of the nearest `f16`, ties to even.
+pub fn f32_to_f16(wide: f32) -> u16 {
+    let bits;
+    // SAFETY: converts between registers.
+    unsafe {
+        asm!("cvt.rn.f16.f32 {}, {};",
+            out(reg16) bits, in(reg32) wide, options(pure, nomem, nostack));
+    }
+    bits
+}
+
+/// `value`, hidden from LLVM at no cost. A loop to an opaque bound is not unrolled, and work on an
+/// opaque value is not moved out of its branch.
+pub fn opaque(value: u32) -> u32 {
+    let same;
+    // SAFETY: moves between registers.
+    unsafe {
+        asm!("mov.b32 {}, {};", out(reg32) same, in(reg32) value, options(nomem, nostack));
+    }
+    same
+}
+
+pub(super) fn shared_base() -> u32 {
+    let base;
+    // SAFETY: takes the address of the array that the build declares in every module.
+    unsafe { asm!("mov.u32 {}, block_memory;", out(reg32) base, options(pure, nomem, nostack)) };
+    base
+}
+
+/// One scalar load, such as `ld.global.u16`, into a register of the given class and type.
+macro_rules! load {
+    ($instruction:literal, $class:ident $ty:ty, $address_class:ident $address:expr) => {{
+        let value: $ty;
+        asm!(concat!($instruction, " {}, [{}];"),
+            out($class) value, in($address_class) $address, options(nostack));
+        value
+    }};
+}
+
+/// One scalar instruction that takes an address and a value, such as `st.global.u16`.
+macro_rules! send {
+    ($instruction:literal, $address_class:ident $address:expr, $class:ident $value:expr) => {
+        asm!(concat!($instruction, " [{}], {};"),
+            in($address_class) $address, in($class) $value, options(nostack))
+    };
+}
+
+pub(super) unsafe fn load_global<T: Copy>(address: u64) -> T {
+    // SAFETY: the caller vouches for the access, and each arm reads as many bytes as `T` has.
+    unsafe {
+        match size_of::<T>() {
+            1 => transmute_copy(&(load!("ld.global.u8", reg32 u32, reg64 address) as u8)),
+            2 => transmute_copy(&(load!("ld.global.u16", reg32 u32, reg64 address) as u16)),
+            4 => transmute_copy(&load!("ld.global.u32", reg32 u32, reg64 address)),
+            8 => transmute_copy(&load!("ld.global.u64", reg64 u64, reg64 address)),
+            16 => {
+                let (a, b, c, d): (u32, u32, u32, u32);
+                asm!("ld.global.v4.u32 {{{}, {}, {}, {}}}, [{}];", out(reg32) a, out(reg32) b,
+                    out(reg32) c, out(reg32) d, in(reg64) address, options(nostack));
+                transmute_copy(&[a, b, c, d])
+            }
+            _ => (address as *const T).read(),
+        }
+    }
+}
+
+pub(super) unsafe fn store_global<T: Copy>(address: u64, value: T) {
+    // SAFETY: the caller vouches for the access, and each arm writes as many bytes as `T` has.
+    unsafe {
+        match size_of::<T>() {
+            1 => send!("st.global.u8", reg64 address, reg32 transmute_copy::<T, u8>(&value) as u32),
+            2 => send!("st.global.u16", reg64 address, reg16 transmute_copy::<T, u16>(&value)),
+            4 => send!("st.global.u32", reg64 address, reg32 transmute_copy::<T, u32>(&value)),
+            8 => send!("st.global.u64", reg64 address, reg64 transmute_copy::<T, u64>(&value)),
+            16 => {
+                let [a, b, c, d]: [u32; 4] = transmute_copy(&value);
+                asm!("st.global.v4.u32 [{}], {{{}, {}, {}, {}}};", in(reg64) address, in(reg32) a,
+                    in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+            }
+            _ => (address as *mut T).write(value),
+        }
+    }
+}
+
+pub(super) unsafe fn load_unaligned<const WORDS: usize>(address: u64) -> [u32; WORDS] {
+    let (first, shift) = (address & !3, (address as u32 & 3) * 8);
+    // SAFETY: each aligned word that is read holds one of the caller's bytes, so it is mapped.
+    unsafe {
+        let words: [u32; WORDS] = core::array::from_fn(|i| load_global(first + 4 * i as u64));
+        let last: u32 = load_global((address + 4 * WORDS as u64 - 1) & !3);
+        core::array::from_fn(|i| {
+            let next = if i + 1 < WORDS { words[i + 1] } else { last };
+            let joined;
+            asm!("shf.r.wrap.b32 {}, {}, {}, {};", out(reg32) joined, in(reg32) words[i],
+                in(reg32) next, in(reg32) shift, options(pure, nomem, nostack));
+            joined
+        })
+    }
+}
+
+pub(super) unsafe fn load_shared<T: Pod>(address: u32) -> T {
+    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 16)) };
+    // SAFETY: the caller vouches for the access, and each arm reads as many bytes as `T` has.
+    unsafe {
+        match size_of::<T>() {
+            1 => transmute_copy(&(load!("ld.shared.u8", reg32 u32, reg32 address) as u8)),
+            2 => transmute_copy(&load!("ld.shared.u16", reg16 u16, reg32 address)),
+            4 => transmute_copy(&load!("ld.shared.u32", reg32 u32, reg32 address)),
+            8 => transmute_copy(&load!("ld.shared.u64", reg64 u64, reg32 address)),
+            _ => {
+                let (a, b, c, d): (u32, u32, u32, u32);
+                asm!("ld.shared.v4.u32 {{{}, {}, {}, {}}}, [{}];", out(reg32) a, out(reg32) b,
+                    out(reg32) c, out(reg32) d, in(reg32) address, options(nostack));
+                transmute_copy(&[a, b, c, d])
+            }
+        }
+    }
+}
+
+pub(super) unsafe fn store_shared<T: Pod>(address: u32, value: T) {
+    const { assert!(matches!(size_of::<T>(), 2 | 4 | 8 | 16)) };
+    // SAFETY: the caller vouches for the access, and each arm writes as many bytes as `T` has.
+    unsafe {
+        match size_of::<T>() {
+            2 => send!("st.shared.u16", reg32 address, reg16 transmute_copy::<T, u16>(&value)),
+            4 => send!("st.shared.u32", reg32 address, reg32 transmute_copy::<T, u32>(&value)),
+            8 => send!("st.shared.u64", reg32 address, reg64 transmute_copy::<T, u64>(&value)),
+            _ => {
+                let [a, b, c, d]: [u32; 4] = transmute_copy(&value);
+                asm!("st.shared.v4.u32 [{}], {{{}, {}, {}, {}}};", in(reg32) address, in(reg32) a,
+                    in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+            }
+        }
+    }
+}
+
+pub(super) unsafe fn atomic_add<T: Addend>(space: AddressSpace, address: u64, value: T) {
+    let near = address as u32;
+    let narrow = || bytemuck::cast::<T, u32>(value);
+    let wide = || bytemuck::cast::<T, u64>(value);
+    // SAFETY: the caller vouches for the access, and each arm matches the type of `T`.
+    unsafe {
+        match (space, size_of::<T>(), T::IS_FLOAT) {
+            (AddressSpace::Global, 4, _) => {
+                send!("red.global.add.u32", reg64 address, reg32 narrow())
+            }
+            (AddressSpace::Global, _, false) => {
+                send!("red.global.add.u64", reg64 address, reg64 wide())
+            }
+            (AddressSpace::Global, _, true) => {
+                send!("red.global.add.f64", reg64 address, reg64 wide())
+            }
+            (AddressSpace::Shared, 4, _) => send!("red.shared.add.u32", reg32 near, reg32 narrow()),
+            (AddressSpace::Shared, _, false) => {
+                send!("red.shared.add.u64", reg32 near, reg64 wide())
+            }
+            (AddressSpace::Shared, _, true) => {
+                send!("red.shared.add.f64", reg32 near, reg64 wide())
+            }
+        }
+    }
+}
+
+pub(super) unsafe fn fetch_add_shared(address: u32, value: u32) -> u32 {
+    let old;
+    // SAFETY: the caller vouches for the access.
+    unsafe {
+        asm!("atom.shared.add.u32 {}, [{}], {};",
+            out(reg32) old, in(reg32) address, in(reg32) value, options(nostack));
+    }
+    old
+}
+
+pub(super) unsafe fn fetch_add_global(address: u64, value: u64) -> u64 {
+    let old;
+    // SAFETY: the caller vouches for the access.
+    unsafe {
+        asm!("atom.global.add.u64 {}, [{}], {};",
+            out(reg64) old, in(reg64) address, in(reg64) value, options(nostack));
+    }
+    old
+}
+
+pub(super) unsafe fn fetch_max_global(address: u64, value: u64) -> u64 {
+    let old;
+    // SAFETY: the caller vouches for the access.
+    unsafe {
+        asm!("atom.global.max.u64 {}, [{}], {};",
+            out(reg64) old, in(reg64) address, in(reg64) value, options(nostack));
+    }
+    old
+}

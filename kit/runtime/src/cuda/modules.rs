@@ -1,0 +1,69 @@
+//! Loading kernels. Each has a module of its own, which the driver compiles on first use.
+
+use super::During;
+use crate::{Error, Result};
+use cust::module::Module;
+use cust::sys;
+use parking_lot::RwLock;
+use std::collections::HashMap;
+use twinops_device::kernel::Entry;
+
+struct Loaded {
+    function: sys::CUfunction,
+    _module: Module,
+}
+
+// SAFETY: the driver's handles may be used from any thread on which their context is current.
+unsafe impl Send for Loaded {}
+// SAFETY: as above.
+unsafe impl Sync for Loaded {}
+
+/// Every method needs the card's context to be current.
+pub struct Modules {
+    /// By the address of the kernel's entry.
+    loaded: RwLock<HashMap<usize, Loaded>>,
+    device: String,
+    shared_bytes_per_block: usize,
+}
+
+impl Modules {
+    pub fn new(device: String, shared_bytes_per_block: usize) -> Self {
+        Self { loaded: RwLock::default(), device, shared_bytes_per_block }
+    }
+
+    pub fn function(&self, entry: &'static Entry) -> Result<sys::CUfunction> {
+        let key = std::ptr::from_ref(entry).addr();
+        if let Some(loaded) = self.loaded.read().get(&key) {
+            return Ok(loaded.function);
+        }
+        // Compiling takes a while, so other threads may launch meanwhile. The first to finish wins.
+        let loaded = self.load(entry)?;
+        Ok(self.loaded.write().entry(key).or_insert(loaded).function)
+    }
+
+    fn load(&self, Entry { name, module, .. }: &Entry) -> Result<Loaded> {
+        let action = format!("loading the kernel {name}");
+        let Some(ptx) = module.ptx() else {
+            let reason =
+                "it has no PTX; build its crate with twinops-build, and include the result";
+            return Err(Error::Driver { action, reason: reason.into() });
+        };
+        // The driver may put off loading the code until the function is asked for.
+        let no_room = || self.no_room(ptx.len());
+        let module = Module::from_ptx(ptx, &[]).if_room(&action)?.ok_or_else(no_room)?;
+        let function = module.get_function(name).if_room(&action)?.ok_or_else(no_room)?.to_raw();
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is loaded.
+        unsafe { sys::cuFuncSetAttribute(function, attribute, self.shared_bytes_per_block as i32) }
+            .during(&action)?;
+        Ok(Loaded { function, _module: module })
+    }
+
+    pub fn no_room(&self, bytes: usize) -> Error {
+        Error::out_of_memory(self.device.clone(), bytes)
+    }
+
+    pub fn unload(&mut self) {
+        self.loaded.get_mut().clear();
+    }
+}

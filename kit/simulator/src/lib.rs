@@ -1,0 +1,116 @@
+//! Runs kernels written with `twinops-device` on the CPU, and reports what a GPU would let pass: see
+//! [`FaultKind`].
+//!
+//! Each simulated thread is a coroutine on the OS thread that calls [`Simulator::launch`], so
+//! `println!`, debuggers and coverage tools work inside a kernel. Blocks run one after another, so
+//! a kernel must not wait for another block. The seed orders the blocks and their threads, and
+//! picks the atomics at which a thread gives way to another. Races are found from what the
+//! barriers order, so they are reported whatever the seed.
+//!
+//! The API is not stable yet. Programs reach it through the `twinops` crate's feature `sim`.
+
+mod block;
+mod checker;
+mod fault;
+mod launch;
+mod machine;
+mod memory;
+mod panics;
+mod pieces;
+mod race;
+mod region;
+mod sites;
+mod stacks;
+mod threads;
+
+pub use fault::{Fault, FaultKind};
+
+use memory::Memory;
+use twinops_device::kernel::{Entry, LaunchShape};
+
+/// The simulated card's limits, and the seed of its scheduling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config {
+    pub seed: u64,
+    pub memory_bytes: usize,
+    pub max_threads_per_block: u32,
+    pub shared_bytes_per_block: u32,
+}
+
+/// A simulated card. It stays usable after a [`Fault`].
+pub struct Simulator {
+    config: Config,
+    memory: Memory,
+    rng: fastrand::Rng,
+}
+
+impl Simulator {
+    pub fn new(config: Config) -> Self {
+        Self { config, memory: Memory::default(), rng: fastrand::Rng::with_seed(config.seed) }
+    }
+
+    /// The address of `bytes` of never-written memory, or `None` if the card or the host lacks
+    /// them. Addresses are aligned to 256 bytes, far apart, and never given twice.
+    pub fn allocate(&mut self, bytes: usize) -> Option<u64> {
+        if bytes > self.config.memory_bytes - self.allocated_bytes() {
+            return None;
+        }
+        self.memory.allocate(bytes)
+    }
+
+    /// Tells the checks that a pool hands an allocation out again: only its first `bytes` are in
+    /// bounds now, and they count as never written.
+    ///
+    /// # Panics
+    /// If `address` is not the start of a live allocation of at least `bytes`.
+    pub fn reuse(&mut self, address: u64, bytes: usize) {
+        self.memory.reuse(address, bytes);
+    }
+
+    /// # Panics
+    /// If `address` is not the start of a live allocation.
+    pub fn free(&mut self, address: u64) {
+        self.memory.free(address);
+    }
+
+    /// The total size of the live allocations, as they were first requested.
+    pub fn allocated_bytes(&self) -> usize {
+        self.memory.allocated_bytes()
+    }
+
+    /// Copies from the host.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+        self.memory.host_write(address, bytes.len()).map(|place| place.copy_from_slice(bytes))
+    }
+
+    pub fn fill_zero(&mut self, address: u64, bytes: usize) -> Result<(), Fault> {
+        self.memory.host_write(address, bytes).map(|place| place.fill(0))
+    }
+
+    /// Copies to the host. Bytes that were never written are a fault, which catches a kernel that
+    /// leaves out part of its output.
+    pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
+        self.memory.host_read(address, into.len()).map(|place| into.copy_from_slice(place))
+    }
+
+    /// Runs a kernel to its end, or to its first fault.
+    ///
+    /// The first launch adds a panic hook, which notes the source line and calls the earlier hook.
+    ///
+    /// # Safety
+    /// `args` must point to the argument struct of `entry`'s kernel. The kernel's contract must
+    /// hold, but for the breaches that [`FaultKind`] lists.
+    pub unsafe fn launch(
+        &mut self,
+        entry: &Entry,
+        shape: LaunchShape,
+        args: *const (),
+    ) -> Result<(), Fault> {
+        launch::check_shape(&self.config, entry, shape)
+            // SAFETY: the caller's contract.
+            .and_then(|()| unsafe {
+                launch::run(&mut self.memory, self.rng.fork(), entry, shape, args)
+            })
+            .map_err(|fault| fault.in_kernel(entry.name))
+    }
+}
