@@ -1,8 +1,10 @@
-//! PNG masks: palette indices or grey levels, never scaled.
+//! PNG masks: palette indices or grey levels, never scaled. Grey may be saved as RGB, and with an
+//! alpha channel that is opaque.
 
 use super::BEST_DEFLATE_RATIO;
 use super::array::{Array, Pieces, Storage, Stored};
 use anyhow::{Context, Result, bail, ensure};
+use memmap2::MmapMut;
 use png::{BitDepth, ColorType, Decoder, Reader};
 use std::fs::File;
 use std::io::BufReader;
@@ -12,6 +14,8 @@ use twinops::DType;
 const MAX_WIDTH: usize = 1 << 22;
 /// An interlaced image has to be decoded whole.
 const MAX_INTERLACED_PIXELS: usize = 1 << 26;
+const ADVICE: &str =
+    "but a mask has one class number for each pixel; save it as a palette or plain grey PNG";
 const UNREADABLE: &str = "truncated, corrupt or not a PNG";
 
 pub fn open(path: &Path) -> Result<Array> {
@@ -28,22 +32,10 @@ fn start(path: &Path) -> Result<Reader<BufReader<File>>> {
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let info = decoder.read_header_info().context(UNREADABLE)?;
-    let channels = match info.color_type {
-        ColorType::Grayscale | ColorType::Indexed => None,
-        ColorType::GrayscaleAlpha => Some("grey with an alpha channel"),
-        ColorType::Rgb => Some("RGB"),
-        ColorType::Rgba => Some("RGBA"),
-    };
-    if let Some(channels) = channels {
-        bail!(
-            "the image is {channels}, but a mask has one class number for each pixel; \
-             save it as a palette or plain grey PNG"
-        );
-    }
     let (width, height, size) = (info.width as usize, info.height as usize, path.metadata()?.len());
     let pixels = width.saturating_mul(height);
     ensure!(
-        (pixels as u64 / 8).saturating_mul(info.bit_depth as u64)
+        (pixels as u64 / 8).saturating_mul(info.bits_per_pixel() as u64)
             <= size.saturating_mul(BEST_DEFLATE_RATIO),
         "truncated or corrupt: the header promises {width}x{height} pixels, in {size} bytes"
     );
@@ -58,20 +50,55 @@ fn start(path: &Path) -> Result<Reader<BufReader<File>>> {
 /// The rows, as `stored` describes them. Its dtype may be wider than the file's.
 pub fn pieces<'a>(path: &Path, stored: &Stored) -> Result<Pieces<'a>> {
     let mut png = start(path)?;
-    let (depth, width, dtype) = (png.info().bit_depth, stored.shape[1], stored.dtype);
-    let unpack = move |row: &[u8]| unpack(row, depth, width, dtype);
+    let (color, depth) = png.output_color_type();
+    let (width, dtype, mut rows) = (stored.shape[1], stored.dtype, 0);
+    let mut unpack = move |row: &[u8]| {
+        let y = rows;
+        rows += 1;
+        Ok(match (color.samples(), depth) {
+            (1, _) => unpack(row, depth, width, dtype),
+            (_, BitDepth::Sixteen) => unpack(&grey_of::<2>(row, color, y)?, depth, width, dtype),
+            _ => unpack(&grey_of::<1>(row, color, y)?, depth, width, dtype),
+        })
+    };
     if png.info().interlaced {
-        let mut image = vec![0; png.output_buffer_size().context(UNREADABLE)?];
+        let bytes = png.output_buffer_size().context(UNREADABLE)?;
+        let mut image = MmapMut::map_anon(bytes)
+            .with_context(|| format!("out of memory: no room for {bytes} bytes"))?;
         let line = png.next_frame(&mut image).context(UNREADABLE)?.line_size;
         png.finish().context(UNREADABLE)?;
-        let starts = (0..image.len()).step_by(line);
-        return Ok(Box::new(starts.map(move |start| Ok(unpack(&image[start..][..line])))));
+        let starts = (0..bytes).step_by(line);
+        return Ok(Box::new(starts.map(move |start| unpack(&image[start..][..line]))));
     }
-    let mut next = move || match png.next_row()? {
-        Some(row) => Ok(Some(unpack(row.data()))),
-        None => png.finish().map(|()| None),
+    let mut next = move || match png.next_row().context(UNREADABLE)? {
+        Some(row) => unpack(row.data()).map(Some),
+        None => png.finish().map(|()| None).context(UNREADABLE),
     };
-    Ok(Box::new(std::iter::from_fn(move || next().context(UNREADABLE).transpose())))
+    Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+}
+
+/// The first channel of row `y`, whose pixels must be grey and opaque.
+fn grey_of<const BYTES: usize>(row: &[u8], color: ColorType, y: usize) -> Result<Vec<u8>> {
+    let level =
+        |sample: &[u8; BYTES]| sample.iter().fold(0, |high, &low| high << 8 | u32::from(low));
+    let pixels = row.as_chunks::<BYTES>().0.chunks_exact(color.samples());
+    let mut grey = Vec::with_capacity(pixels.len());
+    for (x, pixel) in pixels.enumerate() {
+        if let [red, green, blue, ..] = pixel
+            && (red != green || red != blue)
+        {
+            let rgb = [red, green, blue].map(level);
+            bail!("the image is RGB with the colour {rgb:?} at pixel x={x}, y={y}, {ADVICE}");
+        }
+        if let [_, alpha] | [_, _, _, alpha] = pixel
+            && *alpha != [u8::MAX; BYTES]
+        {
+            let alpha = level(alpha);
+            bail!("the image is transparent (alpha {alpha}) at pixel x={x}, y={y}, {ADVICE}");
+        }
+        grey.push(pixel[0]);
+    }
+    Ok(grey.into_flattened())
 }
 
 fn unpack(row: &[u8], depth: BitDepth, width: usize, dtype: DType) -> Vec<u8> {

@@ -1,6 +1,7 @@
 //! PNG masks, singly and in folders.
 
-use crate::rig::{DEVICES, answer, assert_says, capped, fixture, twinops};
+use crate::rig::{DEVICES, answer, assert_says, capped, fixture, scratch, twinops};
+use png::{BitDepth, ColorType};
 use serde_json::{Value, json};
 use std::fs;
 use tempfile::TempDir;
@@ -24,6 +25,56 @@ fn indices_and_grey_levels_are_not_scaled() {
         let row = |y| (0..11).map(|x| (y * 11 + x) * 1001 % (1 << bits)).collect::<Value>();
         let read = twinops(&format!("broadcast copy 0 depths/{kind}_{bits}.png")).json();
         assert_eq!(read["values"], (0..5).map(row).collect::<Value>(), "{kind} {bits}");
+    }
+}
+
+/// An image two pixels wide.
+fn png_file(color: ColorType, depth: BitDepth, samples: &[u16]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, 2, (samples.len() / color.samples() / 2) as u32);
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    let skipped = usize::from(depth == BitDepth::Eight);
+    let bytes = samples.iter().flat_map(|sample| sample.to_be_bytes().into_iter().skip(skipped));
+    encoder.write_header().unwrap().write_image_data(&Vec::from_iter(bytes)).unwrap();
+    file
+}
+
+#[test]
+fn grey_may_be_saved_as_rgb_and_with_opaque_alpha() {
+    let folder = tempfile::tempdir().unwrap();
+    for (depth, last) in [(BitDepth::Eight, 200), (BitDepth::Sixteen, 300)] {
+        for (color, copies) in
+            [(ColorType::GrayscaleAlpha, 1), (ColorType::Rgb, 3), (ColorType::Rgba, 3)]
+        {
+            let pixel = |grey| {
+                let channels = 0..color.samples();
+                channels.map(move |channel| if channel < copies { grey } else { u16::MAX })
+            };
+            let samples: Vec<_> = [0, 1, 2, last].into_iter().flat_map(pixel).collect();
+            let path = folder.path().join(format!("{color:?}{depth:?}.png"));
+            fs::write(&path, png_file(color, depth, &samples)).unwrap();
+            let read = twinops("broadcast copy 0").arg(path).json();
+            assert_eq!(read["values"], json!([[0, 1], [2, last]]), "{color:?} {depth:?}");
+        }
+    }
+    let found = twinops("histogram . --bins 3").within(&folder).json();
+    assert_eq!(found["counts"], json!([18, 0, 6]));
+}
+
+#[test]
+fn colour_and_transparency_are_refused_at_their_pixel() {
+    const FULL: u16 = u16::MAX;
+    for (color, depth, last, reason) in [
+        (ColorType::Rgb, BitDepth::Eight, &[7, 7, 8][..], "RGB with the colour [7, 7, 8]"),
+        (ColorType::Rgba, BitDepth::Sixteen, &[7, 263, 7, FULL], "RGB with the colour [7, 263, 7]"),
+        (ColorType::Rgba, BitDepth::Eight, &[7, 7, 7, 0], "transparent (alpha 0)"),
+        (ColorType::GrayscaleAlpha, BitDepth::Sixteen, &[7, 255], "transparent (alpha 255)"),
+    ] {
+        let samples = [&vec![FULL; 5 * last.len()], last].concat();
+        let (folder, _) = scratch("x.png", &png_file(color, depth, &samples));
+        let message = twinops("confusion . .").within(&folder).fails();
+        assert_says(&message, &format!("x.png: the image is {reason} at pixel x=1, y=2"));
     }
 }
 
