@@ -29,12 +29,13 @@ impl Hamming {
         let (x, y) = (input::open(&self.x, Cells::Numbers)?, input::open(&self.y, Cells::Numbers)?);
         let pairs = input::pair(&[&x, &y])?;
         pairs.iter().try_for_each(|pair| input::check_shapes(pair, None))?;
-        let (x_type, y_type) = (x.dtype(), y.dtype());
         ensure!(
-            x_type == y_type && x_type.is_int(),
-            "the inputs must have one int dtype, but {} is {x_type} and {} is {y_type}",
+            x.dtype() == y.dtype() && x.dtype().is_int(),
+            "the inputs must have one int dtype, but {} is {} and {} is {}",
             x.name,
-            y.name
+            x.type_name(),
+            y.name,
+            y.type_name()
         );
         let bytes = x.bytes() + y.bytes();
         let device = self.device.open_for(Work::scan(bytes))?;

@@ -30,7 +30,7 @@ impl Request {
             .with_context(|| input.name.clone())?;
         stream(&groups, None, progress, |block| Ok(totals.update(&block.views[0])?))?;
         let (histogram, outliers) = (totals.histogram()?, totals.outliers()?);
-        let (summary, dtype, shape) = (input.summary(), input.dtype(), input.shape());
+        let (summary, dtype, shape) = (input.summary(), input.type_name(), input.shape());
         Ok(Binned { summary, dtype, shape, histogram, outliers })
     }
 }

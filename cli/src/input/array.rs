@@ -1,5 +1,6 @@
 //! A tensor that still lies in its file.
 
+use super::fp8::Fp8;
 use super::{mask, npz, table};
 use crate::output::terminal::one_line;
 use anyhow::{Result, ensure};
@@ -10,6 +11,8 @@ use twinops::{DType, Device, Tensor};
 /// How a tensor's bytes are arranged, by its header's word.
 pub struct Stored {
     pub dtype: DType,
+    /// What the file has in place of f32.
+    pub fp8: Option<Fp8>,
     pub shape: Vec<usize>,
     /// Of the first element, in bytes.
     pub offset: u64,
@@ -40,7 +43,12 @@ pub type Pieces<'a> = Box<dyn Iterator<Item = Result<Vec<u8>>> + 'a>;
 impl Stored {
     /// Little-endian, row-major and from the first byte.
     pub fn plain(dtype: DType, shape: Vec<usize>) -> Self {
-        Self { dtype, shape, offset: 0, big_endian: false, column_major: false }
+        Self { dtype, fp8: None, shape, offset: 0, big_endian: false, column_major: false }
+    }
+
+    /// Of the elements in the file.
+    pub fn type_name(&self) -> &'static str {
+        self.fp8.map_or(self.dtype.name(), Fp8::name)
     }
 
     pub fn len(&self) -> usize {
@@ -69,7 +77,7 @@ impl Stored {
 
 impl fmt::Display for Stored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {:?}", self.dtype, self.shape)
+        write!(f, "{} {:?}", self.type_name(), self.shape)
     }
 }
 

@@ -16,8 +16,9 @@ pub struct Loaded<'a> {
 impl Array {
     pub fn load(&self) -> Result<Loaded<'_>> {
         let stored = &self.stored;
-        let is_usable =
-            !stored.big_endian && stored.offset.is_multiple_of(stored.dtype.size() as u64);
+        let is_usable = !stored.big_endian
+            && stored.fp8.is_none()
+            && stored.offset.is_multiple_of(stored.dtype.size() as u64);
         let bytes = if matches!(self.storage, Storage::Plain) && is_usable {
             self.map().with_context(|| self.name.clone())?
         } else {

@@ -5,6 +5,7 @@ mod array;
 mod blocks;
 mod bundle;
 mod folder;
+mod fp8;
 mod loaded;
 mod mask;
 mod npy;
@@ -95,6 +96,10 @@ fn read(source: &Source, cells: Cells) -> Result<Contents> {
 impl Input {
     pub fn dtype(&self) -> DType {
         self.arrays[0].stored.dtype
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        self.arrays[0].stored.type_name()
     }
 
     /// For a folder, one axis that holds all its pixels.

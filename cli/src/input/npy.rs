@@ -30,6 +30,7 @@ pub fn read_header(file: impl Read) -> Result<Stored> {
     let code = format!("{}{}", numpy_type.type_char(), numpy_type.size_field());
     Ok(Stored {
         dtype: dtype_of(&code).with_context(|| format!("{SUPPORTED}, not '{numpy_type}'"))?,
+        fp8: None,
         shape: header.shape().iter().map(|&len| len.try_into()).collect::<Result<_, _>>()?,
         offset: (start.len() - rest.len()) as u64,
         big_endian: numpy_type.endianness() == Endianness::Big,

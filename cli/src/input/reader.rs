@@ -39,12 +39,15 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, block: &[Range<usize>], buffer: &mut [u8]) -> Result<()> {
         let stored = &self.array.stored;
         let shape = stored.in_file_order(stored.shape.iter().copied());
-        let (size, mut filled) = (stored.dtype.size(), 0);
+        let (size, mut filled) = (stored.fp8.map_or(stored.dtype.size(), |_| 1), 0);
         for run in runs(&shape, &stored.in_file_order(block.iter().cloned())) {
             let target = &mut buffer[filled..][..run.len() * size];
             self.read_at(stored.offset + (run.start * size) as u64, target)
                 .with_context(|| self.array.name.clone())?;
             filled += target.len();
+        }
+        if let Some(fp8) = stored.fp8 {
+            fp8.widen(&mut buffer[..filled * stored.dtype.size()]);
         }
         if stored.big_endian {
             match size {

@@ -7,7 +7,7 @@ use crate::output::json::Nested;
 use crate::output::value::values;
 use anyhow::Result;
 use serde::Serialize;
-use twinops::{DType, Histogram, Outliers, View};
+use twinops::{Histogram, Outliers, View};
 
 const MAX_ROWS: usize = 64;
 pub const COLUMNS: [&str; 3] = ["from", "to", "count"];
@@ -15,7 +15,7 @@ pub const COLUMNS: [&str; 3] = ["from", "to", "count"];
 pub struct Binned {
     /// Of the input, as are the next two.
     pub summary: String,
-    pub dtype: DType,
+    pub dtype: &'static str,
     pub shape: Vec<usize>,
     pub histogram: Histogram,
     pub outliers: Outliers,
@@ -51,7 +51,7 @@ impl Binned {
         let (Histogram { counts, edges, .. }, outliers) = (&self.histogram, &self.outliers);
         Json {
             device: counts.device().to_string(),
-            dtype: self.dtype.name(),
+            dtype: self.dtype,
             shape: &self.shape,
             counts: Nested(counts),
             edges: Nested(edges),

@@ -20,6 +20,21 @@ fn every_dtype_comes_back_as_numpy_saved_it() {
 }
 
 #[test]
+fn fp8_is_widened_exactly() {
+    for name in ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"] {
+        let [narrow, wide] = ["", ".wide"].map(|end| format!("dtypes/fp8.safetensors:{name}{end}"));
+        let text = |input| twinops("broadcast copy false").arg(input).writes("-o", "x.csv");
+        assert_eq!(text(&narrow), text(&wide), "{name}");
+        let counts = |input| twinops("histogram --range -3 3").arg(input).saves();
+        assert_eq!(counts(&narrow), counts(&wide), "{name}");
+    }
+    let all = twinops("histogram fp8.safetensors --range 0 1").within(fixture("dtypes")).json();
+    assert_eq!(all["tensors"]["e5m2"]["dtype"], "f8_e5m2");
+    let scored = twinops("confusion fp8.safetensors:labels fp8.safetensors:e4m3fn --class-axis 1");
+    assert_eq!(scored.within(fixture("dtypes")).json()["accuracy"], 1.0);
+}
+
+#[test]
 fn big_endian_values_are_swapped() {
     for name in ["dtypes/i2", "dtypes/f4", "dtypes/u8", "empty"] {
         assert_eq!(copied(format!("{name}_big_endian.npy")), Npy::read(format!("{name}.npy")));
