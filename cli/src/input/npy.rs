@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use npyz::{Endianness, NpyHeader, Order};
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 /// The magic string, the version and the header's length.
@@ -23,7 +24,8 @@ pub fn open(path: &Path) -> Result<Array> {
 pub fn read_header(file: impl Read) -> Result<Stored> {
     let mut start = Vec::new();
     file.take((PREAMBLE_BYTES + MAX_HEADER_BYTES) as u64).read_to_end(&mut start)?;
-    check_header_is_simple(&start)?;
+    let text = simple_header(&start)?;
+    blank_long_suffixes(&mut start[text]);
     let mut rest = &start[..];
     let header = NpyHeader::from_reader(&mut rest).context("the .npy header is corrupt")?;
     let npyz::DType::Plain(numpy_type) = header.dtype() else { bail!(SUPPORTED) };
@@ -38,8 +40,9 @@ pub fn read_header(file: impl Read) -> Result<Stored> {
     })
 }
 
-/// npyz allocates whatever length a header claims, and takes exponential time over nested brackets.
-fn check_header_is_simple(file: &[u8]) -> Result<()> {
+/// Where the header's text is, if it is safe to parse: npyz allocates whatever length a header
+/// claims, and takes exponential time over nested brackets.
+fn simple_header(file: &[u8]) -> Result<Range<usize>> {
     let (len, rest) = match file.strip_prefix(b"\x93NUMPY") {
         Some([1, _, a, b, rest @ ..]) => (u32::from_le_bytes([*a, *b, 0, 0]) as usize, rest),
         Some([_, _, a, b, c, d, rest @ ..]) => {
@@ -57,5 +60,15 @@ fn check_header_is_simple(file: &[u8]) -> Result<()> {
     let text = rest.get(..len).context("truncated: the file ends inside its header")?;
     let brackets = text.iter().filter(|byte| b"{[(".contains(byte)).count();
     ensure!(brackets <= 2, "the header is not that of a plain array: {SUPPORTED}");
-    Ok(())
+    let start = file.len() - rest.len();
+    Ok(start..start + len)
+}
+
+/// Python 2 wrote a shape as `(2L, 3L)`.
+fn blank_long_suffixes(text: &mut [u8]) {
+    for at in 1..text.len() {
+        if text[at] == b'L' && text[at - 1].is_ascii_digit() {
+            text[at] = b' ';
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use crate::rig::{DEVICES, Npy, assert_says, fixture, npy_file, npy_header, scratch, twinops};
 use std::ffi::OsStr;
+use std::io::Write;
 
 const CODES: [&str; 12] = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"];
 
@@ -63,6 +64,24 @@ fn order_and_version_do_not_change_the_values() {
 fn scalars_and_empty_arrays_keep_their_shapes() {
     for name in ["scalar.npy", "empty.npy"] {
         assert_eq!(copied(name), Npy::read(name));
+    }
+}
+
+#[test]
+fn python_2_shapes_are_read() {
+    for (shape, text) in [(&[2][..], "2L,"), (&[2, 1], "2L, 1L")] {
+        // The data spells a long int too.
+        let expected = Npy::of_i64(shape, [i64::from_le_bytes(*b"1L2L3L4L"), 5]);
+        let file = npy_file(&npy_header("<i8", text), &expected.data);
+        let (folder, path) = scratch("x.npy", &file);
+        assert_eq!(copied(path), expected);
+
+        let path = folder.path().join("x.npz");
+        let mut archive = zip::ZipWriter::new(std::fs::File::create(&path).unwrap());
+        archive.start_file("x.npy", zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&file).unwrap();
+        archive.finish().unwrap();
+        assert_eq!(copied(path), expected);
     }
 }
 
