@@ -1,6 +1,6 @@
 //! Folders of masks, and their pairing by file name.
 
-use super::{Array, Input, mask};
+use super::{Array, Input, mask, other_images};
 use crate::output::terminal::one_line;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
@@ -21,16 +21,30 @@ pub fn open(folder: &Path) -> Result<Input> {
 
 /// The PNG files that are not hidden, in order of name.
 fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
+    let (mut paths, mut others) = (Vec::new(), Vec::new());
     for entry in folder.read_dir()? {
         let path = entry?.path();
         let is_png = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"));
-        if is_png && !stem(&path).as_encoded_bytes().starts_with(b".") && !path.is_dir() {
+        if stem(&path).as_encoded_bytes().starts_with(b".") || path.is_dir() {
+            continue;
+        }
+        if is_png {
             ensure!(path.is_file(), "{} is not a regular file", one_line(path.display()));
             paths.push(path);
+        } else if path.is_file() {
+            others.push(path);
         }
     }
-    ensure!(!paths.is_empty(), "the folder has no PNG files (its subfolders are not searched)");
+    if paths.is_empty() {
+        others.sort();
+        let image = others.iter().find_map(|path| Some((path, other_images::refusal(path)?)));
+        let example =
+            image.map(|(path, reason)| format!("; {}: {reason}", one_line(path.display())));
+        bail!(
+            "the folder has no PNG files (its subfolders are not searched){}",
+            example.unwrap_or_default()
+        );
+    }
     paths.sort_by(|a, b| (stem(a), a).cmp(&(stem(b), b)));
     if let Some(twins) = paths.windows(2).find(|pair| stem(&pair[0]) == stem(&pair[1])) {
         bail!("{:?} and {:?} have the same name", twins[0], twins[1]);

@@ -1,8 +1,8 @@
 //! PNG masks: palette indices or grey levels, never scaled. Grey may be saved as RGB, and with an
 //! alpha channel that is opaque.
 
-use super::BEST_DEFLATE_RATIO;
 use super::array::{Array, Pieces, Storage, Stored};
+use super::{BEST_DEFLATE_RATIO, other_images};
 use anyhow::{Context, Result, bail, ensure};
 use memmap2::MmapMut;
 use png::{BitDepth, ColorType, Decoder, Reader};
@@ -19,7 +19,7 @@ const ADVICE: &str =
 const UNREADABLE: &str = "truncated, corrupt or not a PNG";
 
 pub fn open(path: &Path) -> Result<Array> {
-    let png = start(path)?;
+    let png = start(path).map_err(|error| other_images::refusal(path).unwrap_or(error))?;
     let info = png.info();
     let dtype = if info.bit_depth == BitDepth::Sixteen { DType::U16 } else { DType::U8 };
     let stored = Stored::plain(dtype, vec![info.height as usize, info.width as usize]);

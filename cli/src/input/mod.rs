@@ -10,6 +10,7 @@ mod loaded;
 mod mask;
 mod npy;
 mod npz;
+mod other_images;
 mod reader;
 mod safetensors;
 mod source;
@@ -88,7 +89,9 @@ fn read(source: &Source, cells: Cells) -> Result<Contents> {
             bail!("only a .safetensors, .npz, .csv or .tsv file has named parts, such as {name:?}")
         }
         (Some("png"), None) => mask::open(path)?,
-        (_, None) => npy::open(path)?,
+        (_, None) => {
+            npy::open(path).map_err(|error| other_images::refusal(path).unwrap_or(error))?
+        }
     };
     Ok(Contents::One(array.into()))
 }

@@ -37,6 +37,23 @@ fn unsupported_arrays() {
 }
 
 #[test]
+fn other_images_are_named_by_their_format() {
+    for (name, start, reason) in [
+        ("x.tif", &b"II*\0\x08\0\0\0"[..], "in TIFF format"),
+        ("big.tiff", b"MM\0+\0\x08\0\0", "in TIFF format"),
+        ("x.png", b"\xff\xd8\xff\xe0\0\x10JFIF", "in JPEG format"),
+        ("x.gif", b"GIF89a", "in GIF format"),
+        ("x.bmp", b"BM", "in BMP format"),
+        ("x.webp", b"RIFF\0\0\0\0WEBPVP8L", "in WEBP format"),
+        ("x.jpg", b"\x89PNG\r\n\x1a\n", "a PNG image, so its name must end in .png"),
+    ] {
+        let (folder, path) = scratch(name, &[start, &[0; 32]].concat());
+        assert_says(&refusal(&path), reason);
+        assert_says(&twinops("histogram .").within(&folder).fails(), reason);
+    }
+}
+
+#[test]
 fn files_cut_short_anywhere() {
     for name in [
         "cube.npy",
