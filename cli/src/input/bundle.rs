@@ -1,7 +1,7 @@
 //! A file of named tensors.
 
 use super::Array;
-use crate::output::terminal::one_line;
+use super::listing::listing;
 use anyhow::{Result, bail};
 
 /// In the order of their names.
@@ -29,14 +29,16 @@ impl Bundle {
         };
         match (index, name) {
             (Some(index), _) => self.0.swap_remove(index).array,
-            (None, Some(name)) => bail!("there is no tensor {name:?}; {}", self.listing()),
-            (None, None) => bail!("choose a tensor with FILE:NAME; {}", self.listing()),
+            (None, Some(name)) => {
+                bail!("there is no tensor {name:?}; {}", self.listing(Some(name)))
+            }
+            (None, None) => bail!("choose a tensor with FILE:NAME; {}", self.listing(None)),
         }
     }
 
-    fn listing(&self) -> String {
-        let line = |entry: &Entry| format!("\n  {}  {}", one_line(&entry.name), entry.summary);
-        match self.0.iter().map(line).collect::<String>() {
+    fn listing(&self, wanted: Option<&str>) -> String {
+        let names: Vec<_> = self.0.iter().map(|entry| entry.name.as_str()).collect();
+        match listing(&names, wanted, |at| format!("{}  {}", names[at], self.0[at].summary)) {
             lines if lines.is_empty() => "the file has none".into(),
             lines => format!("the file has{lines}"),
         }

@@ -6,6 +6,7 @@ mod blocks;
 mod bundle;
 mod folder;
 mod fp8;
+mod listing;
 mod loaded;
 mod mask;
 mod npy;

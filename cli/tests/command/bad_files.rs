@@ -154,6 +154,26 @@ fn absurd_requests_are_refused_at_once() {
 }
 
 #[test]
+fn a_mistyped_name_among_many_gets_the_nearest_few() {
+    let names: Vec<_> = (0..2000).map(|layer| format!("layer.{layer}.weight")).collect();
+    let table = format!("{}\n{}\n", names.join(","), ["1"; 2000].join(","));
+    let entry = |name| format!(r#""{name}":{{"dtype":"U8","shape":[0],"data_offsets":[0,0]}}"#);
+    let header = format!("{{{}}}", Vec::from_iter(names.iter().map(entry)).join(","));
+    for (file, contents) in [("x.csv", table.into()), ("x.safetensors", safetensors_file(&header))]
+    {
+        let (folder, _) = scratch(file, &contents);
+        let refusal =
+            |part| twinops(&format!("broadcast add 0 {file}{part}")).within(&folder).fails();
+        for part in [":layer.1234.wieght", ":1234.weight"] {
+            let message = refusal(part);
+            assert_says(message.lines().nth(1).unwrap(), "layer.1234.weight");
+            assert_eq!(message.lines().nth(6), Some("  and 1995 more that are less like it"));
+        }
+        assert_eq!(refusal("").lines().nth(13), Some("  and 1988 more"));
+    }
+}
+
+#[test]
 fn text_from_outside_stays_text() {
     let listing = twinops("histogram escapes.safetensors:x").fails();
     assert_says(&listing, r"  \u{1b}[2J\u{9b}\u{202e}red\nerror: forged  f64 [1]");

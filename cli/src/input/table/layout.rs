@@ -2,7 +2,7 @@
 
 use super::rows::Dialect;
 use super::sample::{Row, Sample};
-use crate::output::terminal::one_line;
+use crate::input::listing::listing;
 use anyhow::{Context, Result, bail, ensure};
 use std::cmp::Reverse;
 use std::io::Read;
@@ -65,15 +65,16 @@ impl Layout {
         let width =
             below.iter().map(Row::filled).fold(top.filled(), usize::max).min(top.cells.len());
         let listing = || {
-            let name =
-                |index: usize| if is_header { one_line(top.name(index)) } else { String::new() };
-            let lines = (0..width).map(|index| format!("\n  {}  {}", index + 1, name(index)));
+            let name = |index| if is_header { top.name(index) } else { "" };
+            let names: Vec<_> = (0..width).map(name).collect();
+            let wanted = selector.filter(|name| is_header && name.parse::<usize>().is_err());
+            let lines = listing(&names, wanted, |index| format!("{}  {}", index + 1, names[index]));
             let header = if is_header { "" } else { "no header, and " };
             let is_garbled =
                 top.cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER));
             let encoding =
                 if is_garbled { "is not UTF-8 (save it as CSV in UTF-8), and " } else { "" };
-            format!("the table {encoding}has {header}the columns{}", lines.collect::<String>())
+            format!("the table {encoding}has {header}the columns{lines}")
         };
         let column = match selector {
             None if width == 1 => 0,
