@@ -36,6 +36,7 @@ pub struct Broadcast {
 
 impl Broadcast {
     pub fn run(self) -> Result<()> {
+        self.output.check()?;
         let op = match (self.op, self.mode.zip(self.eps)) {
             (BinaryOp::MatchCondition { .. }, Some((mode, eps))) => {
                 BinaryOp::MatchCondition { mode, eps }

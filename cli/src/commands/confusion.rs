@@ -42,6 +42,8 @@ pub struct Confusion {
 
 impl Confusion {
     pub fn run(self) -> Result<()> {
+        self.output.check()?;
+        self.plot.check()?;
         let mut labels = input::open(&self.labels, Cells::Classes)?;
         let mut predictions = input::open(&self.predictions, Cells::Classes)?;
         let weights =
@@ -72,8 +74,7 @@ impl Confusion {
                 "the label {VOID} is never predicted; if it marks pixels to leave out, add --ignore {VOID}"
             ));
         }
-        self.plot.save(|| plot::confusion(&confusion))?;
-        self.output.deliver(&confusion)
+        self.output.deliver(&confusion).and(self.plot.save(|| plot::confusion(&confusion)))
     }
 
     fn ignored_number(&self) -> Result<Option<i128>> {

@@ -28,6 +28,7 @@ pub struct Gather {
 
 impl Gather {
     pub fn run(self) -> Result<()> {
+        self.output.check()?;
         let (data, indices) = (input::array(&self.data)?, input::array(&self.indices)?);
         let moved = data.stored.bytes() + indices.stored.bytes();
         let device = self.device.open_for(Work::scan(indices.stored.bytes()).moving(moved))?;

@@ -26,6 +26,7 @@ pub struct Hamming {
 
 impl Hamming {
     pub fn run(self) -> Result<()> {
+        self.output.check()?;
         let (x, y) = (input::open(&self.x, Cells::Numbers)?, input::open(&self.y, Cells::Numbers)?);
         let pairs = input::pair(&[&x, &y])?;
         pairs.iter().try_for_each(|pair| input::check_shapes(pair, None))?;

@@ -36,6 +36,8 @@ pub struct Histogram {
 
 impl Histogram {
     pub fn run(self) -> Result<()> {
+        self.output.check()?;
+        self.plot.check()?;
         let bins = self.bins;
         ensure!(bins > 0, "there must be at least one bin");
         ensure!(bins <= MAX_BINS, "{bins} bins are past the limit of {MAX_BINS}");
@@ -57,8 +59,7 @@ impl Histogram {
         let bytes = request.bytes_to_read(input);
         let device = self.device.open_for(Work::scan(bytes))?;
         let binned = request.count(input, &device, &progress::bar("counting", bytes))?;
-        self.plot.save(|| plot::histogram(&input.name, &binned))?;
-        self.output.deliver(&binned)
+        self.output.deliver(&binned).and(self.plot.save(|| plot::histogram(&input.name, &binned)))
     }
 
     /// A tensor that fails is reported, and fails the command, but only after the others are out.
@@ -69,6 +70,7 @@ impl Histogram {
             bins.saturating_mul(len) <= MAX_BINS,
             "{file}: {len} tensors of {bins} bins are past the limit of {MAX_BINS} bins in all"
         );
+        self.plot.check_sheet(len)?;
         let inputs: Vec<_> = (entries.into_iter())
             .map(|entry| (entry.name, entry.array.map(Input::from).with_context(|| file.clone())))
             .collect();
@@ -86,11 +88,10 @@ impl Histogram {
 
         let all = Histograms { device, bins, tensors };
         let failed = all.failed().count();
-        if failed < len {
-            self.plot.save(|| plot::histograms(&all))?;
-            self.output.deliver(&all)?;
-        }
+        let saved = (failed < len)
+            .then(|| self.output.deliver(&all).and(self.plot.save(|| plot::histograms(&all))));
         all.failed().for_each(|(_, reason)| complain(format_args!("error: {reason}")));
+        saved.transpose()?;
         ensure!(failed == 0, "{file}: no histogram for {failed} of its {len} tensors");
         Ok(())
     }

@@ -27,6 +27,7 @@ pub struct Search {
 
 impl Search {
     pub fn run(self) -> Result<()> {
+        self.output.check()?;
         let (codes, queries) = (input::array(&self.codes)?, input::array(&self.queries)?);
         let stored = &codes.stored;
         ensure!(stored.shape.len() == 2, "{} is {stored}, but must have two axes", codes.name);

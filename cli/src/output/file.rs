@@ -12,18 +12,30 @@ pub type Draft<'a> = BufWriter<&'a File>;
 /// Writes a new file beside `path`, then renames it. An input that is mapped from `path` keeps its
 /// old contents. On Linux the new file has no name until then, so even a signal leaves nothing.
 pub fn replace(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
-    write_and_rename(path, write)
-        .with_context(|| format!("cannot save {}", one_line(path.display())))
+    write_and_rename(path, write).with_context(|| cannot_save(path))
 }
 
-fn write_and_rename(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
+/// Refuses a path that [`replace`] could not start on, and leaves it as it is.
+pub fn check(path: &Path) -> Result<()> {
+    start_draft(path).map(drop).with_context(|| cannot_save(path))
+}
+
+pub fn cannot_save(path: &Path) -> String {
+    format!("cannot save {}", one_line(path.display()))
+}
+
+fn start_draft(path: &Path) -> Result<AtomicWriteFile> {
     // A link is followed, so that it stays a link.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     if let Ok(old) = path.metadata() {
         ensure!(old.is_file(), "not a regular file");
         ensure!(!old.permissions().readonly(), "the file is read-only");
     }
-    let draft = AtomicWriteFile::open(path)?;
+    Ok(AtomicWriteFile::open(path)?)
+}
+
+fn write_and_rename(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
+    let draft = start_draft(path)?;
     let mut buffered = BufWriter::new(draft.as_file());
     write(&mut buffered)?;
     buffered.into_inner().map_err(|failure| failure.into_error())?;

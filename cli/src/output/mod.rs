@@ -56,6 +56,11 @@ const FORMATS: &[(&str, Format)] =
     &[("npy", Format::Npy), ("safetensors", Format::Safetensors), ("csv", Format::Csv)];
 
 impl OutputOption {
+    /// Refuses, before the work, a file that could not be saved after it.
+    pub fn check(&self) -> Result<()> {
+        self.output.iter().try_for_each(|(path, _)| file::check(path))
+    }
+
     /// Saves the result if that was asked for, and prints it.
     pub fn deliver(&self, report: &impl Report) -> Result<()> {
         if let Some((path, format)) = &self.output {

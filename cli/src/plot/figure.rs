@@ -71,11 +71,17 @@ impl Figure {
         self.texts.push((text.into(), at, pen));
     }
 
-    pub fn write_png(self, file: &mut impl Write) -> Result<()> {
+    pub fn check_fits_png(&self) -> Result<()> {
         let (width, height) = self.size;
         let pixels = width as usize * height as usize;
         ensure!(pixels <= MAX_PIXELS, "{width}x{height} pixels are past the limit; use .svg");
-        let mut rgb = memmap2::MmapMut::map_anon(3 * pixels)?;
+        Ok(())
+    }
+
+    pub fn write_png(self, file: &mut impl Write) -> Result<()> {
+        self.check_fits_png()?;
+        let (width, height) = self.size;
+        let mut rgb = memmap2::MmapMut::map_anon(3 * width as usize * height as usize)?;
         // This back end sets text a fifth of its size too high.
         self.draw(BitMapBackend::with_buffer(&mut rgb, (width, height)).into(), |size| size / 5)?;
         let mut encoder = png::Encoder::new(file, width, height);

@@ -22,11 +22,15 @@ pub fn histogram(name: &str, binned: &Binned) -> Result<Figure> {
     Ok(figure)
 }
 
-pub fn histograms(all: &Histograms) -> Result<Figure> {
-    let Panel(width, height, _) = SMALL;
-    let len = all.tensors.len() as i32;
+/// An empty figure for that many charts, and how many go side by side.
+pub(super) fn sheet(charts: usize) -> (Figure, i32) {
+    let (Panel(width, height, _), len) = (SMALL, charts as i32);
     let columns = (len * 2 / 3).isqrt().max(3).min(len);
-    let mut figure = Figure::new(columns * width, (len + columns - 1) / columns * height);
+    (Figure::new(columns * width, (len + columns - 1) / columns * height), columns)
+}
+
+pub fn histograms(all: &Histograms) -> Result<Figure> {
+    let (Panel(width, height, _), (mut figure, columns)) = (SMALL, sheet(all.tensors.len()));
     for (index, (name, binned)) in (0..).zip(&all.tensors) {
         let corner = (index % columns * width, index / columns * height);
         SMALL.draw(&mut figure, corner, &one_line(name), binned.as_ref().ok())?;

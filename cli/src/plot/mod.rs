@@ -5,7 +5,7 @@ mod figure;
 mod histogram;
 
 use crate::output::{by_ending, file};
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use confusion::confusion;
 use figure::Figure;
 pub use histogram::{histogram, histograms};
@@ -28,6 +28,18 @@ enum Format {
 const FORMATS: &[(&str, Format)] = &[("png", Format::Png), ("svg", Format::Svg)];
 
 impl PlotOption {
+    /// Refuses, before the work, a file that could not be saved after it.
+    pub fn check(&self) -> Result<()> {
+        self.plot.iter().try_for_each(|(path, _)| file::check(path))
+    }
+
+    /// Likewise refuses a sheet of that many histograms. No other figure can be too large.
+    pub fn check_sheet(&self, histograms: usize) -> Result<()> {
+        let Some((path, Format::Png)) = &self.plot else { return Ok(()) };
+        let (blank, _) = histogram::sheet(histograms);
+        blank.check_fits_png().with_context(|| file::cannot_save(path))
+    }
+
     /// Lays out a figure and saves it, if that was asked for.
     pub fn save(&self, lay_out: impl FnOnce() -> Result<Figure>) -> Result<()> {
         let Some((path, format)) = &self.plot else { return Ok(()) };

@@ -1,6 +1,9 @@
 //! A file that cannot be read is named, with the reason.
 
-use crate::rig::{assert_says, capped, fixture, npy_file, npy_header, scratch, twinops};
+use crate::rig::{
+    assert_says, capped, fixture, model_file, npy_file, npy_header, safetensors_file, scratch,
+    twinops,
+};
 use std::path::Path;
 
 fn refusal(path: &Path) -> String {
@@ -11,10 +14,6 @@ fn refusal(path: &Path) -> String {
 
 fn refusal_of(name: &str, contents: &[u8]) -> String {
     refusal(&scratch(name, contents).1)
-}
-
-fn safetensors_file(header: &str) -> Vec<u8> {
-    [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat()
 }
 
 #[test]
@@ -157,10 +156,7 @@ fn absurd_requests_are_refused_at_once() {
 fn a_mistyped_name_among_many_gets_the_nearest_few() {
     let names: Vec<_> = (0..2000).map(|layer| format!("layer.{layer}.weight")).collect();
     let table = format!("{}\n{}\n", names.join(","), ["1"; 2000].join(","));
-    let entry = |name| format!(r#""{name}":{{"dtype":"U8","shape":[0],"data_offsets":[0,0]}}"#);
-    let header = format!("{{{}}}", Vec::from_iter(names.iter().map(entry)).join(","));
-    for (file, contents) in [("x.csv", table.into()), ("x.safetensors", safetensors_file(&header))]
-    {
+    for (file, contents) in [("x.csv", table.into()), ("x.safetensors", model_file(2000))] {
         let (folder, _) = scratch(file, &contents);
         let refusal =
             |part| twinops(&format!("broadcast add 0 {file}{part}")).within(&folder).fails();

@@ -1,6 +1,6 @@
 //! `--plot`
 
-use crate::rig::{assert_says, scratch, twinops};
+use crate::rig::{Npy, assert_says, capped, model_file, scratch, twinops};
 
 #[test]
 fn a_png_has_marks_and_lettering() {
@@ -46,4 +46,22 @@ fn degenerate_results_can_be_drawn() {
         assert!(twinops(words).writes("--plot", "plot.svg").ends_with(b"</svg>\n"), "{words}");
     }
     assert_says(&twinops("histogram cube.npy --plot x.jpg").rejects_usage(), ".png or .svg");
+}
+
+#[test]
+fn a_sheet_that_is_too_large_is_refused_before_the_work() {
+    let (folder, _) = scratch("x.safetensors", &model_file(900));
+    let message = twinops("histogram x.safetensors --plot x.png").within(&folder).fails();
+    assert_says(&message, "cannot save x.png: 8640x8740 pixels are past the limit; use .svg");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_plot_that_fails_does_not_cost_the_result() {
+    // Its pixels take 195 MB.
+    let (folder, _) = scratch("x.safetensors", &model_file(780));
+    let call = capped("histogram x.safetensors --bins 1 --plot x.png -o x.npy").within(&folder);
+    assert_says(&call.exits_with(1)[1], "cannot save x.png");
+    assert_eq!(Npy::read(folder.path().join("x.npy")), Npy::of_i64(&[780, 1], [0; 780]));
 }

@@ -149,6 +149,18 @@ pub fn npy_header(descr: &str, shape: &str) -> String {
     format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape})}}")
 }
 
+pub fn safetensors_file(header: &str) -> Vec<u8> {
+    [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat()
+}
+
+/// A model of that many empty tensors, from `layer.0.weight` on.
+pub fn model_file(layers: usize) -> Vec<u8> {
+    let entry = |layer| {
+        format!(r#""layer.{layer}.weight":{{"dtype":"U8","shape":[0],"data_offsets":[0,0]}}"#)
+    };
+    safetensors_file(&format!("{{{}}}", Vec::from_iter((0..layers).map(entry)).join(",")))
+}
+
 /// Writes a file in a folder that lasts as long as the first of the pair.
 pub fn scratch(name: impl AsRef<Path>, contents: &[u8]) -> (tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();

@@ -91,6 +91,23 @@ fn an_impossible_output_is_named() {
     assert!(!fixture("absent").exists());
 }
 
+#[test]
+fn outputs_are_checked_before_any_input_is_read() {
+    for words in [
+        "histogram none.npy -o absent/out.npy",
+        "histogram none.npy --plot absent/out.png",
+        "confusion none.npy none.npy -o absent/out.csv",
+        "confusion none.npy none.npy --plot absent/out.svg",
+        "search none.npy none.npy -o absent/out.npy",
+        "hamming none.npy none.npy -o absent/out.npy",
+        "gather none.npy none.npy -o cube.npy/out.npy",
+        "broadcast add none.npy 1 -o absent/out.npy",
+    ] {
+        let path = words.rsplit(' ').next().unwrap();
+        assert_says(&twinops(words).fails(), &format!("error: cannot save {path}"));
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn links_and_permissions_are_kept() {
