@@ -5,6 +5,7 @@ mod count;
 mod device;
 mod input;
 mod limits;
+mod memory;
 mod npy_types;
 mod output;
 mod plot;
@@ -20,12 +21,8 @@ use std::process::ExitCode;
 const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    // glibc would reserve 64 MB for each thread's heap, and so use up a limit on address space.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: no other thread exists yet, and the setting has no other condition.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 2)
-    };
+    // SAFETY: no other thread exists yet.
+    unsafe { memory::prepare() };
     let outcome = match Command::try_parse() {
         Ok(command) => command.run(),
         Err(misuse) if misuse.use_stderr() => {

@@ -4,6 +4,7 @@ use super::array::{Array, Storage};
 use super::blocks::{Order, blocks};
 use super::loaded::Loaded;
 use super::reader::{self, Reader};
+use crate::memory;
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -73,8 +74,8 @@ pub fn stream(
     let largest = groups.iter().flatten().map(|array| array.stored.bytes()).fold(1, u64::max);
     let together = (BLOCK_BYTES as u64 / largest) as usize;
     // Rayon's own pool would panic if the system refused it a thread.
-    let start = || ThreadPoolBuilder::new().build().ok();
-    match (groups.len().min(together) > 1).then(start).flatten() {
+    let start = || ThreadPoolBuilder::new().num_threads(memory::threads()).build().ok();
+    match (groups.len().min(together) > 1 && memory::threads() > 1).then(start).flatten() {
         Some(pool) => (groups.chunks(together.min(MAX_BATCH)))
             .try_for_each(|batch| each_whole(batch, &pool, &mut visit)),
         None => groups.iter().try_for_each(|arrays| in_blocks(arrays, class_axis, &mut visit)),

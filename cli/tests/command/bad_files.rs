@@ -152,6 +152,15 @@ fn absurd_requests_are_refused_at_once() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn many_small_allocations_past_a_limit_are_an_error() {
+    let (folder, _) =
+        scratch("x.csv", ",".repeat(1 << 20).replacen(",,", "a,", 1).repeat(2).as_bytes());
+    let message = crate::rig::capped_at(60_000, "histogram x.csv:a").within(&folder).fails();
+    assert_says(&message, "error: out of memory");
+}
+
 #[test]
 fn a_mistyped_name_among_many_gets_the_nearest_few() {
     let names: Vec<_> = (0..2000).map(|layer| format!("layer.{layer}.weight")).collect();

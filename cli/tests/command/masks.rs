@@ -1,6 +1,6 @@
 //! PNG masks, singly and in folders.
 
-use crate::rig::{DEVICES, answer, assert_says, capped, fixture, scratch, twinops};
+use crate::rig::{DEVICES, answer, assert_says, capped_at, fixture, scratch, twinops};
 use png::{BitDepth, ColorType};
 use serde_json::{Value, json};
 use std::fs;
@@ -132,8 +132,10 @@ fn many_threads_decode_in_little_address_space() {
     png.write_image_data(&vec![0; 1 << 20]).unwrap();
     png.finish().unwrap();
     (0..20).for_each(|name| fs::write(folder.path().join(format!("{name}.png")), &file).unwrap());
-    let found = capped("hamming . .").threads(8).within(&folder).json();
-    assert_eq!([&found["distance"], &found["bits"]], [0, 20 << 23]);
+    for kilobytes in [100_000, 140_000, 200_000, 400_000] {
+        let found = capped_at(kilobytes, "hamming . .").threads(64).within(&folder).json();
+        assert_eq!([&found["distance"], &found["bits"]], [0, 20 << 23]);
+    }
 }
 
 #[test]

@@ -30,13 +30,17 @@ pub fn twinops(words: &str) -> Call {
 
 /// With 200 MB of address space, where that can be set.
 pub fn capped(words: &str) -> Call {
+    capped_at(200_000, words)
+}
+
+pub fn capped_at(kilobytes: u64, words: &str) -> Call {
     if !cfg!(target_os = "linux") {
         return twinops(words);
     }
     let mut shell = Command::new("sh");
-    shell.args(["-c", r#"ulimit -v 200000 && exec "$0" "$@""#, BINARY]);
-    // Each further thread reserves address space, and a backtrace needs much.
-    shell.env("RAYON_NUM_THREADS", "1").env("RUST_BACKTRACE", "0");
+    shell.args(["-c", &format!(r#"ulimit -v {kilobytes} && exec "$0" "$@""#), BINARY]);
+    // A backtrace needs much.
+    shell.env("RUST_BACKTRACE", "0");
     call(shell, words)
 }
 
