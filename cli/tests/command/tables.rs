@@ -152,6 +152,39 @@ fn faults_are_placed() {
 }
 
 #[test]
+fn an_unclosed_quote_is_named_wherever_it_is() {
+    for (table, line) in [
+        ("a,b\n1,\"2\n3,4\n", 2),
+        ("a;b\r\n\"1;2\r\n3;4\r\n", 2),
+        ("a,\"b\n1,2\n3,4\n", 1),
+        ("\"a, b\n1, 2\n3, 4\n", 1),
+        ("\"a\tb\n1\t2\n3\t4\n", 1),
+        ("Results\n\na,\"b\n1,2\n", 3),
+    ] {
+        for words in ["histogram x.csv:2", "histogram x.csv:b"] {
+            assert_says(&refusal(words, table), &format!("on line {line} is never closed"));
+        }
+    }
+}
+
+#[test]
+fn rows_between_two_stray_quotes_are_noted() {
+    let words = "confusion x.csv:a x.csv:b";
+    for between in [0, 1, 300] {
+        let table = format!("a,b,c\n0,0,x\n0,1,\"y\n{}0,1,\"z\n1,0,x\n", "1,1,x\n".repeat(between));
+        let note = format!("a quote on line 3 runs on to line {}", 4 + between);
+        for table in [table.clone(), table.replace(',', "\t").replace('\n', "\r\n")] {
+            assert_says(&read(words, table).1, &note);
+        }
+    }
+    assert_says(
+        &refusal(words, "a,b,c\n0,\"0,x\n0,1,\"y\n"),
+        "a quote on line 2 runs on to line 3",
+    );
+    assert_eq!(read(words, "a,b,c\n0,0,\"Dear Ada,\n\nwell, yes, it is\nso\"\n").1, "");
+}
+
+#[test]
 fn an_endless_row_is_not_held() {
     let (folder, path) = scratch("x.csv", ("a\n1\n".to_owned() + &"x".repeat(1 << 20)).as_bytes());
     std::fs::File::options().write(true).open(path).unwrap().set_len(1 << 30).unwrap();

@@ -3,7 +3,7 @@
 use super::rows::Dialect;
 use super::sample::{Row, Sample};
 use crate::input::listing::listing;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use std::cmp::Reverse;
 use std::io::Read;
 
@@ -29,7 +29,14 @@ impl Layout {
             return layout;
         }
         let best = samples.iter().min_by_key(|sample| Reverse(sample.regularity()));
-        Self::by_number(best.expect("there is a delimiter"), selector)
+        let best = best.expect("there is a delimiter");
+        Self::by_number(best, selector).map_err(|error| {
+            // A quote that is open from the top leaves nothing to find a delimiter or a header in.
+            let suspects =
+                if best.regularity() == 0 { &samples } else { std::slice::from_ref(best) };
+            let mut cut_short = suspects.iter().filter(|sample| sample.body().len() <= 1);
+            cut_short.find_map(|sample| sample.fault.clone()).map_or(error, Error::msg)
+        })
     }
 
     /// The header is the first of the widest rows that hold the name.

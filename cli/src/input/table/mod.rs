@@ -48,12 +48,24 @@ pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> 
     let progress = progress::bar("checking", path.metadata()?.len());
     let mut rows = Rows::new(decoded(progress.wrap_read(File::open(path)?)), layout.dialect);
     let (mut survey, mut last_row) = (Survey::new(cells), (0, Vec::new()));
-    while let Some((line, cell)) = layout.next_cell(&mut rows)? {
-        survey.add(line, cell).with_context(|| layout.place(line))?;
-        last_row.0 = line;
-        rows.cell(0).clone_into(&mut last_row.1);
-    }
+    let mut read_all = || {
+        while let Some((line, cell)) = layout.next_cell(&mut rows)? {
+            survey.add(line, cell).with_context(|| layout.place(line))?;
+            last_row.0 = line;
+            rows.cell(0).clone_into(&mut last_row.1);
+        }
+        anyhow::Ok(())
+    };
+    let (outcome, file) = (read_all(), one_line(path.display()));
     progress.finish_and_clear();
+    // Said first, as it may be the cause of an error.
+    if let Some([first, last]) = rows.swallowed {
+        note(format_args!(
+            "{file}: a quote on line {first} runs on to line {last}, so those lines are read as \
+             one row; if they are rows of their own, remove the stray quotes"
+        ));
+    }
+    outcome?;
     survey.check_whole(layout.dialect.delimiter)?;
 
     let is_total = ["total", "totals", "grandtotal", "sum"]
@@ -61,7 +73,7 @@ pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> 
     let total =
         is_total.then(|| format!("line {} looks like totals, but is read as data", last_row.0));
     for remark in [layout.doubt.clone(), survey.gaps(), total].into_iter().flatten() {
-        note(format_args!("{}: {remark}", one_line(path.display())));
+        note(format_args!("{file}: {remark}"));
     }
     let stored = Stored::plain(survey.dtype(), vec![survey.len]);
     let column = Column { layout, seen: survey.classes, numbering: None };
@@ -76,6 +88,7 @@ impl Layout {
             if !rows.advance()? {
                 return Ok(None);
             }
+            rows.watch_quotes(least);
             // In a full row of several cells, it is part of the data.
             let is_comment = rows.cell(0).starts_with(b"# ") && (rows.width() < least || most == 1);
             if rows.line >= self.first_line && !is_comment {

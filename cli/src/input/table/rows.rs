@@ -1,6 +1,7 @@
 //! The rows of a table that are not blank, with their line numbers.
 
 use anyhow::{Result, ensure};
+use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{Chain, Cursor, Read, Take};
@@ -19,10 +20,12 @@ pub struct Dialect {
 
 pub struct Rows<R> {
     parser: csv::Reader<Take<Chain<R, Cursor<Vec<u8>>>>>,
-    line_end: u8,
+    dialect: Dialect,
     record: ByteRecord,
     /// Where the current row starts, from 1.
     pub line: u64,
+    /// The first and last line of the first row that [swallows others](Self::watch_quotes).
+    pub swallowed: Option<[u64; 2]>,
 }
 
 /// The file as UTF-8, if it has a byte-order mark; else as it is.
@@ -31,7 +34,8 @@ pub fn decoded(file: impl Read) -> impl Read {
 }
 
 impl<R: Read> Rows<R> {
-    pub fn new(text: R, Dialect { delimiter, line_end }: Dialect) -> Self {
+    pub fn new(text: R, dialect: Dialect) -> Self {
+        let Dialect { delimiter, line_end } = dialect;
         let end = Cursor::new([&[line_end], END, &[line_end]].concat());
         let parser = ReaderBuilder::new()
             .delimiter(delimiter)
@@ -39,7 +43,7 @@ impl<R: Read> Rows<R> {
             .has_headers(false)
             .flexible(true)
             .from_reader(text.chain(end).take(0));
-        Self { parser, line_end, record: ByteRecord::new(), line: 0 }
+        Self { parser, dialect, record: ByteRecord::new(), line: 0, swallowed: None }
     }
 
     /// Moves to the next row, if there is one.
@@ -52,7 +56,7 @@ impl<R: Read> Rows<R> {
                 return Ok(false);
             }
             let (previous, is_open) = (self.line, bytes.trim_ascii_end().ends_with(END));
-            self.line = match self.line_end {
+            self.line = match self.dialect.line_end {
                 b'\n' => {
                     let inside = bytes.iter().filter(|&&byte| byte == b'\n').count();
                     position.line() - inside as u64 - u64::from(!is_open)
@@ -68,6 +72,21 @@ impl<R: Read> Rows<R> {
             if self.filled() > 0 {
                 return Ok(true);
             }
+        }
+    }
+
+    /// Notices a row whose lines could mostly be rows of `width` cells, as between two stray quotes.
+    pub fn watch_quotes(&mut self, width: usize) {
+        let Dialect { delimiter, line_end } = self.dialect;
+        if self.swallowed.is_none() && self.record.as_slice().contains(&line_end) {
+            let text = bstr::join([delimiter], &self.record);
+            let lines = || text.split(|&byte| byte == line_end);
+            let filled = || lines().filter(|line| !line.trim_ascii().is_empty());
+            let full =
+                filled().filter(|line| line.split_str(&[delimiter]).count() >= width).count();
+            let last = self.line + lines().count() as u64 - 1;
+            self.swallowed =
+                (full > 1 && 4 * full > 3 * filled().count()).then_some([self.line, last]);
         }
     }
 

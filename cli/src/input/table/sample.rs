@@ -16,6 +16,8 @@ const DELIMITERS: &[u8] = b"\t;|,";
 pub struct Sample {
     pub dialect: Dialect,
     pub rows: Vec<Row>,
+    /// What cut the rows short. It may be due only to the delimiter, or to the sample's end.
+    pub fault: Option<String>,
 }
 
 pub struct Row {
@@ -44,8 +46,10 @@ impl Sample {
 
     fn read(text: &[u8], dialect: Dialect, first_line: u64) -> Self {
         let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::new());
-        // A fault may be due to the delimiter or the sample's end. If not, the full pass reports it.
-        while rows.len() < SAMPLE_ROWS && reader.advance().unwrap_or(false) {
+        let mut fault = None;
+        while rows.len() < SAMPLE_ROWS
+            && reader.advance().map_err(|error| fault = Some(error.to_string())) == Ok(true)
+        {
             let cell = |index| reader.cell(index).to_str_lossy().trim().to_owned();
             if reader.line >= first_line {
                 rows.push(Row {
@@ -54,7 +58,7 @@ impl Sample {
                 });
             }
         }
-        Self { dialect, rows }
+        Self { dialect, rows, fault }
     }
 
     /// The most common width, and how many rows have it.
