@@ -10,7 +10,7 @@ use crate::plot::{self, PlotOption};
 use crate::report::{self, VOID};
 use crate::work::Work;
 use anyhow::{Context, Result, ensure};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 /// Count true labels (rows) against predictions (columns), and give the metrics
 #[derive(clap::Args)]
@@ -44,8 +44,8 @@ impl Confusion {
     pub fn run(self) -> Result<()> {
         self.output.check()?;
         self.plot.check()?;
-        let mut labels = input::open(&self.labels, Cells::Classes)?;
-        let mut predictions = input::open(&self.predictions, Cells::Classes)?;
+        let (mut labels, mut predictions) =
+            (self.open_classes(&self.labels)?, self.open_classes(&self.predictions)?);
         let weights =
             self.weights.as_ref().map(|file| input::open(file, Cells::Numbers)).transpose()?;
         let (ignored, is_inferred) = (self.ignore.as_deref(), self.classes.is_none());
@@ -75,6 +75,12 @@ impl Confusion {
             ));
         }
         self.output.deliver(&confusion).and(self.plot.save(|| plot::confusion(&confusion)))
+    }
+
+    fn open_classes(&self, argument: &OsStr) -> Result<Input> {
+        let mut all = [&self.labels, &self.predictions].into_iter().chain(&self.weights);
+        let shares_table = all.any(|other| input::are_parts_of_one_file(argument, other));
+        input::open(argument, Cells::Classes { shares_table })
     }
 
     fn ignored_number(&self) -> Result<Option<i128>> {

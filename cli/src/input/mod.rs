@@ -66,6 +66,12 @@ pub fn open(argument: &OsStr, cells: Cells) -> Result<Input> {
     }
 }
 
+/// Whether the two name different parts of one file.
+pub fn are_parts_of_one_file(a: &OsStr, b: &OsStr) -> bool {
+    let (a, b) = (Source::of(a), Source::of(b));
+    a.name != b.name && a.path.canonicalize().ok() == b.path.canonicalize().ok()
+}
+
 /// As [`open`], but not a folder.
 pub fn array(argument: &OsStr) -> Result<Array> {
     let mut input = open(argument, Cells::Numbers)?;

@@ -29,6 +29,11 @@ fn untidy_tables_read_as_the_clean_one() {
         clean.replace('\n', "\r"),
         clean.replace("\n3", "\n\n,,,\n3").trim_end().to_owned(),
         clean.replace("truth", "Truth ").replace("cat,dog", " cat , \"dog\""),
+        clean.replace(',', " "),
+        format!("The truth and a guess for each pet\n\n{}", clean.replace(',', "   ")),
+        format!("# Exported today\n# {}# the end\n", clean.replace(',', " ")),
+        each_line(|line| format!("  {} \r\n\r\n", line.replace(',', "  "))),
+        each_line(|line| format!("\"{}\"\n", line.replace(',', "\" \""))),
         each_line(|line| format!("{line},\r\n")),
         each_line(|line| format!("\"{}\"\r\n", line.replace(',', "\",\""))),
     ];
@@ -60,6 +65,11 @@ fn a_header_is_told_from_data() {
         (":3", "Exported,2024\na,b,c\n1,1,1.5\n1,1,2\n"),
         ("", "Results\nsize\n1.5\n2\n"),
         (":1", "Results\n\nsize\n1.5\n2\n"),
+        (":1", "1.5 7\n  2 8\n"),
+        (":1", "1,5 7,25\n2 8,5\n"),
+        (":2", "\"a b.png\" 1.5\nc.png 2\n"),
+        (":b", "# a b\n1e0 1.5e0\n2e0 2e0\n"),
+        (":1", "Results of March\nmy size\n1.5\n2\n"),
         (":0", ",0\n0,1.5\n1,2\n"),
     ] {
         let (found, _) = read(&format!("broadcast copy 0 x.csv{column}"), table);
@@ -87,6 +97,32 @@ fn classes_are_numbers_or_shared_names() {
         let (found, _) = read(&format!("confusion x.csv:a x.csv:b{options}"), table);
         assert_eq!((&found["classes"], &found["matrix"]), (&classes, &matrix), "{table}");
     }
+}
+
+#[test]
+fn tagged_text_is_split_at_its_spaces() {
+    let text = "Ada PER PER\n\" O O\nsang  O O\n, O O\n\n# O O\nOslo LOC PER\n\" O O\n";
+    let (found, notes) = read("confusion x.csv:2 x.csv:3", text);
+    assert_eq!((&found["matrix"], &notes[..]), (&json!([[0, 0, 1], [0, 5, 0], [0, 0, 1]]), ""));
+    let (found, _) = read("confusion x.csv:1 x.csv:2", "cat cat\ncat dog\ndog dog\n");
+    assert_eq!(found["matrix"], json!([[1, 1], [0, 1]]));
+    assert_says(&refusal("histogram x.csv", "1 2\n3 4\n"), "choose a column");
+    assert_says(&refusal("histogram x.csv:2", "1 2\n3 4\n5\n"), "line 3 does not fit");
+}
+
+#[test]
+fn names_of_several_words_stay_whole() {
+    for (column, table) in [
+        ("", "big cat\nbig dog\nbig cat\n"),
+        (":1", "big cat\nbig dog\nbig cat\n"),
+        (":big", "big\nbig cat\nbig dog\n"),
+        (":2", "a 1,big cat\nb 2,big dog\nc 3,big cat\n"),
+    ] {
+        let (found, _) = read(&format!("confusion x.csv{column} x.csv{column}"), table);
+        assert_eq!(found["classes"], json!(["big cat", "big dog"]), "{column}");
+    }
+    let (found, _) = read("confusion x.csv:pet x.csv:pet", "pet\ncat, big\ndog, big\n");
+    assert_eq!(found["classes"], json!(["cat, big", "dog, big"]));
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Finding a table's delimiter, its header and a column, from the start of its file.
 
+use super::Cells;
 use super::rows::Dialect;
 use super::sample::{Row, Sample};
+use super::spaces::SPACES;
 use crate::input::listing::listing;
 use anyhow::{Context, Error, Result, bail, ensure};
 use std::cmp::Reverse;
@@ -22,15 +24,27 @@ pub struct Layout {
 
 impl Layout {
     /// `selector` is a column's name, or its number from 1. A table of one column needs none.
-    pub fn find(text: impl Read, selector: Option<&str>) -> Result<Self> {
-        let (samples, selector) = (Sample::for_each_delimiter(text)?, selector.map(str::trim));
+    pub fn find(text: impl Read, selector: Option<&str>, cells: Cells) -> Result<Self> {
+        let ((samples, spaced), selector) =
+            (Sample::for_each_delimiter(text)?, selector.map(str::trim));
         let name = selector.filter(|selector| selector.parse::<usize>().is_err());
-        if let Some(layout) = name.and_then(|name| Self::by_name(&samples, name).transpose()) {
+        let named = |samples| name.and_then(|name| Self::by_name(samples, name).transpose());
+        if let Some(layout) = named(&samples).or_else(|| named(spaced.as_slice())) {
             return layout;
         }
-        let best = samples.iter().min_by_key(|sample| Reverse(sample.regularity()));
-        let best = best.expect("there is a delimiter");
-        Self::by_number(best, selector).map_err(|error| {
+        let is_meant = |spaced: &&Sample| match selector {
+            None | Some("1") => spaced.splits_first_column(cells),
+            _ => name.is_none() || spaced.rows[0].cells.len() > 1,
+        };
+        let best = spaced.as_ref().filter(is_meant).unwrap_or(Sample::best(&samples));
+        let is_even = spaced.as_ref().is_some_and(|it| it.regularity() == it.rows.len());
+        let doubt =
+            (is_even && selector.is_some() && best.dialect.delimiter != SPACES).then(|| {
+                "column 1 is read as whole lines; to split them, add the first line \"sep= \""
+                    .into()
+            });
+        let with_doubt = |layout: Self| Self { doubt: doubt.or(layout.doubt), ..layout };
+        Self::by_number(best, selector).map(with_doubt).map_err(|error| {
             // A quote that is open from the top leaves nothing to find a delimiter or a header in.
             let suspects =
                 if best.regularity() == 0 { &samples } else { std::slice::from_ref(best) };
@@ -45,6 +59,10 @@ impl Layout {
             samples.iter().flat_map(|sample| sample.rows.iter().map(move |row| (sample, row)));
         let found = rows
             .filter(|(_, row)| !row.columns_named(name).is_empty())
+            // A title may have more words than a header.
+            .filter(|(it, row)| {
+                it.dialect.delimiter != SPACES || row.cells.len() == it.usual_width().0
+            })
             .min_by_key(|(_, row)| (Reverse(row.cells.len()), row.line));
         let Some((sample, header)) = found else { return Ok(None) };
         let columns = header.columns_named(name);
@@ -97,6 +115,11 @@ impl Layout {
         ensure!(!is_header || !below.is_empty(), "the table has no rows below its header");
         let doubt = (is_header && (is_titled || !heads_numbers || top.has_number()))
             .then(|| format!("line {} is taken for a header, not for data", top.line));
+        let skips_words = sample.dialect.delimiter == SPACES
+            && !is_header
+            && sample.rows.iter().any(|row| row.line < top.line && !row.cells[0].starts_with('#'));
+        let doubt =
+            doubt.or(skips_words.then(|| format!("the rows above line {} are left out", top.line)));
         Ok(Self { doubt, ..Self::new(sample, top, is_header, column) })
     }
 

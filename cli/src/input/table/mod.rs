@@ -1,4 +1,4 @@
-//! A column of a CSV or TSV file. One pass checks it and finds its length and dtype; its values are
+//! A column of a table of text. One pass checks it and finds its length and dtype; its values are
 //! parsed again when they are read, so that none are held.
 
 mod cell;
@@ -6,6 +6,7 @@ mod classes;
 mod layout;
 mod rows;
 mod sample;
+mod spaces;
 mod survey;
 
 use super::array::{Array, Pieces, Storage, Stored};
@@ -32,7 +33,10 @@ pub enum Cells {
     /// Empty cells are left out.
     NumbersOrGaps,
     /// Whole numbers, or names.
-    Classes,
+    Classes {
+        /// Whether another column of the file is read too, which shows that it has several.
+        shares_table: bool,
+    },
 }
 
 pub struct Column {
@@ -44,7 +48,7 @@ pub struct Column {
 }
 
 pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> {
-    let layout = Layout::find(decoded(File::open(path)?), selector)?;
+    let layout = Layout::find(decoded(File::open(path)?), selector, cells)?;
     let progress = progress::bar("checking", path.metadata()?.len());
     let mut rows = Rows::new(decoded(progress.wrap_read(File::open(path)?)), layout.dialect);
     let (mut survey, mut last_row) = (Survey::new(cells), (0, Vec::new()));
@@ -90,7 +94,10 @@ impl Layout {
             }
             rows.watch_quotes(least);
             // In a full row of several cells, it is part of the data.
-            let is_comment = rows.cell(0).starts_with(b"# ") && (rows.width() < least || most == 1);
+            let is_comment = match self.dialect.delimiter {
+                spaces::SPACES => rows.cell(0) == b"#" && rows.width() != most,
+                _ => rows.cell(0).starts_with(b"# ") && (rows.width() < least || most == 1),
+            };
             if rows.line >= self.first_line && !is_comment {
                 break;
             }

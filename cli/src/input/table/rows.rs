@@ -1,5 +1,6 @@
 //! The rows of a table that are not blank, with their line numbers.
 
+use super::spaces::{self, SPACES};
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder, Terminator};
@@ -40,6 +41,7 @@ impl<R: Read> Rows<R> {
         let parser = ReaderBuilder::new()
             .delimiter(delimiter)
             .terminator(Terminator::Any(line_end))
+            .quoting(delimiter != SPACES)
             .has_headers(false)
             .flexible(true)
             .from_reader(text.chain(end).take(0));
@@ -69,6 +71,9 @@ impl<R: Read> Rows<R> {
                  is a quote not closed?"
             );
             ensure!(!is_open, "a quote in the row on line {} is never closed", self.line);
+            if self.dialect.delimiter == SPACES {
+                self.record = spaces::split(&self.record);
+            }
             if self.filled() > 0 {
                 return Ok(true);
             }

@@ -2,15 +2,17 @@
 
 use super::cell::{Number, class_name};
 use super::rows::{Dialect, Rows};
+use super::spaces::SPACES;
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::io::Read;
 
 const SAMPLE_BYTES: u64 = 1 << 20;
 const SAMPLE_ROWS: usize = 200;
 /// Of those that fit equally well the first wins, as a comma may be a decimal mark.
-const DELIMITERS: &[u8] = b"\t;|,";
+pub const DELIMITERS: &[u8] = b"\t;|,";
 
 /// As one delimiter splits them.
 pub struct Sample {
@@ -26,8 +28,8 @@ pub struct Row {
 }
 
 impl Sample {
-    /// One for each delimiter that the table may have.
-    pub fn for_each_delimiter(text: impl Read) -> Result<Vec<Self>> {
+    /// One for each delimiter that the table may have, and one for spaces if they fit better.
+    pub fn for_each_delimiter(text: impl Read) -> Result<(Vec<Self>, Option<Self>)> {
         let mut start = Vec::new();
         text.take(SAMPLE_BYTES).read_to_end(&mut start)?;
         ensure!(
@@ -41,7 +43,15 @@ impl Sample {
             _ => (DELIMITERS, 1),
         };
         let sample = |&delimiter| Self::read(&start, Dialect { delimiter, line_end }, first_line);
-        Ok(delimiters.iter().map(sample).collect())
+        let samples: Vec<_> = delimiters.iter().map(sample).collect();
+        let spaced = (first_line == 1).then(|| sample(&SPACES));
+        let spaced = spaced.filter(|spaced| spaced.outdoes(Self::best(&samples), &start));
+        Ok((samples, spaced))
+    }
+
+    pub fn best(samples: &[Self]) -> &Self {
+        let best = samples.iter().min_by_key(|sample| Reverse(sample.regularity()));
+        best.expect("there is a delimiter")
     }
 
     fn read(text: &[u8], dialect: Dialect, first_line: u64) -> Self {
@@ -51,18 +61,20 @@ impl Sample {
             && reader.advance().map_err(|error| fault = Some(error.to_string())) == Ok(true)
         {
             let cell = |index| reader.cell(index).to_str_lossy().trim().to_owned();
+            let mut cells: Vec<_> = (0..reader.width()).map(cell).collect();
+            if dialect.delimiter == SPACES && cells.len() > 1 && cells[0] == "#" {
+                // As with a delimiter, the mark of a comment belongs to its first cell.
+                cells[0] = format!("# {}", cells.remove(1));
+            }
             if reader.line >= first_line {
-                rows.push(Row {
-                    line: reader.line,
-                    cells: (0..reader.width()).map(cell).collect(),
-                });
+                rows.push(Row { line: reader.line, cells });
             }
         }
         Self { dialect, rows, fault }
     }
 
     /// The most common width, and how many rows have it.
-    fn usual_width(&self) -> (usize, usize) {
+    pub fn usual_width(&self) -> (usize, usize) {
         let count = |width| self.rows.iter().filter(|row| row.cells.len() == width).count();
         let widths = self.rows.iter().map(|row| (row.cells.len(), count(row.cells.len())));
         widths.max_by_key(|&(width, count)| (count, width)).unwrap_or((1, 0))
@@ -91,7 +103,9 @@ impl Sample {
         let usual = self.rows.iter().filter(|row| row.cells.len() == width);
         let columns = usual.map(Row::filled).fold(1, usize::max);
         let is_preamble = |row: &&Row| {
-            let is_note = row.cells.len() < columns && Number::of(&row.cells[0]).is_none();
+            let is_wordy = self.dialect.delimiter == SPACES && row.cells.len() > columns;
+            let is_note =
+                (row.cells.len() < columns || is_wordy) && Number::of(&row.cells[0]).is_none();
             is_note || (columns > 1 && row.is_title())
         };
         &self.rows[self.rows.iter().take_while(is_preamble).count()..]

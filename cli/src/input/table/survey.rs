@@ -67,7 +67,7 @@ impl Survey {
             self.commas_are_decimal |= cell.contains(',') && !may_group_thousands(cell);
         }
         match self.cells {
-            Cells::Classes => self.add_class(line, cell, number),
+            Cells::Classes { .. } => self.add_class(line, cell, number),
             _ => number.map(drop).with_context(|| format!("{cell:?} is not a number")),
         }
     }
@@ -111,7 +111,8 @@ impl Survey {
     }
 
     pub fn dtype(&self) -> DType {
-        if self.has_reals && self.cells != Cells::Classes { DType::F64 } else { DType::I64 }
+        let are_classes = matches!(self.cells, Cells::Classes { .. });
+        if self.has_reals && !are_classes { DType::F64 } else { DType::I64 }
     }
 
     pub fn gaps(&self) -> Option<String> {
