@@ -46,6 +46,11 @@ impl Broadcast {
             (op, None) => op,
         };
         let sides = [Side::of(&self.x)?, Side::of(&self.y)?];
+        if let [Side::Array(x), Side::Array(y)] = &sides
+            && x.stored.shape == y.stored.shape
+        {
+            input::note_unlike_ids([x, y]);
+        }
         let device = self.device.open_for(work(op, &sides))?;
         let [x, y] = &sides;
         let result = x.on(&device, |x| y.on(&device, |y| Ok(broadcast(op, x, y)?)))?;

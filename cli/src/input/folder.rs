@@ -1,6 +1,6 @@
 //! Folders of masks, and their pairing by file name.
 
-use super::{Array, Input, mask, other_images};
+use super::{Array, Input, mask, note_unlike_ids, other_images};
 use crate::output::terminal::one_line;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
@@ -71,6 +71,7 @@ pub fn pair<'a>(inputs: &[&'a Input]) -> Result<Vec<Vec<&'a Array>>> {
             check_partners(first, other)?;
             check_partners(other, first)?;
         }
+        note_unlike_ids([&first.arrays[0], &other.arrays[0]]);
     }
     let group = |index| inputs.iter().map(|input| &input.arrays[index]).collect();
     Ok((0..first.arrays.len()).map(group).collect())

@@ -26,7 +26,7 @@ pub use folder::pair;
 use source::Source;
 use std::ffi::OsStr;
 pub use stream::{Block, check_shapes, stream};
-pub use table::{Cells, share_class_names};
+pub use table::{Cells, note_unlike_ids, share_class_names};
 use twinops::DType;
 
 /// The most that deflate shrinks data by, so a header that promises more is wrong.

@@ -148,6 +148,37 @@ fn doubts_are_noted() {
 }
 
 #[test]
+fn ids_that_differ_between_two_tables_are_noted() {
+    let notes = |words: &str, x: &str, y: &str| {
+        let (folder, _) = scratch("x.csv", x.as_bytes());
+        std::fs::write(folder.path().join("y.csv"), y).unwrap();
+        twinops(words).within(&folder).exits_with(0)[1].clone()
+    };
+    let (by_name, x) = ("confusion x.csv:v y.csv:v", "id,v\na,0\nb,1\nc,1\n");
+    for words in [
+        by_name,
+        "hamming x.csv:2 y.csv:1",
+        "broadcast add x.csv:v y.csv:v",
+        "confusion x.csv:v x.csv:v --weights y.csv:v",
+    ] {
+        assert_says(
+            &notes(words, x, "v;ID\n\n0;a\n1;c\n1;b\n"),
+            r#"the column "id" has "b" on line 3 of x.csv and "c" on line 4 of y.csv"#,
+        );
+    }
+    assert_says(
+        &notes("confusion x.csv:2 y.csv:2", "a,0\nb,1\n", "b,1\na,0\n"),
+        "the column 1 has",
+    );
+    let indexed = [",v,case_id\n0,0,7\n1,1,7\n2,1,8\n", ",v,case_id\n0,0,7\n1,1,8\n2,1,7\n"];
+    assert_says(&notes(by_name, indexed[0], indexed[1]), "\"case_id\"");
+    assert_eq!(
+        notes(by_name, "id,v,score\n1,0,0.5\n2,1,7\n", "id,v,score\n1.0,1,3\n2.0,0,4\n"),
+        ""
+    );
+}
+
+#[test]
 fn faults_are_placed() {
     let confusion = "confusion x.csv:a x.csv:b";
     for (words, table, reason) in [

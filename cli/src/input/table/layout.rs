@@ -1,6 +1,7 @@
 //! Finding a table's delimiter, its header and a column, from the start of its file.
 
 use super::Cells;
+use super::ids::id_columns;
 use super::rows::Dialect;
 use super::sample::{Row, Sample};
 use super::spaces::SPACES;
@@ -18,6 +19,8 @@ pub struct Layout {
     pub column: usize,
     /// The column's header, if it has one.
     pub name: Option<String>,
+    /// The columns that may identify a row, with their headers.
+    pub ids: Vec<(usize, String)>,
     /// A guess that the user should know of.
     pub doubt: Option<String>,
 }
@@ -124,12 +127,15 @@ impl Layout {
     }
 
     fn new(sample: &Sample, top: &Row, is_header: bool, column: usize) -> Self {
+        let first_line = top.line + u64::from(is_header);
+        let data = &sample.rows[sample.rows.partition_point(|row| row.line < first_line)..];
         Self {
             dialect: sample.dialect,
-            first_line: top.line + u64::from(is_header),
+            first_line,
             widths: [top.filled(), top.cells.len()],
             column,
             name: Some(top.name(column).to_owned()).filter(|name| is_header && !name.is_empty()),
+            ids: id_columns(is_header.then_some(top), data),
             doubt: None,
         }
     }

@@ -3,6 +3,7 @@
 
 mod cell;
 mod classes;
+mod ids;
 mod layout;
 mod rows;
 mod sample;
@@ -15,6 +16,7 @@ use crate::progress;
 use anyhow::{Context, Result, ensure};
 use cell::{Number, class_name, loosely};
 pub use classes::share_class_names;
+pub use ids::note_unlike_ids;
 use layout::Layout;
 use rows::{Rows, decoded};
 use std::collections::HashMap;
