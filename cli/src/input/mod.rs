@@ -23,6 +23,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use array::Array;
 pub use bundle::Bundle;
 pub use folder::pair;
+pub use loaded::Loaded;
 use source::Source;
 use std::ffi::OsStr;
 pub use stream::{Block, check_shapes, stream};

@@ -153,6 +153,17 @@ pub fn npy_header(descr: &str, shape: &str) -> String {
     format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape})}}")
 }
 
+/// Saves an array of one of NumPy's dtypes, such as `<f4`.
+pub fn save<const SIZE: usize>(
+    path: PathBuf,
+    descr: &str,
+    shape: &str,
+    values: impl IntoIterator<Item = [u8; SIZE]>,
+) {
+    let data: Vec<_> = values.into_iter().flatten().collect();
+    std::fs::write(path, npy_file(&npy_header(descr, shape), &data)).unwrap();
+}
+
 pub fn safetensors_file(header: &str) -> Vec<u8> {
     [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat()
 }

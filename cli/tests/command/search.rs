@@ -1,6 +1,6 @@
 //! `twinops search`
 
-use crate::rig::{Call, DEVICES, answer, assert_says, twinops};
+use crate::rig::{Call, DEVICES, answer, assert_says, save, twinops};
 use serde_json::json;
 
 fn search(codes: &str, queries: &str, k: usize) -> Call {
@@ -40,4 +40,42 @@ fn codes_must_be_rows_of_one_length() {
     assert_says(&message, "dtypes/i1.npy has codes of i8, but dtypes/u1.npy has codes of u8");
     assert_says(&search("one", "one", 1).fails(), "must have two axes");
     assert_says(&twinops("search dtypes/u1.npy cube.npy").fails(), "must have one or two axes");
+}
+
+#[test]
+fn a_list_of_hashes_is_a_list_of_codes() {
+    let folder = tempfile::tempdir().unwrap();
+    let hashes = |name: &str, shape, hashes: &[u64]| {
+        save(folder.path().join(name), "<u8", shape, hashes.iter().map(|hash| hash.to_le_bytes()));
+    };
+    hashes("list.npy", "3,", &[0, u64::MAX, 3]);
+    hashes("column.npy", "3, 1", &[0, u64::MAX, 3]);
+    hashes("one.npy", "", &[3]);
+    for codes in ["list", "column"] {
+        let search =
+            |queries| twinops(&format!("search {codes}.npy {queries}.npy -k 2")).within(&folder);
+        for (queries, device) in ["list", "column"].into_iter().zip(DEVICES.iter().cycle()) {
+            let found = search(queries).on(device).json();
+            assert_eq!(found["ids"], json!([[0, 2], [1, 2], [2, 0]]));
+            assert_eq!(found["distances"], json!([[0, 2], [0, 62], [0, 2]]));
+        }
+        assert_eq!(search("one").json()["ids"], json!([[2, 0]]));
+    }
+}
+
+#[test]
+fn quantized_embeddings_are_noted() {
+    let (folder, values) = (tempfile::tempdir().unwrap(), [-90, 12, 40, 77, -3, 5]);
+    save(folder.path().join("narrow.npy"), "|i1", "2, 3", values.map(i8::to_le_bytes));
+    save(
+        folder.path().join("wide.npy"),
+        "<i8",
+        "2, 3",
+        values.map(|it| i64::from(it).to_le_bytes()),
+    );
+    for (name, bits) in [("narrow.npy", 24), ("wide.npy", 192)] {
+        let [_, notes] = twinops("search").arg(name).arg(name).within(&folder).exits_with(0);
+        assert_says(&notes, &format!("packed bits, {bits} to a code"));
+    }
+    twinops("search dtypes/i8.npy dtypes/i8.npy").prints();
 }
