@@ -17,7 +17,7 @@ impl Tensor {
     }
 
     /// False only if the two, which are on one device, have no byte in common.
-    fn may_overlap(&self, other: &Self) -> bool {
+    pub(crate) fn may_overlap(&self, other: &Self) -> bool {
         let (own, others) = (self.extent(), other.extent());
         own.start < others.end && others.start < own.end && !self.is_empty() && !other.is_empty()
     }

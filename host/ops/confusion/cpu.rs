@@ -50,7 +50,7 @@ pub(super) fn count_classes(request: &Request<'_>) -> Result<u32> {
     }
 }
 
-/// Counts into a matrix of zeros.
+/// Adds the samples to `matrix`, and fails if one is refused.
 pub(super) fn run(request: &Request<'_>, matrix: Table<'_>) -> Result<()> {
     let may_offend = request.refuses.includes(add(request, matrix)?);
     // SAFETY: the request borrows the tensors, which are on the CPU.

@@ -69,6 +69,11 @@ pub(super) fn count_classes(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<u32
 pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
     // SAFETY: the output is contiguous and borrowed exclusively.
     unsafe { gpu.fill_zero(out.address, out.byte_len()) }?;
+    add_checked(gpu, request, out)
+}
+
+/// Adds the samples to `out`, which is contiguous, and fails if one is refused.
+pub(super) fn add_checked(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
     if request.refuses == Refuses::Nothing {
         return Ok(add(gpu, request, &out, Alarm::SILENT)?);
     }
