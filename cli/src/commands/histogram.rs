@@ -26,6 +26,9 @@ pub struct Histogram {
     /// Count only the values from LO to HI [default: the minimum and maximum]
     #[arg(long, value_names = ["LO", "HI"], action = ArgAction::Set, allow_hyphen_values = true)]
     range: Vec<f64>,
+    /// Take the range from the finite values; -inf is then below it, and inf above
+    #[arg(long, conflicts_with = "range")]
+    finite: bool,
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
@@ -49,9 +52,10 @@ impl Histogram {
                 "--range must run upward between finite ends, not from {low} to {high}"
             );
         }
+        let request = Request { bins, range, finite: self.finite };
         match input::contents(&self.file, Cells::NumbersOrGaps)? {
-            Contents::One(input) => self.one(Request { bins, range }, &input),
-            Contents::Many(bundle) => self.many(Request { bins, range }, bundle),
+            Contents::One(input) => self.one(request, &input),
+            Contents::Many(bundle) => self.many(request, bundle),
         }
     }
 

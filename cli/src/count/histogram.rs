@@ -5,12 +5,17 @@ use crate::input::{Array, Block, Input, pair, stream};
 use crate::report::Binned;
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
-use twinops::{Device, Error, HistogramAccumulator, HistogramOptions, MinMax, histogram, min_max};
+use twinops::{
+    Device, Error, HistogramAccumulator, HistogramOptions, MinMax, histogram, min_max,
+    min_max_finite,
+};
 
 #[derive(Clone, Copy)]
 pub struct Request {
     pub bins: usize,
     pub range: Option<(f64, f64)>,
+    /// Whether the data's range leaves out NaN and infinities.
+    pub finite: bool,
 }
 
 impl Request {
@@ -24,7 +29,7 @@ impl Request {
         let options = HistogramOptions::new(self.bins).f16_as_f32(true);
         let options = match self.range {
             Some((low, high)) => options.range(low, high),
-            None => options.range_of(extremes(&groups, device, progress)?),
+            None => options.range_of(extremes(&groups, self.finite, device, progress)?),
         };
         let mut totals = HistogramAccumulator::new(device, input.dtype(), options)
             .with_context(|| input.name.clone())?;
@@ -35,11 +40,16 @@ impl Request {
     }
 }
 
-fn extremes(groups: &[Vec<&Array>], device: &Device, progress: &ProgressBar) -> Result<MinMax> {
+fn extremes(
+    groups: &[Vec<&Array>],
+    finite: bool,
+    device: &Device,
+    progress: &ProgressBar,
+) -> Result<MinMax> {
     let mut so_far: Option<MinMax> = None;
     stream(groups, None, progress, |block| {
         let x = place(&block.views[0], device)?;
-        let found = min_max(&x)?;
+        let found = if finite { min_max_finite(&x) } else { min_max(&x) }?;
         if found.range().is_some_and(|(low, high)| !low.is_finite() || !high.is_finite()) {
             // The one-call form finds the first such element.
             histogram(&x, 1).map_err(|error| locate(error, block))?;
@@ -55,5 +65,7 @@ fn locate(error: Error, block: &Block) -> anyhow::Error {
         return error.into();
     };
     let (name, place) = (&block.arrays[0].name, block.place(0, position));
-    anyhow!("{name}: the data has {value} at {place}, so it has no finite range; give --range")
+    anyhow!(
+        "{name}: the data has {value} at {place}, so it has no finite range; give --range or --finite"
+    )
 }

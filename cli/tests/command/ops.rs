@@ -1,6 +1,7 @@
 //! Each op's options reach the library, and its answer comes back.
 
-use crate::rig::{DEVICES, Npy, assert_says, twinops};
+use crate::rig::{DEVICES, Npy, assert_says, save, scratch, twinops};
+use serde_json::json;
 
 #[track_caller]
 fn assert_saves(words: &str, expected: Npy) {
@@ -31,6 +32,29 @@ fn histogram_counts_are_numpys() {
 fn f16_has_more_bins_than_f16_edges_would_allow() {
     let counts = Npy::read("expected/half_counts.npy").data.into_iter().map(i64::from);
     assert_saves("histogram model.safetensors:half --bins 5000", Npy::of_i64(&[5000], counts));
+}
+
+#[test]
+fn the_range_may_be_that_of_the_finite_values() {
+    let (folder, _) = scratch("x.csv", b"-inf\n0\n1\nnan\n4\ninf\ninf\n");
+    assert_says(&twinops("histogram x.csv").within(&folder).fails(), "--finite");
+    for device in DEVICES {
+        let found = twinops("histogram x.csv --bins 2 --finite").within(&folder).on(device).json();
+        assert_eq!([&found["counts"], &found["edges"]], [&json!([2, 1]), &json!([0.0, 2.0, 4.0])]);
+        assert_eq!([&found["underflow"], &found["overflow"], &found["nan"]], [1, 2, 1]);
+    }
+    let all = twinops("histogram dtypes/fp8.safetensors --bins 1 --finite").json();
+    assert_eq!(all["tensors"]["e5m2"]["edges"], json!([-57344.0, 57344.0]));
+    assert_says(&twinops("histogram cube.npy --finite --range 0 1").rejects_usage(), "--range");
+}
+
+#[test]
+fn signed_and_unsigned_compare_exactly() {
+    let folder = tempfile::tempdir().unwrap();
+    save(folder.path().join("x.npy"), "<i8", "2,", [1 << 62, -1].map(i64::to_le_bytes));
+    save(folder.path().join("y.npy"), "<u8", "2,", [(1 << 62) + 1, u64::MAX].map(u64::to_le_bytes));
+    let found = twinops("broadcast less x.npy y.npy").within(&folder).json();
+    assert_eq!(found["values"], json!([true, true]));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Inputs of many blocks. The files are sparse: zeros, but for a few elements.
 
-use crate::rig::{assert_says, capped, npy_file, twinops};
+use crate::rig::{assert_says, capped, npy_file, save, twinops};
 use serde_json::json;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
@@ -77,4 +77,18 @@ fn an_archive_that_is_read_out_of_order() {
 
     let found = twinops("confusion labels.npy scores.npz --class-axis 0").within(&folder).json();
     assert_eq!(found["matrix"], json!([[len - 2, 1], [0, 1]]));
+}
+
+#[test]
+fn a_block_without_finite_values_does_not_widen_the_range() {
+    let (folder, len) = (tempfile::tempdir().unwrap(), 1 << 21);
+    let values = std::iter::repeat_n(f64::NEG_INFINITY, len).chain([5.0, 7.0]);
+    save(
+        folder.path().join("x.npy"),
+        "<f8",
+        &format!("{},", len + 2),
+        values.map(f64::to_le_bytes),
+    );
+    let found = twinops("histogram x.npy --bins 1 --finite").within(&folder).json();
+    assert_eq!((&found["edges"], &found["underflow"]), (&json!([5.0, 7.0]), &json!(len)));
 }
