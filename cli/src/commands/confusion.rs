@@ -7,7 +7,7 @@ use crate::limits::MAX_CLASSES;
 use crate::output::OutputOption;
 use crate::output::terminal::note;
 use crate::plot::{self, PlotOption};
-use crate::report::{self, VOID};
+use crate::report;
 use crate::work::Work;
 use anyhow::{Context, Result, ensure};
 use std::ffi::{OsStr, OsString};
@@ -16,7 +16,7 @@ use std::ffi::{OsStr, OsString};
 #[derive(clap::Args)]
 #[command(after_help = super::INPUTS)]
 pub struct Confusion {
-    /// The true classes: ints, bools or, in a table, names
+    /// The true classes: whole numbers, bools or, in a table, names
     labels: OsString,
     /// The predicted classes, of the same shape; or scores, with --class-axis
     predictions: OsString,
@@ -50,30 +50,23 @@ impl Confusion {
             self.weights.as_ref().map(|file| input::open(file, Cells::Numbers)).transpose()?;
         let (ignored, is_inferred) = (self.ignore.as_deref(), self.classes.is_none());
         let names = input::share_class_names(&mut labels, &mut predictions, ignored, is_inferred)?;
-        let (names, ignored) = match names {
-            Some(shared) => (Some(shared.names), shared.ignored),
-            None => (None, self.ignored_number()?),
+        let (names, ignored, unscored) = match names {
+            Some(shared) => (Some(shared.names), shared.ignored, shared.unscored),
+            None => self.ignored_number().map(|label| (None, label, label))?,
         };
         let class_axis = self.class_axis_of(&labels, &predictions)?;
-        check_holds_classes(&labels)?;
-        if class_axis.is_none() {
-            check_holds_classes(&predictions)?;
-        }
         let found =
             names.as_ref().map(Vec::len).or(class_axis.map(|axis| predictions.shape()[axis]));
         let request = Request { classes: self.classes_given(found)?, ignored, class_axis };
 
         let inputs: Vec<_> = [&labels, &predictions].into_iter().chain(&weights).collect();
         let groups = input::pair(&inputs)?;
-        groups.iter().try_for_each(|group| input::check_shapes(group, class_axis))?;
+        groups.iter().try_for_each(|group| input::check_samples(group, class_axis))?;
         let device =
             self.device.open_for(Work::scan(inputs.iter().map(|input| input.bytes()).sum()))?;
-        let confusion = report::Confusion::new(request.count(&groups, &device)?, names, device)?;
-        if request.ignored.is_none() && confusion.has_void() {
-            note(format_args!(
-                "the label {VOID} is never predicted; if it marks pixels to leave out, add --ignore {VOID}"
-            ));
-        }
+        let matrix = request.count(&groups, &device)?;
+        let confusion = report::Confusion::new(matrix, names, unscored, device)?;
+        confusion.doubt(ignored.is_some()).into_iter().for_each(note);
         self.output.deliver(&confusion).and(self.plot.save(|| plot::confusion(&confusion)))
     }
 
@@ -85,9 +78,10 @@ impl Confusion {
 
     fn ignored_number(&self) -> Result<Option<i128>> {
         let parse = |label: &String| {
-            label
-                .parse()
-                .ok()
+            // As floats are labels, 255.0 is 255.
+            let whole =
+                label.split_once('.').filter(|(_, zeros)| zeros.bytes().all(|digit| digit == b'0'));
+            (whole.map_or(&label[..], |(whole, _)| whole).parse().ok())
                 .with_context(|| format!("the classes are numbers, but --ignore is {label:?}"))
         };
         self.ignore.as_ref().map(parse).transpose()
@@ -97,18 +91,16 @@ impl Confusion {
         let (name, summary, rank) =
             (&predictions.name, predictions.summary(), predictions.shape().len());
         let Some(axis) = self.class_axis else {
+            let long_axes = |input: &Input| input.shape().iter().filter(|&&len| len != 1).count();
+            let has_more = long_axes(predictions) == long_axes(labels) + 1
+                && predictions.len() != labels.len();
             ensure!(
-                rank != labels.shape().len() + 1 || !predictions.dtype().is_float(),
+                !has_more || !predictions.dtype().is_float(),
                 "{name} is {summary}, with one axis more than the labels; for scores, give --class-axis"
             );
             return Ok(None);
         };
-        ensure!(
-            rank == labels.shape().len() + 1,
-            "scores have one axis more than the labels, but {name} is {summary} and {} is {}",
-            labels.name,
-            labels.summary()
-        );
+        ensure!(!predictions.is_folder, "{name} is {summary}, but scores must be an array");
         let from_start = if axis < 0 { rank as isize + axis } else { axis };
         ensure!(
             (0..rank as isize).contains(&from_start),
@@ -131,10 +123,4 @@ impl Confusion {
         }
         Ok(classes)
     }
-}
-
-fn check_holds_classes(input: &Input) -> Result<()> {
-    let (name, summary) = (&input.name, input.summary());
-    ensure!(!input.dtype().is_float(), "{name} is {summary}, but classes must be ints or bools");
-    Ok(())
 }

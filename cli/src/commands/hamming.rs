@@ -29,7 +29,7 @@ impl Hamming {
         self.output.check()?;
         let (x, y) = (input::open(&self.x, Cells::Numbers)?, input::open(&self.y, Cells::Numbers)?);
         let pairs = input::pair(&[&x, &y])?;
-        pairs.iter().try_for_each(|pair| input::check_shapes(pair, None))?;
+        pairs.iter().try_for_each(|pair| input::check_shapes(pair))?;
         ensure!(
             x.dtype() == y.dtype() && x.dtype().is_int(),
             "the inputs must have one int dtype, but {} is {} and {} is {}",

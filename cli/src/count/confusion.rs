@@ -4,10 +4,10 @@ use crate::device::place;
 use crate::input::{Array, Block, stream};
 use crate::limits::MAX_INFERRED_CLASSES;
 use crate::progress;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use twinops::{
-    BinaryOp, ConfusionAccumulator, ConfusionOptions, Device, Error, Score, Tensor,
-    broadcast_in_place, confusion_matrix,
+    ConfusionAccumulator, ConfusionOptions, Device, Error, Metrics, Score, Tensor, View,
+    confusion_matrix, confusion_matrix_add,
 };
 
 const FIRST_CLASSES: usize = 32;
@@ -20,19 +20,34 @@ pub struct Request {
     pub class_axis: Option<usize>,
 }
 
-struct Totals {
+struct Totals<'a> {
     request: Request,
-    /// Of the samples, whatever their weights: a class that weighs nothing still occurs.
-    counts: ConfusionAccumulator,
+    device: &'a Device,
+    classes: usize,
+    /// Of the samples. Beside weights it only infers the classes, as one that weighs nothing still
+    /// occurs.
+    counts: Option<ConfusionAccumulator>,
     weighted: Option<Tensor>,
+    is_empty: bool,
+    has_bad_weight: bool,
 }
 
 impl Request {
     /// The matrix, on the CPU. Each group is labels, predictions and perhaps weights.
     pub fn count(self, groups: &[Vec<&Array>], device: &Device) -> Result<Tensor> {
-        let options = self.options(self.classes.unwrap_or(FIRST_CLASSES));
-        let counts = ConfusionAccumulator::new(device, options)?;
-        let mut totals = Totals { request: self, counts, weighted: None };
+        let classes = self.classes.unwrap_or(FIRST_CLASSES);
+        let counts = (groups[0].len() == 2 || self.classes.is_none())
+            .then(|| ConfusionAccumulator::new(device, self.options(classes)))
+            .transpose()?;
+        let mut totals = Totals {
+            request: self,
+            device,
+            classes,
+            counts,
+            weighted: None,
+            is_empty: true,
+            has_bad_weight: false,
+        };
         let bytes = groups.iter().flatten().map(|array| array.stored.bytes()).sum();
         let progress = progress::bar("counting", bytes);
         stream(groups, self.class_axis, &progress, |block| totals.add(block))?;
@@ -45,83 +60,79 @@ impl Request {
     }
 }
 
-impl Totals {
+impl Totals<'_> {
     fn add(&mut self, block: &Block) -> Result<()> {
-        // A bad block counts nothing, so it can be tried again.
-        while let Err(error) = self.count(&block.views[0], &block.views[1]) {
-            let Error::LabelOutOfRange { input, position, label, classes, .. } = error else {
-                bail!("{} and {}: {error}", block.arrays[0].name, block.arrays[1].name);
-            };
-            let (view, is_inferred) =
-                (usize::from(input != "labels"), self.request.classes.is_none());
-            if is_inferred && (0..MAX_INFERRED_CLASSES as i128).contains(&label) {
-                self.grow((label as usize + 1).next_power_of_two())?;
-                continue;
-            }
-            let (name, place) = (&block.arrays[view].name, block.place(view, &position));
-            let fault = match is_inferred {
-                true if label < 0 => "is negative".into(),
-                true => {
-                    format!("is past the limit of {MAX_INFERRED_CLASSES} classes without --classes")
+        // A bad block adds nothing to the counts, so it can be tried again.
+        while let Err(error) = self.count(&block.views).and_then(|()| self.weigh(&block.views)) {
+            match (error.downcast_ref(), self.request.classes) {
+                (Some(&Error::LabelOutOfRange { label, .. }), None)
+                    if (0..MAX_INFERRED_CLASSES as i128).contains(&label) =>
+                {
+                    self.grow((label as usize + 1).next_power_of_two())?
                 }
-                false => format!("is outside 0..{classes}"),
-            };
-            let advice = if view == 0 && self.request.ignored.is_none() {
-                format!("; to drop it, add --ignore {label}")
-            } else {
-                String::new()
-            };
-            bail!("{name}: the class {label} at {place} {fault}{advice}");
+                _ => return Err(self.request.explain(error, block)?),
+            }
         }
-        if let [labels, predictions, weights] = &block.views[..] {
-            self.weigh([labels, predictions, weights])?;
-        }
+        self.is_empty = false;
+        self.has_bad_weight = self.has_bad_weight || self.request.note_bad_weight(block)?;
         Ok(())
     }
 
-    fn count(&mut self, labels: &Tensor, predictions: &Tensor) -> Result<(), Error> {
+    fn count(&mut self, views: &[View]) -> Result<()> {
+        let Some(counts) = &mut self.counts else { return Ok(()) };
         match self.request.class_axis {
-            Some(axis) => self.counts.update_scores(labels, predictions, axis),
-            None => self.counts.update(labels, predictions),
+            Some(axis) => counts.update_scores(&views[0], &views[1], axis),
+            None => counts.update(&views[0], &views[1]),
         }?;
-        if !self.counts.device().is_cpu() {
+        if !self.device.is_cpu() {
             // A GPU reports a bad block only when it is asked for the counts.
-            self.counts.counts()?;
+            counts.counts()?;
         }
         Ok(())
     }
 
-    fn weigh(&mut self, views: [&Tensor; 3]) -> Result<()> {
-        let [labels, predictions, weights] = views.map(|view| place(view, self.counts.device()));
-        let (options, weights) = (self.request.options(self.counts.classes()), weights?);
-        let matrix = confusion_matrix(labels?, predictions?, options.weights(&weights))?;
+    fn weigh(&mut self, views: &[View]) -> Result<()> {
+        let [labels, predictions, weights] = views else { return Ok(()) };
+        let [labels, predictions, weights] =
+            [labels, predictions, weights].map(|view| place(view, self.device));
+        let weights = weights?;
+        let options = self.request.options(self.classes).weights(&weights);
         match &mut self.weighted {
-            Some(total) => broadcast_in_place(BinaryOp::Add, total, &matrix)?,
-            none => *none = Some(matrix),
+            Some(total) => confusion_matrix_add(labels?, predictions?, options, total)?,
+            none => *none = Some(confusion_matrix(labels?, predictions?, options)?),
         }
         Ok(())
     }
 
     fn grow(&mut self, classes: usize) -> Result<()> {
-        let (device, options) = (self.counts.device().clone(), self.request.options(classes));
-        let counts = padded(&self.counts.counts()?, classes)?;
-        self.counts = ConfusionAccumulator::from_counts(&device, options, &counts)?;
+        let options = self.request.options(classes);
+        self.counts = Some(match self.counts.take().filter(|_| !self.is_empty) {
+            Some(old) => {
+                let counts = padded(&old.into_matrix()?, classes)?;
+                ConfusionAccumulator::from_counts(self.device, options, counts)?
+            }
+            None => ConfusionAccumulator::new(self.device, options)?,
+        });
         self.weighted = self.weighted.take().map(|matrix| padded(&matrix, classes)).transpose()?;
+        self.classes = classes;
         Ok(())
     }
 
     fn finish(self) -> Result<Tensor> {
-        let Self { request, counts, weighted } = self;
-        let classes = match request.classes {
-            Some(classes) => classes,
-            None => {
-                let overlap = counts.metrics()?.per_class(Score::IoU);
+        let counts = self.counts.map(ConfusionAccumulator::into_matrix).transpose()?;
+        let classes = match counts.as_ref().filter(|_| self.request.classes.is_none()) {
+            Some(counts) => {
+                // With no label ignored, so that a class occurs even if it is only predicted.
+                let overlap = Metrics::of(counts)?.per_class(Score::IoU);
                 overlap.iter().rposition(|share| !share.is_nan()).map_or(0, |last| last + 1)
             }
+            None => self.classes,
         };
         ensure!(classes > 0, "there is no sample to infer the classes from; give --classes");
-        let matrix = weighted.map_or_else(|| counts.counts(), Ok)?;
-        drop(counts);
+        let matrix = self.weighted.or(counts).expect("every input has a block");
+        if classes == self.classes && self.device.is_cpu() {
+            return Ok(matrix);
+        }
         Ok(matrix.slice(0, ..classes, 1)?.slice(1, ..classes, 1)?.to_device(&Device::cpu())?)
     }
 }

@@ -1,4 +1,5 @@
 //! The ops that count, over inputs of any size.
 
 pub mod confusion;
+mod faults;
 pub mod histogram;

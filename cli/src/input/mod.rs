@@ -26,7 +26,7 @@ pub use folder::pair;
 pub use loaded::Loaded;
 use source::Source;
 use std::ffi::OsStr;
-pub use stream::{Block, check_shapes, stream};
+pub use stream::{Block, check_samples, check_shapes, stream};
 pub use table::{Cells, note_unlike_ids, share_class_names};
 use twinops::DType;
 
@@ -38,7 +38,7 @@ pub struct Input {
     pub name: String,
     /// At least one, and all of one dtype.
     pub arrays: Vec<Array>,
-    is_folder: bool,
+    pub is_folder: bool,
 }
 
 /// What an argument stands for.

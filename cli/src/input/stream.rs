@@ -21,19 +21,36 @@ const MAX_BATCH: usize = 256;
 pub struct Block<'a> {
     pub views: Vec<View<'a>>,
     pub arrays: &'a [&'a Array],
-    ranges: &'a [Range<usize>],
+    /// Of each view, in its array.
+    ranges: Vec<Vec<Range<usize>>>,
 }
 
 impl Block<'_> {
     /// Where a position in one of the views is in its file.
     pub fn place(&self, view: usize, position: &[usize]) -> String {
-        let whole: Vec<_> = self.ranges.iter().zip(position).map(|(r, at)| r.start + at).collect();
+        let whole: Vec<_> =
+            self.ranges[view].iter().zip(position).map(|(r, at)| r.start + at).collect();
         self.arrays[view].place(&whole)
     }
 }
 
-/// Refuses arrays that differ in shape, but for the last one's `class_axis`.
-pub fn check_shapes(arrays: &[&Array], class_axis: Option<usize>) -> Result<()> {
+/// Refuses arrays that differ in shape.
+pub fn check_shapes(arrays: &[&Array]) -> Result<()> {
+    check_alike(arrays, |index| arrays[index].stored.shape.clone())
+}
+
+/// Likewise, but for axes of length 1 and the last array's `class_axis`.
+pub fn check_samples(arrays: &[&Array], class_axis: Option<usize>) -> Result<()> {
+    check_alike(arrays, |index| {
+        let class_axis = class_axis.filter(|_| index + 1 == arrays.len());
+        let axes = arrays[index].stored.shape.iter().copied().enumerate();
+        axes.filter(|&(axis, len)| len != 1 && Some(axis) != class_axis)
+            .map(|(_, len)| len)
+            .collect()
+    })
+}
+
+fn check_alike(arrays: &[&Array], shape: impl Fn(usize) -> Vec<usize>) -> Result<()> {
     let size = |array: &Array| match (&array.storage, &array.stored.shape[..]) {
         (Storage::Mask, [height, width]) => format!("is {width}x{height} pixels"),
         (Storage::Column(_), [rows]) => format!("has {rows} rows"),
@@ -41,12 +58,8 @@ pub fn check_shapes(arrays: &[&Array], class_axis: Option<usize>) -> Result<()> 
     };
     let first = arrays[0];
     for (index, other) in arrays.iter().enumerate().skip(1) {
-        let mut shape = other.stored.shape.clone();
-        if let Some(axis) = class_axis.filter(|_| index + 1 == arrays.len()) {
-            shape.remove(axis);
-        }
         ensure!(
-            shape == first.stored.shape,
+            shape(index) == shape(0),
             "the sizes do not match: {} {}, but {} {}",
             first.name,
             size(first),
@@ -57,7 +70,7 @@ pub fn check_shapes(arrays: &[&Array], class_axis: Option<usize>) -> Result<()> 
     Ok(())
 }
 
-/// Visits every element of groups that have passed [`check_shapes`], in order and in at least one
+/// Visits every element of groups that pass [`check_samples`], in order and in at least one
 /// block each. A block has the whole of the class axis.
 pub fn stream(
     groups: &[Vec<&Array>],
@@ -94,7 +107,7 @@ fn each_whole(
     let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
     groups.iter().zip(loaded.chunks(groups[0].len())).try_for_each(|(arrays, loaded)| {
         let views = loaded.iter().map(Loaded::view).collect::<Result<_>>()?;
-        visit(&Block { views, arrays, ranges: &arrays[0].whole() })
+        visit(&Block { views, arrays, ranges: arrays.iter().map(|array| array.whole()).collect() })
     })
 }
 
@@ -104,31 +117,35 @@ fn in_blocks(
     mut visit: impl FnMut(&Block) -> Result<()>,
 ) -> Result<()> {
     let last = arrays.len() - 1;
-    let classes = class_axis.map(|axis| (axis, arrays[last].stored.shape[axis]));
+    let classes = class_axis.map_or(1, |axis| arrays[last].stored.shape[axis].max(1));
     let part = |index: usize, ranges: &[Range<usize>]| {
-        let mut ranges = ranges.to_vec();
-        if let Some((axis, len)) = classes.filter(|_| index == last) {
-            ranges.insert(axis, 0..len);
-        }
-        ranges
+        let of_first = ranges.iter().zip(&arrays[0].stored.shape);
+        let mut shared = of_first.filter(|&(_, &len)| len != 1).map(|(range, _)| range.clone());
+        let range = |(axis, &len): (usize, &usize)| match len == 1
+            || (index == last && Some(axis) == class_axis)
+        {
+            true => 0..len,
+            false => shared.next().expect("the shapes were checked"),
+        };
+        arrays[index].stored.shape.iter().enumerate().map(range).collect::<Vec<_>>()
     };
     let widest = arrays.iter().map(|array| array.stored.dtype.size()).fold(1, usize::max);
-    let most = (BLOCK_BYTES / widest / classes.map_or(1, |(_, len)| len.max(1))).max(1);
+    let most = (BLOCK_BYTES / widest / classes).max(1);
 
     let mut readers = arrays.iter().map(|array| Reader::new(array)).collect::<Result<Vec<_>>>()?;
     let mut buffers = Vec::new();
     for ranges in blocks(&arrays[0].stored.shape, order_of(arrays), most) {
+        let ranges: Vec<_> = (0..arrays.len()).map(|index| part(index, &ranges)).collect();
         // The first block is the largest.
         for (index, array) in arrays.iter().enumerate().skip(buffers.len()) {
-            buffers.push(reader::buffer(array, &part(index, &ranges))?);
+            buffers.push(reader::buffer(array, &ranges[index])?);
         }
         let mut views = Vec::new();
         for (index, (reader, buffer)) in readers.iter_mut().zip(&mut buffers).enumerate() {
-            let part = part(index, &ranges);
-            reader.read(&part, buffer)?;
-            views.push(reader::view(&arrays[index].stored, &part, buffer)?);
+            reader.read(&ranges[index], buffer)?;
+            views.push(reader::view(&arrays[index].stored, &ranges[index], buffer)?);
         }
-        visit(&Block { views, arrays, ranges: &ranges })?;
+        visit(&Block { views, arrays, ranges })?;
     }
     readers.into_iter().try_for_each(Reader::finish)
 }

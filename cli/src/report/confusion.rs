@@ -5,12 +5,11 @@ use crate::output::Report;
 use crate::output::csv::Sheet;
 use crate::output::json::Nested;
 use crate::output::terminal::one_line;
-use crate::output::value::Value;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::iter::once;
-use twinops::{Average, Device, Metrics, Score, Tensor, View};
+use twinops::{Average, Device, Metrics, MetricsOptions, Score, Tensor, View};
 
 pub const SCORES: [(Score, &str); 5] = [
     (Score::Precision, "precision"),
@@ -22,7 +21,9 @@ pub const SCORES: [(Score, &str); 5] = [
 pub const AVERAGES: [(Average, &str); 3] =
     [(Average::Macro, "macro"), (Average::Micro, "micro"), (Average::Weighted, "weighted")];
 /// The label that segmentation data sets give to pixels that are not to be scored.
-pub const VOID: usize = 255;
+const VOID: usize = 255;
+/// For a mask of black and white, against one of 0 and 1.
+pub const FOREGROUND_ADVICE: &str = "if it is the foreground, save it as 1 in both inputs";
 /// With more classes than this, those that never occur are not shown.
 const ALWAYS_SHOWN: usize = 16;
 
@@ -33,6 +34,8 @@ pub struct Confusion {
     /// Where it was counted.
     pub device: Device,
     names: Option<Vec<String>>,
+    /// The ignored class, if it is predicted. Its scores cannot say so.
+    predicted_void: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -51,8 +54,24 @@ struct Json<'a> {
 }
 
 impl Confusion {
-    pub fn new(matrix: Tensor, names: Option<Vec<String>>, device: Device) -> Result<Self> {
-        Ok(Self { metrics: Metrics::of(&matrix)?, matrix, device, names })
+    /// An `ignored` label that is one of the classes has no scores.
+    pub fn new(
+        matrix: Tensor,
+        names: Option<Vec<String>>,
+        ignored: Option<i128>,
+        device: Device,
+    ) -> Result<Self> {
+        let options = MetricsOptions::new();
+        let metrics = Metrics::with_options(
+            &matrix,
+            ignored.map_or(options, |label| options.ignore_label(label)),
+        )?;
+        let mut predicted_void = None;
+        if let Some(class) = (0..matrix.shape()[0]).find(|&class| Some(class as i128) == ignored) {
+            let column = cells(&matrix.slice(1, class..=class, 1)?.to_contiguous()?)?;
+            predicted_void = column.iter().any(|&cell| cell != 0.0).then_some(class);
+        }
+        Ok(Self { matrix, metrics, device, names, predicted_void })
     }
 
     pub fn classes(&self) -> usize {
@@ -65,25 +84,52 @@ impl Confusion {
     }
 
     pub fn row(&self, class: usize) -> Result<Vec<f64>> {
-        let cells = Value::all(&*self.matrix.slice(0, class..=class, 1)?)?;
-        Ok(cells.into_iter().map(Value::real).collect())
+        cells(&*self.matrix.slice(0, class..=class, 1)?)
     }
 
-    /// Whether [`VOID`] is the last class, stands apart from the others and is never predicted.
-    pub fn has_void(&self) -> bool {
-        let is_undefined = |score, class: usize| self.metrics.per_class(score)[class].is_nan();
-        self.classes() == VOID + 1
-            && is_undefined(Score::IoU, VOID - 1)
-            && is_undefined(Score::Precision, VOID)
-            && !is_undefined(Score::Recall, VOID)
+    /// A remark if [`VOID`] is the last class, stands apart and is on one side only.
+    pub fn doubt(&self, ignores_any: bool) -> Option<String> {
+        let defined = |score| -> Vec<usize> {
+            let scores = self.metrics.per_class(score).into_iter().enumerate();
+            scores.filter(|(_, score)| !score.is_nan()).map(|(class, _)| class).collect()
+        };
+        let (labels, mut predictions) = (defined(Score::Recall), defined(Score::Precision));
+        predictions.extend(self.predicted_void);
+        if self.names.is_some()
+            || self.classes() != VOID + 1
+            || defined(Score::IoU).contains(&(VOID - 1))
+        {
+            return None;
+        }
+        let is_binary = |side: &[usize]| side.iter().all(|class| [0, VOID].contains(class));
+        match [&labels, &predictions].map(|side| side.contains(&VOID)) {
+            [true, false] if is_binary(&labels) => Some(format!(
+                "the only label besides 0 is {VOID}, which is never predicted; {FOREGROUND_ADVICE}"
+            )),
+            [false, true] if is_binary(&predictions) => Some(format!(
+                "the only prediction besides 0 is {VOID}, which is never a label; {FOREGROUND_ADVICE}"
+            )),
+            [true, false] if !ignores_any => Some(format!(
+                "the label {VOID} is never predicted; if it marks pixels to leave out, add --ignore {VOID}"
+            )),
+            _ => None,
+        }
     }
 
     /// The classes worth a row and a column.
     pub fn shown(&self) -> Vec<usize> {
         let overlap = self.metrics.per_class(Score::IoU);
-        let is_shown = |&class: &usize| self.classes() <= ALWAYS_SHOWN || !overlap[class].is_nan();
-        (0..self.classes()).filter(is_shown).collect()
+        let occurs = |class: usize| !overlap[class].is_nan() || self.predicted_void == Some(class);
+        (0..self.classes())
+            .filter(|&class| self.classes() <= ALWAYS_SHOWN || occurs(class))
+            .collect()
     }
+}
+
+/// A contiguous part of the matrix.
+fn cells(part: &Tensor) -> Result<Vec<f64>> {
+    let counts = part.as_slice().map(|counts: &[i64]| counts.iter().map(|&n| n as f64).collect());
+    counts.or_else(|| part.as_slice().map(<[f64]>::to_vec)).context("the matrix is not i64 or f64")
 }
 
 impl Report for Confusion {

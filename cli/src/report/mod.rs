@@ -10,7 +10,7 @@ mod matrix_text;
 mod neighbors;
 
 pub use bars::Bars;
-pub use confusion::{Confusion, VOID};
+pub use confusion::{Confusion, FOREGROUND_ADVICE};
 pub use distance::Distance;
 pub use elements::Elements;
 pub use histogram::Binned;

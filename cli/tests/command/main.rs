@@ -1,6 +1,7 @@
 //! The command, run as a user runs it. `fixtures/generate.py` writes the inputs and answers.
 
 mod bad_files;
+mod classes;
 mod damage;
 mod devices;
 mod formats;

@@ -139,10 +139,28 @@ fn many_threads_decode_in_little_address_space() {
 }
 
 #[test]
-fn floats_are_not_classes() {
-    for words in ["confusion labels.npy weights.npy", "confusion weights.npy labels.npy"] {
-        assert_says(&twinops(words).fails(), "weights.npy is f32 [8], but classes must be ints");
+fn a_white_foreground_is_not_taken_for_void() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, depth, level) in [
+        ("one.png", BitDepth::Eight, 1),
+        ("white.png", BitDepth::Eight, 255),
+        ("deep.png", BitDepth::Sixteen, u16::MAX),
+    ] {
+        fs::write(folder.path().join(name), png_file(ColorType::Grayscale, depth, &[0, level]))
+            .unwrap();
     }
+    for (inputs, status) in [
+        ("white.png one.png", 0),
+        ("one.png white.png", 0),
+        ("white.png one.png --classes 2", 1),
+        ("deep.png one.png", 1),
+    ] {
+        let [_, message] =
+            twinops(&format!("confusion {inputs}")).within(&folder).exits_with(status);
+        assert_says(&message, "if it is the foreground");
+        assert!(!message.contains("--ignore"), "{message}");
+    }
+    twinops("confusion white.png white.png").within(&folder).prints();
 }
 
 #[test]

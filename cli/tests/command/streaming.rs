@@ -92,3 +92,14 @@ fn a_block_without_finite_values_does_not_widen_the_range() {
     let found = twinops("histogram x.npy --bins 1 --finite").within(&folder).json();
     assert_eq!((&found["edges"], &found["underflow"]), (&json!([5.0, 7.0]), &json!(len)));
 }
+
+#[test]
+fn blocks_line_up_across_axes_of_one() {
+    let (folder, [rows, columns]) = (tempfile::tempdir().unwrap(), [1500, 1600]);
+    sparse(&folder, "labels.npy", &[rows, 1, columns], false, &[(1499 * columns + 7, 1)]);
+    sparse(&folder, "turned.npy", &[1, rows, columns, 1], true, &[(7 * rows + 1499, 2)]);
+    let call = |words| twinops(words).within(&folder);
+    assert_eq!(call("confusion labels.npy turned.npy").json()["matrix"][1], json!([0, 0, 1]));
+    let message = call("confusion labels.npy turned.npy --classes 2").fails();
+    assert_says(&message, "turned.npy: the class 2 at position [0, 1499, 7, 0]");
+}

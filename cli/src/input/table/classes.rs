@@ -17,6 +17,8 @@ pub struct ClassNames {
     pub names: Vec<String>,
     /// The number that the labels to ignore read as.
     pub ignored: Option<i128>,
+    /// The number of their class, which exists if it is predicted.
+    pub unscored: Option<i128>,
 }
 
 /// If either input is a column with names, makes both read as numbers of their sorted names. If the
@@ -75,11 +77,12 @@ pub fn share_class_names(
     predictions.check_mixture(&files[1], ignored)?;
     note_lookalikes(&names);
 
-    let mut numbering: HashMap<_, _> = names.iter().cloned().zip(0..).collect();
+    let mut numbering: HashMap<_, i64> = names.iter().cloned().zip(0..).collect();
+    let unscored = ignored.and_then(|name| numbering.get(name)).map(|&class| i128::from(class));
     predictions.numbering = Some(numbering.clone());
     numbering.extend(ignored.map(|name| (name.to_owned(), -1)));
     labels.numbering = Some(numbering);
-    Ok(Some(ClassNames { names, ignored: ignored.map(|_| -1) }))
+    Ok(Some(ClassNames { names, ignored: ignored.map(|_| -1), unscored }))
 }
 
 impl Column {
