@@ -124,19 +124,21 @@ impl Operand {
         size: usize,
         packs: [Pack; PACKS],
     ) {
-        // SAFETY: the caller's contract.
-        (0..PACKS).for_each(|index| unsafe {
+        #[allow(clippy::needless_range_loop, reason = "an array's own iterator is not unrolled")]
+        for index in 0..PACKS {
             let (pack, steps) = (packs[index], steps + index as u32);
             if scattered {
-                (0..PACK_LEN).for_each(|nth| {
+                for nth in 0..PACK_LEN {
                     if left[index] > nth as u32 {
                         let place = self.address(offsets[nth], steps);
-                        place.store_sized(size as u32, pack.element(nth, size));
+                        // SAFETY: the caller's contract.
+                        unsafe { place.store_sized(size as u32, pack.element(nth, size)) };
                     }
-                });
+                }
             } else if left[index] > 0 {
-                pack.store(self.address(offsets[0], steps), PACK_LEN * size);
+                // SAFETY: the caller's contract.
+                unsafe { pack.store(self.address(offsets[0], steps), PACK_LEN * size) };
             }
-        });
+        }
     }
 }

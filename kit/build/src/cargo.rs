@@ -39,6 +39,12 @@ pub struct Crate {
     pub folder: Option<PathBuf>,
 }
 
+/// The text of each assembly file.
+pub struct Assembly {
+    pub own: Vec<String>,
+    pub dependencies: Vec<String>,
+}
+
 pub struct DeviceCargo<'a> {
     kernels: &'a Path,
     /// A folder of its own, since the cargo that runs a build script holds a lock on the usual one.
@@ -98,8 +104,7 @@ impl<'a> DeviceCargo<'a> {
         Ok(lines.lines().filter(|line| !line.ends_with("(*)")).filter_map(of_line).collect())
     }
 
-    /// Compiles the kernels, and gives the assembly of each of their units, then of each dependency.
-    pub fn assembly(&self) -> Result<Vec<String>> {
+    pub fn compile(&self) -> Result<Assembly> {
         check_rust_src()?;
         let own = self.target.join(self.kernels.file_name().unwrap_or_default());
         fs::create_dir_all(&own)?;
@@ -129,9 +134,8 @@ impl<'a> DeviceCargo<'a> {
             }
             fs::rename(&new, &units)?;
         }
-        let mut assembly = assembly_in(&units)?;
-        assembly.extend(assembly_in(&self.target.join(TARGET).join("ptx/deps"))?);
-        Ok(assembly)
+        let dependencies = assembly_in(&self.target.join(TARGET).join("ptx/deps"))?;
+        Ok(Assembly { own: assembly_in(&units)?, dependencies })
     }
 }
 

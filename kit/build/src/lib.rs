@@ -91,7 +91,7 @@ impl Builder {
     pub fn compile(&self, folder: &Path, target: &Path) -> Result<()> {
         let cargo = DeviceCargo::new(&self.kernels, target);
         let stamp = stamp::of(&self.root, &cargo.crates()?)?;
-        folder::replace(folder, &link::modules(&cargo.assembly()?)?)?;
+        folder::replace(folder, &link::modules(&cargo.compile()?)?)?;
         stamp::write(folder, &stamp)
     }
 

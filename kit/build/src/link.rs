@@ -1,6 +1,7 @@
 //! Links rustc's assembly files into a module for each kernel, so that a first call waits for the
 //! driver to compile only the kernels that it launches.
 
+use crate::cargo::Assembly;
 use crate::{Error, Result};
 use std::collections::HashMap;
 
@@ -121,15 +122,15 @@ fn tidy(item: &Item<'_>, text: &mut String) {
     }
 }
 
-pub fn modules(assembly: &[String]) -> Result<Vec<Module>> {
+pub fn modules(Assembly { own, dependencies }: &Assembly) -> Result<Vec<Module>> {
     let (mut header, mut items) = (Vec::new(), Vec::new());
-    for (file, text) in assembly.iter().enumerate() {
+    for (file, text) in own.iter().chain(dependencies).enumerate() {
         let (own_header, own_items) = parse(file, text);
         header = own_header;
         items.extend(own_items);
     }
     let symbols = Symbols::of(&items);
-    let kernels = items.iter().filter(|item| item.is_kernel());
+    let kernels = items.iter().filter(|item| item.file < own.len() && item.is_kernel());
     kernels.map(|kernel| module(kernel, &symbols, &header.join("\n"))).collect()
 }
 

@@ -68,10 +68,10 @@ impl Binner {
                     count(self.bins_of::<T, R, 1>(&quick, one)[0])
                 });
             } else {
-                // Read afresh, or the fields that only this path needs would crowd the quick one.
-                let binning = self.binning.add(opaque(0)).load();
                 let element = |i| walk.element(i)[0].load_sized(size);
                 share.stream::<1, _>(walk.elements(), element, |bits| {
+                    // Read afresh, or the fields that only this path needs would hold registers.
+                    let binning = self.binning.add(opaque(0)).load();
                     let value = binning.value_of(T::DTYPE, bits);
                     match binning.bin(value) {
                         Some(bin) if bin > u32::MAX.into() => self.counts.add(bin, 1u32),
