@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use twinops::Device;
-use twinops_verify::{Case, Tally, compare_random, replay_files};
+use twinops_verify::{Case, RandomCases, Tally, replay_files};
 
 /// Check a device against recorded cases, or against the CPU on random ones
 #[derive(clap::Args)]
@@ -54,7 +54,7 @@ impl Verify {
         let seed = self.seed;
         print(format_args!("comparing {device} with the CPU twins, on cases from seed {seed}"))?;
         let mut shrunk = Vec::new();
-        let tally = compare_random(count, seed, device, |failure| {
+        let tally = RandomCases::suiting(device, seed).compare(0..count, device, |failure| {
             drop(print(failure));
             shrunk.push(failure.case.clone());
         });
@@ -77,7 +77,6 @@ fn save(cases: &[Case], path: &Path) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use twinops_verify::RandomCases;
 
     #[test]
     fn saved_cases_replay() {

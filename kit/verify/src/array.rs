@@ -3,16 +3,42 @@
 use std::ops::Range;
 use twinops::{DType, Device, Tensor, bf16, f16};
 
+/// An input or result of a case, in row-major order.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Array {
-    pub dtype: DType,
-    pub shape: Vec<usize>,
-    /// Each element in the low bytes of a word, in row-major order.
-    pub bits: Vec<u64>,
+pub struct Array {
+    pub(crate) dtype: DType,
+    pub(crate) shape: Vec<usize>,
+    /// Each element in the low bytes of a word.
+    pub(crate) bits: Vec<u64>,
 }
 
 impl Array {
-    pub fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize]) -> Self {
+    /// An array of the elements that are close to `values`. Ints are truncated, and saturate.
+    ///
+    /// # Panics
+    /// Unless there is a value for each element of `shape`.
+    pub fn new(dtype: DType, shape: &[usize], values: &[f64]) -> Self {
+        assert_eq!(values.len(), shape.iter().product::<usize>(), "the values of {shape:?}");
+        let bits = values.iter().map(|&value| bits_near(dtype, value)).collect();
+        Self { dtype, shape: shape.to_vec(), bits }
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The elements. 64-bit ints are rounded.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.bits.iter().map(|&bits| float_value(self.dtype, bits))
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize]) -> Self {
         fn words<const SIZE: usize>(bytes: &[u8]) -> Vec<u64> {
             let word = |element: &[u8; SIZE]| {
                 let mut word = [0; 8];
@@ -30,7 +56,7 @@ impl Array {
         Self { dtype, shape: shape.to_vec(), bits }
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         match self.dtype.size() {
             1 => self.bits.iter().map(|&bits| bits as u8).collect(),
             2 => self.bits.iter().flat_map(|&bits| (bits as u16).to_le_bytes()).collect(),
@@ -39,28 +65,28 @@ impl Array {
         }
     }
 
-    pub fn download(tensor: &Tensor) -> twinops::Result<Self> {
+    pub(crate) fn download(tensor: &Tensor) -> twinops::Result<Self> {
         Ok(Self::from_bytes(&tensor.to_bytes()?, tensor.dtype(), tensor.shape()))
     }
 
-    pub fn upload(&self, device: &Device) -> twinops::Result<Tensor> {
+    pub(crate) fn upload(&self, device: &Device) -> twinops::Result<Tensor> {
         let on_cpu = Tensor::from_bytes(&self.to_bytes(), self.dtype, &self.shape)?;
         if device.is_cpu() { Ok(on_cpu) } else { on_cpu.to_device(device) }
     }
 
     /// The values of an int or `bool` array.
-    pub fn ints(&self) -> impl Iterator<Item = i128> {
+    pub(crate) fn ints(&self) -> impl Iterator<Item = i128> {
         self.bits.iter().map(|&bits| int_value(self.dtype, bits))
     }
 
     /// The index of the element at a position in row-major order.
-    pub fn index_of(&self, position: usize) -> Vec<usize> {
+    pub(crate) fn index_of(&self, position: usize) -> Vec<usize> {
         let coordinate = |axis: usize| position / self.inner_len(axis) % self.shape[axis];
         (0..self.shape.len()).map(coordinate).collect()
     }
 
     /// Keeps only a range of one axis.
-    pub fn cut(&mut self, axis: usize, kept: &Range<usize>) {
+    pub(crate) fn cut(&mut self, axis: usize, kept: &Range<usize>) {
         let (inner, len, mut positions) = (self.inner_len(axis), self.shape[axis], 0..);
         self.bits.retain(|_| positions.next().is_some_and(|at| kept.contains(&(at / inner % len))));
         self.shape[axis] = kept.len();

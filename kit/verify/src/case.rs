@@ -1,31 +1,34 @@
 //! A call and what must come of it.
 
-use crate::array::Array;
 use crate::call::Call;
-use crate::compare::{Difference, Tolerance, compare};
+use crate::compare::{Difference, compare};
 use crate::run::run;
-use crate::{printable, variants};
+use crate::{Array, Tolerance, printable, variants};
 use std::fmt;
 use twinops::Device;
 
-/// A call and its answer. It is parsed from, and displayed as, one line of JSON.
+/// A call and its answer. It is displayed as one line of JSON, from which a case of twinops' own ops
+/// can be parsed.
 #[derive(Clone, Debug)]
 pub struct Case {
-    pub name: String,
+    pub(crate) name: String,
     /// Where the answer comes from.
-    pub source: String,
+    pub(crate) source: String,
     pub(crate) call: Call,
-    pub(crate) expected: Outcome,
-    pub(crate) tolerance: Tolerance,
+    /// The op's first result, and any of the others.
+    pub(crate) expected: Result<Vec<Expected>, Refusal>,
 }
-
-pub(crate) type Outcome = Result<Answer, Refusal>;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Answer {
-    pub result: Array,
-    pub edges: Option<Array>,
+pub(crate) struct Expected {
+    /// Its place among the op's results.
+    pub index: usize,
+    pub array: Array,
+    pub tolerance: Tolerance,
 }
+
+/// All the results of a call, or its error.
+pub(crate) type Outcome = Result<Vec<Array>, Refusal>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
@@ -41,14 +44,45 @@ pub struct Failure {
     pub(crate) difference: Difference,
 }
 
+/// A count of cases. It is displayed as `N passed, M failed`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// The cases that gave the expected answer.
+    pub passed: u64,
+    /// The others.
+    pub failed: u64,
+}
+
+/// The kind of error that a case expects if the twin did what no call may do. No call gives it, so
+/// the case fails on every device.
+const FAULT_IN_THE_TWIN: &str = "fault_in_the_twin";
+
 impl Case {
+    /// A case that expects what the twin gives for contiguous copies of the inputs.
+    pub(crate) fn answered(name: String, call: Call) -> Self {
+        let misbehaved = |Difference { account, .. }| -> Outcome {
+            Err(Refusal { kind: FAULT_IN_THE_TWIN.into(), message: Some(account) })
+        };
+        let expect = |(index, array)| {
+            let tolerance = call.op.tolerance(&call.params, &call.arguments, &array);
+            Expected { index, array, tolerance }
+        };
+        let outcome = run(&call.plain(), &Device::cpu()).unwrap_or_else(misbehaved);
+        let expected = outcome.map(|results| results.into_iter().enumerate().map(expect).collect());
+        Self { name, source: "the CPU twin".into(), call, expected }
+    }
+
+    pub(crate) fn has_a_faulty_twin(&self) -> bool {
+        self.expected.as_ref().is_err_and(|refusal| refusal.kind == FAULT_IN_THE_TWIN)
+    }
+
     /// Runs the case as it stands.
-    pub fn replay(&self, device: &Device) -> Result<(), Box<Failure>> {
+    pub(crate) fn replay(&self, device: &Device) -> Result<(), Box<Failure>> {
         self.judge(run(&self.call, device))
     }
 
     /// Runs the case as it stands and then on other layouts, up to the first failure.
-    pub fn replay_in_all_views(&self, device: &Device) -> Result<(), Box<Failure>> {
+    pub(crate) fn replay_in_all_views(&self, device: &Device) -> Result<(), Box<Failure>> {
         self.replay(device)?;
         variants::of(self).try_for_each(|variant| variant.replay(device))
     }
@@ -69,5 +103,11 @@ impl fmt::Display for Refusal {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(&format!("{}: {}", self.case.name, self.difference.account)))
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed, {} failed", self.passed, self.failed)
     }
 }

@@ -1,79 +1,79 @@
-//! Checks a twinops device: against recorded cases, and against the CPU twins on random ones.
+//! Checks GPU kernels against their CPU twins, on random shapes, strides and special values.
 //!
-//! The crate is internal to twinops, and its API may change in any release. It serves the command
-//! `twinops verify` and the tests. `tests/conformance/README.md` describes the format of a case.
+//! An [`Op`] says how to draw a case and how to run it. The runner supplies the views and the
+//! devices, shrinks the cases that fail, and saves them for replay.
+//!
+//! ```
+//! use twinops::{BinaryOp, DType, Result, Tensor, broadcast};
+//! use twinops_verify::{Arguments, Draw, Op, Tensors};
+//!
+//! struct Scale;
+//!
+//! impl Op for Scale {
+//!     type Params = f32;
+//!
+//!     fn name(&self) -> &str {
+//!         "scale"
+//!     }
+//!
+//!     fn draw(&self, draw: &mut Draw) -> (f32, Arguments) {
+//!         let shape = draw.any_shape();
+//!         let x = draw.any_array(DType::F32, &shape);
+//!         (draw.pick(&[2.0, -0.1]), Arguments::new().input("x", x))
+//!     }
+//!
+//!     fn run(&self, factor: &f32, tensors: &Tensors) -> Result<Vec<Tensor>> {
+//!         Ok(vec![broadcast(BinaryOp::Multiply, &tensors["x"], *factor)?])
+//!     }
+//! }
+//!
+//! twinops_verify::check(Scale).cases(20).run()?;
+//! # Ok::<(), twinops_verify::CheckError>(())
+//! ```
+//!
+//! [`RandomCases`] and [`replay_files`] check a device with twinops' own ops, as the command
+//! `twinops verify` does. `tests/conformance/README.md` in the repository describes a saved case.
+//!
+//! The API is not yet stable, and may change in any release.
+#![warn(missing_docs)]
 
+mod arguments;
 mod array;
 mod call;
 mod case;
+#[cfg(feature = "sim")]
+mod check;
 mod compare;
 mod differential;
+mod draw;
+mod erased;
 mod format;
+mod op;
+mod ops;
 mod placement;
-mod random;
+mod registry;
+mod replay;
 mod run;
 mod shrink;
 mod sum_bound;
+mod tensors;
 #[cfg(test)]
 mod tests;
+mod tolerance;
 mod variants;
 
-pub use case::{Case, Failure};
+pub use arguments::Arguments;
+pub use array::Array;
+pub use case::{Case, Failure, Tally};
+#[cfg(feature = "sim")]
+pub use check::{Check, CheckError, Report, check};
 pub use differential::RandomCases;
-pub use format::{ReadError, read_cases};
-
-use std::path::Path;
-use twinops::Device;
-
-/// How many cases passed and failed. It is displayed as `N passed, M failed`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    pub passed: u64,
-    pub failed: u64,
-}
-
-impl std::fmt::Display for Tally {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} passed, {} failed", self.passed, self.failed)
-    }
-}
-
-/// Replays every case in the files. With `all_views` a case must also pass with its inputs as
-/// transposed, stepped, reversed and misaligned views, and when writing into such an output.
-///
-/// # Errors
-/// If a file is unreadable, malformed or without a case. Nothing has been replayed then.
-pub fn replay_files(
-    paths: &[impl AsRef<Path>],
-    device: &Device,
-    all_views: bool,
-    mut on_failure: impl FnMut(&Failure),
-) -> Result<Tally, ReadError> {
-    let files =
-        paths.iter().map(|path| read_cases(path.as_ref())).collect::<Result<Vec<_>, _>>()?;
-    let mut tally = Tally::default();
-    for case in files.iter().flatten() {
-        match if all_views { case.replay_in_all_views(device) } else { case.replay(device) } {
-            Ok(()) => tally.passed += 1,
-            Err(failure) => {
-                tally.failed += 1;
-                on_failure(&failure);
-            }
-        }
-    }
-    Ok(tally)
-}
-
-/// Compares `device` with the CPU twins on `count` random cases of sizes that suit it. See
-/// [`RandomCases::compare`].
-pub fn compare_random(
-    count: u64,
-    seed: u64,
-    device: &Device,
-    on_failure: impl FnMut(&Failure),
-) -> Tally {
-    RandomCases::suiting(device, seed).compare(0..count, device, on_failure)
-}
+pub use draw::Draw;
+pub use format::ReadError;
+pub use op::Op;
+pub use replay::replay_files;
+pub use tensors::Tensors;
+pub use tolerance::Tolerance;
 
 /// Text from a file, with the characters that a terminal would act on spelled out.
 fn printable(text: &str) -> String {

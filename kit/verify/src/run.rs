@@ -1,14 +1,13 @@
 //! Making a call on a device.
 
-use crate::array::{Array, float_value, int_value};
-use crate::call::{Binning, Call, Classes, Input, Op, Output};
-use crate::case::{Answer, Outcome, Refusal};
+use crate::arguments::{Form, Input, Output};
+use crate::call::Call;
+use crate::case::{Outcome, Refusal};
 use crate::compare::{Aspect, Difference};
 use crate::placement::{Fitted, Placement, poison};
+use crate::{Array, Tensors};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use twinops::{
-    ConfusionOptions, DType, Device, HistogramOptions, Operand, Result, Tensor, View, ViewMut,
-};
+use twinops::{Device, Result, Tensor, ViewMut};
 
 /// Poisoned elements after an output's last. Inputs have none, so that a memory checker sees a
 /// read past their end.
@@ -24,9 +23,10 @@ pub(crate) fn run(call: &Call, device: &Device) -> Result<Outcome, Difference> {
         Aspect::Panic.because(format!("the call panicked: {text}"))
     })?;
     match (outcome, target) {
-        (Ok(answer), None) => Ok(Ok(answer)),
-        (Ok(Answer { result, edges }), Some(target)) => {
-            Ok(Ok(Answer { result: target.extract(result)?, edges }))
+        (Ok(results), None) => Ok(Ok(results)),
+        (Ok(mut results), Some(target)) => {
+            results[0] = target.extract(&results[0])?;
+            Ok(Ok(results))
         }
         (Err(error), _) => {
             Ok(Err(Refusal { kind: error.kind().into(), message: Some(error.to_string()) }))
@@ -42,22 +42,26 @@ struct Target {
 
 impl Target {
     fn of(call: &Call) -> Result<Option<Self>, String> {
-        let Input { array: x, placement: x_placement, .. } = &call.inputs[0];
-        let (dtype, fitted) = match &call.output {
-            Output::New => return Ok(None),
-            Output::Into(dtype, placement) => (*dtype, placement.fit(&call.result_shape())?),
-            Output::InPlace => (x.dtype, x_placement.fit(&x.shape)?),
+        let fit_output = |placement: &Placement| {
+            placement.fit(&call.output_shape().expect("a call is validated when it is made"))
         };
-        let mut buffer = poison(dtype, fitted.buffer_len() + GUARD, call.inputs.len());
-        if call.output == Output::InPlace {
-            fitted.scatter(x, &mut buffer);
+        let (dtype, fitted, overwritten) = match (&call.arguments.output, call.tensors().next()) {
+            (Output::Into(dtype, placement), _) => (*dtype, fit_output(placement)?, None),
+            (Output::InPlace, Some((_, Input { array, placement, .. }))) => {
+                (array.dtype, placement.fit(&array.shape)?, Some(array))
+            }
+            _ => return Ok(None),
+        };
+        let mut buffer = poison(dtype, fitted.buffer_len() + GUARD, call.tensors().count());
+        if let Some(array) = overwritten {
+            fitted.scatter(array, &mut buffer);
         }
         Ok(Some(Self { fitted, buffer }))
     }
 
     /// The result within the buffer as the call left it.
-    fn extract(mut self, after: Array) -> Result<Array, Difference> {
-        let result = self.fitted.gather(&after);
+    fn extract(mut self, after: &Array) -> Result<Array, Difference> {
+        let result = self.fitted.gather(after);
         self.fitted.scatter(&result, &mut self.buffer);
         match after.bits.iter().zip(&self.buffer.bits).position(|(found, kept)| found != kept) {
             None => Ok(result),
@@ -78,7 +82,8 @@ struct Uploaded<'a> {
 
 impl<'a> Uploaded<'a> {
     fn new(input: &'a Input, salt: usize, device: &Device) -> Result<Self> {
-        let Input { array, placement, .. } = input;
+        let Input { array, placement, form } = input;
+        let device = if *form == Form::OnCpu { &Device::cpu() } else { device };
         if *placement == Placement::default() {
             return Ok(Self { input, fitted: None, buffer: array.upload(device)? });
         }
@@ -97,104 +102,37 @@ impl<'a> Uploaded<'a> {
     }
 }
 
-/// With a target, the result is its whole buffer.
-fn execute(call: &Call, target: Option<&Target>, device: &Device) -> Result<Answer> {
-    let uploads = call.inputs.iter().enumerate().map(|(i, input)| Uploaded::new(input, i, device));
+/// With a target, the first result is its whole buffer.
+fn execute(call: &Call, target: Option<&Target>, device: &Device) -> Result<Vec<Array>> {
+    let uploads =
+        call.tensors().zip(0..).map(|((_, input), salt)| Uploaded::new(input, salt, device));
     let mut uploads = uploads.collect::<Result<Vec<_>>>()?;
-    let views = uploads.iter_mut().map(Uploaded::unstretched).collect::<Result<Vec<_>>>()?;
-    let inputs = views.iter().map(|(view, shape)| {
-        if view.shape() == *shape { Ok(view.view()) } else { view.broadcast_to(shape) }
+    let stored = uploads.iter_mut().map(Uploaded::unstretched).collect::<Result<Vec<_>>>()?;
+    let views = call.tensors().zip(&stored).map(|((name, _), (view, shape))| {
+        Ok((name, if view.shape() == *shape { view.view() } else { view.broadcast_to(shape)? }))
     });
-    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+    let tensors =
+        Tensors { device, arguments: &call.arguments, views: views.collect::<Result<_>>()? };
 
     let invoke = || match target {
-        None => invoke_new(call, &inputs),
+        None => call.op.run(&call.params, &tensors),
         Some(target) => {
             let mut buffer = target.buffer.upload(device)?;
-            let edges = invoke_into(call, &inputs, target.fitted.view(&mut buffer)?)?;
-            Ok((buffer, edges))
+            let others =
+                call.op.run_into(&call.params, &tensors, target.fitted.view(&mut buffer)?)?;
+            Ok([buffer].into_iter().chain(others).collect())
         }
     };
-    let (result, edges) = if call.deferred { twinops::defer_checks(invoke) } else { invoke() }?;
-    let edges = edges.as_ref().map(Array::download).transpose()?;
-    Ok(Answer { result: Array::download(&result)?, edges })
-}
-
-/// The result, and a histogram's edges.
-fn invoke_new(call: &Call, inputs: &[View]) -> Result<(Tensor, Option<Tensor>)> {
-    let (x, y) = (&inputs[0], || &inputs[1]);
-    let result = match call.op {
-        Op::Histogram(binning) => {
-            let histogram = twinops::histogram(x, histogram_options(binning))?;
-            return Ok((histogram.counts, Some(histogram.edges)));
-        }
-        Op::Confusion(classes) => {
-            twinops::confusion_matrix(x, y(), confusion_options(classes, inputs))
-        }
-        Op::Gather { batch_dims } => twinops::gather_nd(x, y(), batch_dims),
-        Op::Hamming => twinops::hamming(x, y()),
-        Op::HammingRows => twinops::hamming_rows(x, y()),
-        Op::HammingPairs => twinops::hamming_pairs(x, y()),
-        Op::Broadcast(op) => {
-            twinops::broadcast(op, operand(&call.inputs[0], x), operand(&call.inputs[1], y()))
-        }
-    };
-    Ok((result?, None))
-}
-
-/// A histogram's edges.
-fn invoke_into(call: &Call, inputs: &[View], out: ViewMut) -> Result<Option<Tensor>> {
-    let (x, y) = (&inputs[0], || &inputs[1]);
-    match call.op {
-        Op::Histogram(binning) => {
-            return twinops::histogram_into(x, histogram_options(binning), out).map(Some);
-        }
-        Op::Confusion(classes) => {
-            twinops::confusion_matrix_into(x, y(), confusion_options(classes, inputs), out)
-        }
-        Op::Gather { batch_dims } => twinops::gather_nd_into(x, y(), batch_dims, out),
-        Op::Hamming => twinops::hamming_into(x, y(), out),
-        Op::HammingRows => twinops::hamming_rows_into(x, y(), out),
-        Op::HammingPairs => twinops::hamming_pairs_into(x, y(), out),
-        Op::Broadcast(op) => {
-            let (x, y) = (operand(&call.inputs[0], x), operand(&call.inputs[1], y()));
-            match call.output {
-                Output::InPlace => twinops::broadcast_in_place(op, out, y),
-                _ => twinops::broadcast_into(op, x, y, out),
-            }
-        }
-    }?;
-    Ok(None)
-}
-
-fn histogram_options(binning: Binning) -> HistogramOptions {
-    let options = HistogramOptions::new(binning.bins).f16_as_f32(binning.f16_as_f32);
-    match binning.range {
-        Some([low, high]) if binning.fixed_width => options.fixed_width(low, high),
-        Some([low, high]) => options.range(low, high),
-        None => options,
-    }
-}
-
-fn confusion_options<'a>(classes: Classes, inputs: &'a [View]) -> ConfusionOptions<'a> {
-    let options = ConfusionOptions::new().skip_out_of_range(classes.skip_out_of_range);
-    let options = classes.count.map_or(options, |count| options.classes(count));
-    let options = classes.ignore_label.map_or(options, |label| options.ignore_label(label));
-    inputs.get(2).map_or(options, |weights| options.weights(weights))
-}
-
-fn operand<'a>(Input { array, number, .. }: &Input, tensor: &'a Tensor) -> Operand<'a> {
-    match array.dtype {
-        _ if !number => tensor.into(),
-        DType::Bool => (array.bits[0] != 0).into(),
-        dtype if dtype.is_float() => float_value(dtype, array.bits[0]).into(),
-        dtype => int_value(dtype, array.bits[0]).into(),
-    }
+    let results = if call.deferred { twinops::defer_checks(invoke) } else { invoke() }?;
+    let (count, names) = (results.len(), call.op.results());
+    assert!(count == names.len(), "the op gave {count} results, but its `RESULTS` are {names:?}");
+    results.iter().map(Array::download).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use twinops::DType;
 
     #[test]
     fn only_a_write_outside_the_view_is_a_fault() {
@@ -205,7 +143,7 @@ mod tests {
             let mut after = buffer.clone();
             after.bits[position] ^= 1;
             let in_view = [1, 3].contains(&position).then(|| vec![after.bits[3], after.bits[1]]);
-            assert_eq!(target.extract(after).ok().map(|result| result.bits), in_view);
+            assert_eq!(target.extract(&after).ok().map(|result| result.bits), in_view);
         }
     }
 }

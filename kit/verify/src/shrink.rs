@@ -1,9 +1,10 @@
 //! Making a failing case small enough to read.
 
-use crate::call::{Call, Op, Output};
-use crate::case::{Failure, Outcome};
+use crate::Arguments;
+use crate::arguments::{Form, Input, Output};
+use crate::call::Call;
+use crate::case::{Case, Failure, Outcome};
 use crate::compare::Difference;
-use crate::differential::answered;
 use crate::placement::Placement;
 use std::ops::Range;
 
@@ -18,20 +19,25 @@ const LEAST_BUDGET: usize = 500_000;
 /// twin, so a change that makes the call invalid is harmless: both sides refuse it, and it passes.
 pub(crate) fn shrink(
     mut failure: Failure,
-    run: impl Fn(&Call) -> Result<Outcome, Difference>,
+    run: &dyn Fn(&Call) -> Result<Outcome, Difference>,
 ) -> Failure {
-    let mut budget = (EFFORT * cost(&failure.case.call)).max(LEAST_BUDGET);
+    let mut budget = (EFFORT * cost(&failure.case.call, &failure.case)).max(LEAST_BUDGET);
     let mut improved = true;
     while std::mem::take(&mut improved) {
-        let mut next = 0;
-        while let Some(change) = changes(&failure.case.call).get(next) {
+        let (mut untried, mut next) = (changes(&failure.case.call), 0);
+        while let Some(change) = untried.get(next) {
             let call = change.applied_to(&failure.case.call);
-            let Some(left) = budget.checked_sub(cost(&call)) else { return failure };
+            if call.validate().is_err() {
+                next += 1;
+                continue;
+            }
+            let Some(left) = budget.checked_sub(cost(&call, &failure.case)) else { return failure };
             budget = left;
-            let case = answered(failure.case.name.clone(), call);
+            let case = Case::answered(failure.case.name.clone(), call);
             match case.judge(run(&case.call)) {
-                Err(simpler) if simpler.difference.aspect == failure.difference.aspect => {
+                Err(simpler) if is_alike(&simpler, &failure) => {
                     (failure, improved) = (*simpler, true);
+                    untried = changes(&failure.case.call);
                 }
                 _ => next += 1,
             }
@@ -40,78 +46,109 @@ pub(crate) fn shrink(
     failure
 }
 
-fn cost(call: &Call) -> usize {
-    let inputs = call.inputs.iter().map(|input| input.array.bits.len()).sum::<usize>();
-    OVERHEAD + inputs + call.result_shape().iter().product::<usize>()
+fn is_alike(a: &Failure, b: &Failure) -> bool {
+    a.difference.aspect == b.difference.aspect
+        && a.case.has_a_faulty_twin() == b.case.has_a_faulty_twin()
 }
+
+/// Where the op cannot say how large its result will be, that of the `parent` stands in.
+fn cost(call: &Call, parent: &Case) -> usize {
+    let inputs = call.arguments.inputs.values().map(|input| input.array.bits.len()).sum::<usize>();
+    let results = match call.output_shape() {
+        Some(shape) => shape.into_iter().fold(1, usize::saturating_mul),
+        None => parent.expected.iter().flatten().map(|result| result.array.bits.len()).sum(),
+    };
+    results.saturating_add(OVERHEAD + inputs)
+}
+
+/// An input, by its place among them, and one of its axes.
+type Axis = (usize, usize);
 
 /// Each makes a call strictly simpler, so shrinking ends.
 enum Change {
     CheckAtOnce,
     NewOutput,
-    DropWeights,
-    Op(Op),
+    /// One of the op's own suggestions.
+    Replace(String, Arguments),
+    /// Moves an input from the CPU to the device.
+    Upload(usize),
     /// Replaces one of [`Call::placements`].
     Place(usize, Placement),
-    /// Keeps a range of some axes, each given as an input and an axis of it.
-    Cut(Vec<(usize, usize)>, Range<usize>),
+    /// Keeps a range of some axes.
+    Cut(Vec<Axis>, Range<usize>),
     /// Zeroes a range of an input's elements.
     Zero(usize, Range<usize>),
 }
 
 impl Change {
     fn applied_to(&self, call: &Call) -> Call {
+        fn input(call: &mut Call, index: usize) -> &mut Input {
+            call.arguments.inputs.values_mut().nth(index).expect("listed from this call")
+        }
         let mut call = call.clone();
         match self {
             Self::CheckAtOnce => call.deferred = false,
-            Self::NewOutput => call.output = Output::New,
-            Self::DropWeights => call.inputs.truncate(2),
-            Self::Op(op) => call.op = *op,
+            Self::NewOutput => call.arguments.output = Output::New,
+            Self::Replace(params, arguments) => {
+                (call.params, call.arguments) = (params.clone(), arguments.clone());
+            }
+            Self::Upload(index) => input(&mut call, *index).form = Form::Resident,
             Self::Place(index, simpler) => {
                 call.placements().nth(*index).expect("listed from this call").clone_from(simpler);
             }
             Self::Cut(axes, kept) => {
-                axes.iter().for_each(|&(input, axis)| call.inputs[input].array.cut(axis, kept));
+                for &(index, axis) in axes {
+                    input(&mut call, index).array_mut().cut(axis, kept);
+                }
             }
-            Self::Zero(input, range) => call.inputs[*input].array.bits[range.clone()].fill(0),
+            Self::Zero(index, range) => {
+                input(&mut call, *index).array_mut().bits[range.clone()].fill(0);
+            }
         }
         call
     }
 }
 
+/// Smaller counts that are still at least 1, the boldest first.
+pub(crate) fn fewer(count: usize) -> Vec<usize> {
+    let mut counts: Vec<_> = DIVISORS.iter().filter_map(|&by| lessened(count, by)).collect();
+    counts.dedup();
+    counts
+}
+
+/// What a count is divided by to give the part of it that goes.
+const DIVISORS: [usize; 4] = [2, 8, 64, usize::MAX];
+
+fn lessened(count: usize, divisor: usize) -> Option<usize> {
+    (count > 1).then(|| count - (count / divisor).max(1))
+}
+
 /// The changes worth trying, the boldest first.
 fn changes(call: &Call) -> Vec<Change> {
+    let inputs: Vec<_> = call.arguments.inputs.values().collect();
     let mut changes = Vec::new();
     changes.extend(call.deferred.then_some(Change::CheckAtOnce));
-    changes.extend((call.output != Output::New).then_some(Change::NewOutput));
-    changes.extend((call.inputs.len() > 2).then_some(Change::DropWeights));
+    changes.extend((call.arguments.output != Output::New).then_some(Change::NewOutput));
+    changes
+        .extend((0..inputs.len()).filter(|&i| inputs[i].form == Form::OnCpu).map(Change::Upload));
     for (index, placement) in call.clone().placements().enumerate() {
         changes.extend(simpler_placements(placement).map(|simpler| Change::Place(index, simpler)));
     }
-    for divisor in [2, 8, 64, usize::MAX] {
-        let lessened = |count: usize| (count > 1).then(|| count - (count / divisor).max(1));
-        for axes in axis_groups(call) {
-            let len = call.inputs[axes[0].0].array.shape[axes[0].1];
-            for kept in lessened(len).into_iter().flat_map(|kept| [0..kept, len - kept..len]) {
-                changes.push(Change::Cut(axes.clone(), kept));
-            }
-        }
-        let mut op = call.op;
-        let count = match &mut op {
-            Op::Histogram(binning) => Some(&mut binning.bins),
-            Op::Confusion(classes) => classes.count.as_mut(),
-            _ => None,
-        };
-        if let Some(count) = count
-            && let Some(fewer) = lessened(*count)
-        {
-            *count = fewer;
-            changes.push(Change::Op(op));
+    for (params, arguments) in call.op.simpler(&call.params, &call.arguments) {
+        changes.push(Change::Replace(params, arguments));
+    }
+    let groups = axis_groups(call);
+    for divisor in DIVISORS {
+        for axes in &groups {
+            let len = inputs[axes[0].0].array.shape[axes[0].1];
+            let ends = |kept| [0..kept, len - kept..len];
+            let ranges = lessened(len, divisor).into_iter().flat_map(ends);
+            changes.extend(ranges.map(|kept| Change::Cut(axes.clone(), kept)));
         }
     }
     for parts in [1, 2, 8, 32] {
         // A broadcast axis must stay constant.
-        let free = call.inputs.iter().enumerate().filter(|(_, i)| !i.placement.steps.contains(&0));
+        let free = inputs.iter().enumerate().filter(|(_, i)| !i.placement.steps.contains(&0));
         for (index, input) in free {
             let (bits, len) = (&input.array.bits, input.array.bits.len());
             let ranges = (0..parts).map(|part| part * len / parts..(part + 1) * len / parts);
@@ -134,16 +171,24 @@ fn simpler_placements(placement: &Placement) -> impl Iterator<Item = Placement> 
 }
 
 /// Sets of equally long axes that may have to be cut together: those that line up from the right,
-/// as in a broadcast, those that line up from the left, as batch axes do, and each on its own.
-fn axis_groups(call: &Call) -> Vec<Vec<(usize, usize)>> {
-    let shape = |input: usize| &call.inputs[input].array.shape;
-    let axes_of = |input| (0..shape(input).len()).map(move |axis| (input, axis));
-    let axes: Vec<_> = (0..call.inputs.len()).flat_map(axes_of).collect();
+/// as in a broadcast, those that line up from the left, as batch axes do, all of them, as in a
+/// matrix product, and each on its own.
+fn axis_groups(call: &Call) -> Vec<Vec<Axis>> {
+    let shape_of = |(name, input): (&String, &Input)| {
+        if call.op.settings().contains(&name.as_str()) {
+            Vec::new()
+        } else {
+            input.array.shape.clone()
+        }
+    };
+    let shapes: Vec<_> = call.arguments.inputs.iter().map(shape_of).collect();
+    let axes_of = |input: usize| (0..shapes[input].len()).map(move |axis| (input, axis));
+    let axes: Vec<_> = (0..shapes.len()).flat_map(axes_of).collect();
     let mut groups = Vec::new();
-    for alignment in 0..3 {
-        let key = |(input, axis): (usize, usize)| {
-            let places = [(0, shape(input).len() - axis), (0, axis), (input, axis)];
-            (shape(input)[axis], places[alignment])
+    for alignment in 0..4 {
+        let key = |(input, axis): Axis| {
+            let places = [(0, shapes[input].len() - axis), (0, axis), (0, 0), (input, axis)];
+            (shapes[input][axis], places[alignment])
         };
         for &axis in &axes {
             let group: Vec<_> = axes.iter().copied().filter(|&a| key(a) == key(axis)).collect();
@@ -153,71 +198,4 @@ fn axis_groups(call: &Call) -> Vec<Vec<(usize, usize)>> {
         }
     }
     groups
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Case, RandomCases, run::run};
-    use twinops::Device;
-
-    /// The twin, but for the last element of a result when `is_faulty` holds.
-    fn faulty(is_faulty: fn(&Call) -> bool) -> impl Fn(&Call) -> Result<Outcome, Difference> {
-        move |call| {
-            let mut outcome = run(call, &Device::cpu())?;
-            let ints = outcome.as_mut().ok().filter(|answer| !answer.result.dtype.is_float());
-            if let Some(last) = ints.and_then(|answer| answer.result.bits.last_mut()) {
-                *last ^= u64::from(is_faulty(call));
-            }
-            Ok(outcome)
-        }
-    }
-
-    /// The first random cases that meet the fault, shrunk, written and read back.
-    fn shrunk(is_faulty: fn(&Call) -> bool) -> Vec<Call> {
-        let (cases, run) = (RandomCases { seed: 1, most_elements: 5000 }, faulty(is_faulty));
-        let failures = (0..5000).map(|i| cases.case(i)).filter_map(|c| c.judge(run(&c.call)).err());
-        let replayed = failures.take(8).map(|failure| {
-            let failure = shrink(*failure, &run);
-            let case: Case = failure.case.to_string().parse().unwrap();
-            assert_eq!(case.judge(run(&case.call)).unwrap_err().to_string(), failure.to_string());
-            case.replay(&Device::cpu()).unwrap();
-            case.call
-        });
-        let calls: Vec<_> = replayed.collect();
-        assert_eq!(calls.len(), 8);
-        calls
-    }
-
-    #[test]
-    fn a_fault_past_a_length_shrinks_to_that_length() {
-        let is_faulty = |call: &Call| {
-            matches!(call.op, Op::Hamming) && call.inputs[0].array.shape.last() > Some(&100)
-        };
-        for mut call in shrunk(is_faulty) {
-            assert!(call.inputs.iter().all(|input| input.array.bits == [0; 101]), "{call:?}");
-            assert!(call.placements().all(|placement| *placement == Placement::default()));
-            assert!(call.output == Output::New && !call.deferred);
-        }
-    }
-
-    #[test]
-    fn a_fault_in_misaligned_input_keeps_only_the_offset() {
-        let is_faulty = |call: &Call| {
-            matches!(call.op, Op::Broadcast(_)) && call.inputs[0].placement.offset % 2 == 1
-        };
-        for call in shrunk(is_faulty) {
-            let offset = call.inputs[0].placement.offset;
-            assert_eq!(call.inputs[0].placement, Placement { offset, ..Placement::default() });
-            assert!(call.inputs.iter().all(|input| input.array.bits.len() == 1), "{call:?}");
-        }
-    }
-
-    #[test]
-    fn a_fault_past_a_number_of_bins_shrinks_to_that_number() {
-        for call in shrunk(|call| matches!(call.op, Op::Histogram(binning) if binning.bins > 50)) {
-            assert_eq!(call.result_shape(), [51]);
-            assert!(call.inputs[0].array.bits.len() <= 1, "{call:?}");
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! The other layouts in which a case must give the same answer.
 
-use crate::call::Output;
+use crate::arguments::Output;
 use crate::case::Case;
 use crate::placement::Placement;
 
@@ -35,13 +35,14 @@ const VARIANTS: [(&str, Layout, Option<Layout>); 6] = [
 pub(crate) fn of(case: &Case) -> impl Iterator<Item = Case> {
     VARIANTS.into_iter().filter_map(|(name, inputs, output)| {
         let mut call = case.call.plain();
-        for (index, input) in call.inputs.iter_mut().enumerate() {
+        for (index, input) in call.tensors_mut().enumerate() {
             input.placement = inputs(input.array.shape.len(), index);
             input.placement.fit(&input.array.shape).ok()?;
         }
         if let Some(layout) = output {
-            let result = &case.expected.as_ref().ok()?.result;
-            call.output = Output::Into(result.dtype, layout(call.result_shape().len(), 0));
+            let (dtype, shape) =
+                (case.expected.as_ref().ok()?[0].array.dtype, call.output_shape()?);
+            call.arguments.output = Output::Into(dtype, layout(shape.len(), 0));
         }
         Some(Case { name: format!("{} ({name})", case.name), call, ..case.clone() })
     })

@@ -2,22 +2,28 @@
 
 use crate::placement::Placement;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
 use std::collections::BTreeMap;
-use twinops::{BinaryOp, DType, OpFamily};
+use twinops::DType;
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// The field for one of an op's results.
+pub(super) fn expected_field(results: &[&str], index: usize) -> String {
+    if index == 0 { "expected".into() } else { format!("expected_{}", results[index]) }
+}
+
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a case")]
+#[serde(expecting = "a case")]
 pub(super) struct Line {
     pub name: String,
     #[serde(default)]
     pub source: String,
     pub op: String,
-    #[serde(default)]
-    pub params: Params,
+    pub params: Option<Box<RawValue>>,
     pub inputs: BTreeMap<String, InputField>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<OutputField>,
@@ -25,67 +31,16 @@ pub(super) struct Line {
     pub in_place: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub deferred: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expected: Option<ExpectedField>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expected_edges: Option<EdgesField>,
+    /// Every other field. Each must be an [`ExpectedField`], under the name of one of the results.
+    #[serde(flatten)]
+    pub results: BTreeMap<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object of parameters")]
-pub(super) struct Params {
-    #[serde(skip_serializing_if = "is_default")]
-    pub bins: Option<usize>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub f16_as_f32: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub num_classes: Option<usize>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub out_of_range: Option<OutOfRange>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub ignore_label: Option<i128>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub batch_dims: Option<usize>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub family: Option<Family>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub number: Option<u32>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub mode: Option<u32>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub eps: Option<f64>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum OutOfRange {
-    Error,
-    Ignore,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Family {
-    Arith,
-    Bool,
-    Int,
-}
-
-impl Family {
-    pub fn of(op: BinaryOp) -> Self {
-        match op.family() {
-            OpFamily::Bool => Self::Bool,
-            OpFamily::Int => Self::Int,
-            _ => Self::Arith,
-        }
-    }
-}
-
-// The three kinds of tensor spell out their fields, as serde cannot both flatten and deny unknowns.
+// The two kinds of tensor spell out their fields, as serde cannot both flatten and deny unknowns.
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a tensor")]
@@ -97,6 +52,8 @@ pub(super) struct InputField {
     pub view: Placement,
     #[serde(default, skip_serializing_if = "is_default")]
     pub number: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_cpu: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -113,14 +70,6 @@ pub(super) struct ExpectedField {
     pub exact_nans: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub any_sum_order: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a tensor")]
-pub(super) struct EdgesField {
-    pub dtype: DTypeName,
-    pub shape: Vec<usize>,
-    pub data: Hex,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,6 +4,9 @@ mod line;
 mod read;
 mod write;
 
+pub(crate) use line::is_default;
+
+use crate::registry::Entry;
 use crate::{Case, printable};
 use std::path::{Path, PathBuf};
 
@@ -22,14 +25,12 @@ pub struct ReadError {
 }
 
 /// The cases in a file, one to a line. Blank lines are skipped.
-///
-/// # Errors
-/// If the file is unreadable, malformed or without a case.
-pub fn read_cases(path: &Path) -> Result<Vec<Case>, ReadError> {
+pub(crate) fn read_cases(path: &Path, ops: &[Entry]) -> Result<Vec<Case>, ReadError> {
     let error = |line, reason| ReadError { path: path.into(), line, reason };
     let text = std::fs::read_to_string(path).map_err(|cause| error(None, cause.to_string()))?;
     let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    let cases = lines.map(|(line, number)| line.parse().map_err(|why| error(Some(number), why)));
+    let cases =
+        lines.map(|(line, number)| read::case(line, ops).map_err(|why| error(Some(number), why)));
     let cases: Vec<Case> = cases.collect::<Result<_, _>>()?;
     if cases.is_empty() {
         return Err(error(None, "the file holds no case".into()));

@@ -1,13 +1,15 @@
 //! Strides and alignment.
 
 use super::Draw;
-use crate::call::{Call, Input, Output};
+use crate::Array;
+use crate::arguments::Output;
+use crate::call::Call;
 use crate::placement::Placement;
 
 impl Draw {
     /// Chooses where the inputs and a given output lie. The fastest paths need all of them to be
     /// contiguous, or alike, so those are common.
-    pub fn lay_out(&mut self, call: &mut Call) {
+    pub(super) fn lay_out(&mut self, call: &mut Call) {
         let (style, offset, shared) = (self.rng.u32(..10), self.offset(), self.rng.fork());
         let place = |draw: &mut Self, shape: &[usize], is_input: bool| match style {
             0..3 => Placement::default(),
@@ -17,15 +19,16 @@ impl Draw {
             _ if draw.one_in(3) => Placement::default(),
             _ => draw.placement(shape, is_input),
         };
-        let mut overwritten = call.output == Output::InPlace;
-        for Input { array, placement, .. } in call.inputs.iter_mut().filter(|input| !input.number) {
-            *placement = place(self, &array.shape, !std::mem::take(&mut overwritten));
-            if let Ok(fitted) = placement.fit(&array.shape) {
-                *array = fitted.seen(array.clone());
+        let mut overwritten = call.arguments.output == Output::InPlace;
+        for input in call.tensors_mut() {
+            input.placement = place(self, &input.array.shape, !std::mem::take(&mut overwritten));
+            if let Ok(fitted) = input.placement.fit(&input.array.shape) {
+                *input.array_mut() = fitted.seen(Array::clone(&input.array));
             }
         }
-        if let Output::Into(dtype, _) = call.output {
-            call.output = Output::Into(dtype, place(self, &call.result_shape(), false));
+        if let (Output::Into(dtype, _), Some(shape)) = (&call.arguments.output, call.output_shape())
+        {
+            call.arguments.output = Output::Into(*dtype, place(self, &shape, false));
         }
     }
 

@@ -5,12 +5,22 @@ use crate::array::{Array, bits_near, float_value, int_limits, truncate, width};
 use twinops::DType;
 
 impl Draw {
-    /// Elements from `value`, in one of the arrangements that change how atomics collide.
+    /// Elements close to what `value` gives, in one of the arrangements that change how atomics
+    /// collide: at random, constant, sorted, in runs, or mostly one value.
     pub fn array(
         &mut self,
         dtype: DType,
         shape: &[usize],
-        mut value: impl FnMut(&mut Self) -> u64,
+        mut value: impl FnMut(&mut Self) -> f64,
+    ) -> Array {
+        self.array_of_bits(dtype, shape, &mut |draw| bits_near(dtype, value(draw)))
+    }
+
+    pub(crate) fn array_of_bits(
+        &mut self,
+        dtype: DType,
+        shape: &[usize],
+        value: &mut dyn FnMut(&mut Self) -> u64,
     ) -> Array {
         const MOST_SORTED: usize = 1 << 14;
 
@@ -37,10 +47,11 @@ impl Draw {
         Array { dtype, shape: shape.to_vec(), bits }
     }
 
-    /// Elements of any kind.
+    /// Elements of any kind: random bits, everyday values, small whole numbers, and special values
+    /// such as the type's limits, NaN, infinities, subnormals and both zeros.
     pub fn any_array(&mut self, dtype: DType, shape: &[usize]) -> Array {
         let kind = self.rng.u32(..6);
-        self.array(dtype, shape, |draw| match kind {
+        self.array_of_bits(dtype, shape, &mut |draw| match kind {
             0 => draw.rng.u64(..),
             1 => draw.nasty(dtype),
             2 => bits_near(dtype, draw.rng.i32(-2..4).into()),
@@ -50,7 +61,11 @@ impl Draw {
     }
 
     /// Overwrites a few elements, or now and then many, favouring the ends.
-    pub fn plant(&mut self, array: &mut Array, mut value: impl FnMut(&mut Self, usize) -> u64) {
+    pub(crate) fn plant(
+        &mut self,
+        array: &mut Array,
+        value: &mut dyn FnMut(&mut Self, usize) -> u64,
+    ) {
         let len = array.bits.len();
         let count = if self.one_in(4) { self.between(1, len) } else { self.rng.usize(1..=3) };
         for _ in 0..count.min(len) {
@@ -64,7 +79,7 @@ impl Draw {
     }
 
     /// An int of any magnitude, or a float of a few units.
-    pub fn everyday(&mut self, dtype: DType) -> u64 {
+    pub(crate) fn everyday(&mut self, dtype: DType) -> u64 {
         if dtype.is_float() {
             return bits_near(dtype, (self.rng.f64() - self.rng.f64() + 0.25) * 8.0);
         }
@@ -74,7 +89,7 @@ impl Draw {
     }
 
     /// A value at or beside one of the type's limits, or another that formulas treat specially.
-    pub fn nasty(&mut self, dtype: DType) -> u64 {
+    pub(crate) fn nasty(&mut self, dtype: DType) -> u64 {
         let (sign, beside) = (1 << (width(dtype) - 1), self.pick(&[0, 0, 1, -1]));
         let landmark = if dtype.is_float() {
             let infinity = bits_near(dtype, f64::INFINITY);

@@ -2,10 +2,10 @@
 
 use super::Draw;
 
-pub(super) const MOST_AXES: usize = 8;
+pub(crate) const MOST_AXES: usize = 8;
 
 impl Draw {
-    /// A number in `least..=most`, as likely in one octave as in another, and often on or beside a
+    /// A number in `least..=most` but at least 1, as likely in one octave as in another, and often on or beside a
     /// round one.
     pub fn between(&mut self, least: usize, most: usize) -> usize {
         let (least, most) = (least.clamp(1, most.max(1)), most.max(1));
@@ -32,10 +32,11 @@ impl Draw {
     }
 
     /// The number of bins, or of cells in a matrix. Even a small input can have many.
-    pub fn cells(&mut self) -> usize {
+    pub(crate) fn cells(&mut self) -> usize {
         self.mostly_small((8 * self.most_elements).min(1 << 21))
     }
 
+    /// A number of axes: mostly 1 to 4, and now and then any from 0 to 8.
     pub fn rank(&mut self) -> usize {
         if self.one_in(8) {
             self.rng.usize(..=MOST_AXES)
@@ -62,6 +63,7 @@ impl Draw {
         shape
     }
 
+    /// A shape of any [`size`](Self::size) and [`rank`](Self::rank).
     pub fn any_shape(&mut self) -> Vec<usize> {
         let (size, rank) = (self.size(), self.rank());
         self.shape(size, rank)
@@ -77,7 +79,7 @@ impl Draw {
     }
 
     /// `shape`, but once in a while with an axis too long.
-    pub fn rarely_wrong(&mut self, shape: &[usize]) -> Vec<usize> {
+    pub(crate) fn rarely_wrong(&mut self, shape: &[usize]) -> Vec<usize> {
         let mut shape = shape.to_vec();
         if !shape.is_empty() && self.one_in(100) {
             let axis = self.rng.usize(..shape.len());

@@ -1,6 +1,6 @@
 //! The reader and the comparison rules, through lines as a user would write them.
 
-use crate::{Case, RandomCases, read_cases, replay_files};
+use crate::{Case, RandomCases, replay_files};
 use serde_json::{Value, json};
 use twinops::{Device, SimulatorOptions};
 
@@ -94,9 +94,11 @@ fn a_malformed_case_is_refused_with_its_reason() {
         ("op", json!("gather_nd"), "needs the input `data`"),
         ("expectde", json!(1), "unknown field `expectde`"),
         ("error", json!("driver"), "either `expected` or `error`"),
-        ("expected_edges", floats(&[]), "only a histogram"),
+        ("expected_edges", floats(&[]), "unknown field `expected_edges` in a case of CopyPws"),
         ("params/bins", json!(3), "does not take the params {\"bins\":3}"),
-        ("params/number", json!(7), "not those of CopyPws"),
+        ("params/number", json!(7), "CopyPws has another `family` or `number`"),
+        ("params/mode", json!(1), "takes no `mode`"),
+        ("expected/ulp", json!(1), "unknown field `ulp`"),
         ("inputs/z", floats(&[]), "does not take the input `z`"),
         ("inputs/x/dtype", json!("f8"), "\"f8\" is not a dtype"),
         ("inputs/x/data", json!("zz"), "Invalid character 'z'"),
@@ -117,10 +119,25 @@ fn a_malformed_case_is_refused_with_its_reason() {
 }
 
 #[test]
+fn an_op_is_given_only_the_forms_that_it_takes() {
+    let inputs = json!({"x": {"dtype": "u8", "shape": [], "data": "01"}});
+    let case = json!({"name": "", "op": "min_max", "inputs": inputs, "error": "driver"});
+    for (path, value, reason) in [
+        ("in_place", json!(true), "min_max does not work in place"),
+        ("inputs/x/number", json!(true), "min_max does not take `x` as a plain number"),
+        ("output", json!({"dtype": "u8"}), "min_max takes no output"),
+        ("params", json!({"k": 1}), "min_max does not take the params"),
+    ] {
+        let error = with(case.clone(), path, value).to_string().parse::<Case>().unwrap_err();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
 fn files_are_tallied_or_refused_by_name_and_line() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cases.jsonl");
-    let error = || read_cases(&path).unwrap_err().to_string();
+    let error = || replay_files(&[&path], &Device::cpu(), false, |_| {}).unwrap_err().to_string();
     assert!(error().starts_with(&format!("{}: ", path.display())));
     std::fs::write(&path, "\n").unwrap();
     assert!(error().ends_with("cases.jsonl: the file holds no case"));
@@ -143,7 +160,7 @@ fn a_devices_failures_are_counted_and_the_first_replay_from_their_lines() {
     let tally = RandomCases { seed: 1, most_elements: 1000 }.compare(0..30, &device, |failure| {
         let case: Case = failure.case.to_string().parse().unwrap();
         assert_eq!(case.replay(&device).unwrap_err().to_string(), failure.to_string());
-        assert!(case.call.inputs.iter().all(|input| input.array.bits.len() <= 1), "{case}");
+        assert!(case.call.tensors().all(|(_, input)| input.array.bits.len() <= 1), "{case}");
         case.replay(&Device::cpu()).unwrap();
         reported += 1;
     });

@@ -1,13 +1,71 @@
-//! Random gathers.
+//! `gather_nd`
 
-use super::Draw;
-use super::sizes::MOST_AXES;
-use crate::array::{Array, truncate};
-use crate::call::{Call, Op};
-use twinops::DType;
+use super::common::shapes::outer;
+use crate::array::truncate;
+use crate::draw::MOST_AXES;
+use crate::registry::{Entries, Entry};
+use crate::{Arguments, Array, Draw, Op, Tensors, Tolerance};
+use serde::{Deserialize, Serialize};
+use twinops::{DType, Result, Tensor, ViewMut};
 
-pub(super) fn call(draw: &mut Draw) -> (Call, DType) {
-    let batch_dims = draw.pick(&[0, 0, 0, 0, 1, 1, 2, 3]);
+inventory::submit!(Entries(|| vec![Entry { always_exact_nans: true, ..Entry::new(Gather, 115) }]));
+
+struct Gather;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Params {
+    batch_dims: Option<usize>,
+}
+
+impl Params {
+    fn batch_dims(&self) -> usize {
+        self.batch_dims.unwrap_or(0)
+    }
+}
+
+impl Op for Gather {
+    type Params = Params;
+
+    fn name(&self) -> &str {
+        "gather_nd"
+    }
+
+    fn draw(&self, draw: &mut Draw) -> (Params, Arguments) {
+        let batch_dims = draw.pick(&[0, 0, 0, 0, 1, 1, 2, 3]);
+        (Params { batch_dims: Some(batch_dims) }, arguments(draw, batch_dims))
+    }
+
+    fn run(&self, params: &Params, tensors: &Tensors) -> Result<Vec<Tensor>> {
+        Ok(vec![twinops::gather_nd(&tensors["data"], &tensors["indices"], params.batch_dims())?])
+    }
+
+    fn tolerance(&self, _: &Params, _: &Arguments, _: &Array) -> Tolerance {
+        Tolerance::default().exact_nans()
+    }
+
+    fn validate(&self, _: &Params, arguments: &Arguments) -> Result<(), String> {
+        arguments.check_tensors(&["data", "indices"], &[])
+    }
+
+    fn output_shape(&self, params: &Params, arguments: &Arguments) -> Option<Vec<usize>> {
+        let [data, indices] = ["data", "indices"].map(|name| arguments[name].shape());
+        let indexed = params.batch_dims().saturating_add(indices.last().copied().unwrap_or(0));
+        Some([outer(indices), data.get(indexed..).unwrap_or(&[])].concat())
+    }
+
+    fn run_into(
+        &self,
+        params: &Params,
+        tensors: &Tensors,
+        out: ViewMut<'_>,
+    ) -> Result<Vec<Tensor>> {
+        twinops::gather_nd_into(&tensors["data"], &tensors["indices"], params.batch_dims(), out)?;
+        Ok(Vec::new())
+    }
+}
+
+fn arguments(draw: &mut Draw, batch_dims: usize) -> Arguments {
     let mut axes_within = |usual: &[usize], taken: usize| {
         let room = MOST_AXES - batch_dims - taken;
         if draw.one_in(10) { draw.rng.usize(..=room) } else { draw.pick(usual).min(room) }
@@ -35,14 +93,14 @@ pub(super) fn call(draw: &mut Draw) -> (Call, DType) {
     let data = Array { dtype, bits: bits.collect(), shape };
     let shape = [&draw.rarely_wrong(&batch)[..], &tuples, &[depth]].concat();
     let indices = indices(draw, &shape, &indexed);
-    (Call::new(Op::Gather { batch_dims }, [data, indices]), dtype)
+    Arguments::new().input("data", data).input("indices", indices).output(dtype)
 }
 
 fn indices(draw: &mut Draw, shape: &[usize], indexed: &[usize]) -> Array {
     let (dtype, has_negatives) = (draw.pick(&[DType::I32, DType::I64]), draw.rng.bool());
     let len_at = |position: usize| indexed[position % indexed.len()] as i64;
     // Fractions of an axis, so that constant, sorted and repeated indices come about on each.
-    let fractions = draw.array(DType::U32, shape, |draw| draw.rng.u64(..));
+    let fractions = draw.array_of_bits(DType::U32, shape, &mut |draw| draw.rng.u64(..));
     let index = |(position, fraction): (usize, u64)| {
         let index = (fraction as i64 * len_at(position)) >> 32;
         let from_end = has_negatives && draw.rng.bool();
@@ -51,7 +109,7 @@ fn indices(draw: &mut Draw, shape: &[usize], indexed: &[usize]) -> Array {
     let bits = fractions.bits.into_iter().enumerate().map(index).collect();
     let mut indices = Array { dtype, shape: shape.to_vec(), bits };
     if draw.one_in(6) {
-        draw.plant(&mut indices, |draw, position| {
+        draw.plant(&mut indices, &mut |draw, position| {
             let (len, nasty) = (len_at(position), draw.nasty(dtype) as i64);
             draw.pick(&[len, -len - 1, 1 << 32, -1 << 32, nasty]) as u64
         });

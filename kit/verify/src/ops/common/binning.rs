@@ -1,0 +1,143 @@
+//! A histogram's bins and range, and data that tries their edges.
+
+use crate::array::{bits_near, float_value, int_limits, truncate};
+use crate::{Arguments, Array, Draw};
+use twinops::{DType, HistogramOptions};
+
+pub const SETTINGS: &[&str] = &["range"];
+
+/// What the data of a case is drawn for.
+pub struct Binning {
+    pub bins: usize,
+    pub f16_as_f32: bool,
+    dtype: DType,
+    ends: [f64; 2],
+}
+
+impl Binning {
+    pub fn draw(draw: &mut Draw, samples: usize) -> Self {
+        let dtype = if draw.one_in(3) { draw.dtype(DType::is_float) } else { draw.dtype(|_| true) };
+        let bins = match draw.rng.u32(..300) {
+            0 => 0,
+            // Some strategies pay only with a few samples to each bin.
+            1..100 => samples / draw.between(1, 16) + 1,
+            _ => draw.cells(),
+        };
+        let f16_as_f32 = dtype == DType::F16 && !draw.one_in(3);
+        Self { bins, f16_as_f32, dtype, ends: ends(draw, dtype, bins) }
+    }
+
+    /// The settings that give the op this range.
+    pub fn range(&self) -> Arguments {
+        Arguments::new().input("range", Array::new(DType::F64, &[2], &self.ends))
+    }
+
+    /// Data for an op that is given the range.
+    pub fn with_outliers(&self, draw: &mut Draw, shape: &[usize]) -> Array {
+        self.data(draw, shape, around, 2)
+    }
+
+    /// Data from which an op mostly finds the range.
+    pub fn with_extremes(&self, draw: &mut Draw, shape: &[usize]) -> Array {
+        self.data(draw, shape, spanning, 8)
+    }
+
+    fn data(&self, draw: &mut Draw, shape: &[usize], usual: Spread, nasty_rarity: u32) -> Array {
+        let mut x = match draw.one_in(8) {
+            true => draw.any_array(self.dtype, shape),
+            false => usual(draw, self.dtype, shape, self.bins, self.ends),
+        };
+        if draw.one_in(nasty_rarity) {
+            draw.plant(&mut x, &mut |draw, _| draw.nasty(self.dtype));
+        }
+        x
+    }
+}
+
+type Spread = fn(&mut Draw, DType, &[usize], usize, [f64; 2]) -> Array;
+
+/// `None` if the case gives no range.
+pub fn with_range(
+    options: HistogramOptions,
+    arguments: &Arguments,
+    fixed_width: bool,
+) -> Option<HistogramOptions> {
+    let range = arguments.get("range")?;
+    let [low, high] = [0, 1].map(|end| f64::from_bits(range.bits[end]));
+    Some(if fixed_width { options.fixed_width(low, high) } else { options.range(low, high) })
+}
+
+pub fn validate(arguments: &Arguments, inputs: &[&str], fixed_width: bool) -> Result<(), String> {
+    arguments.check_tensors(inputs, SETTINGS)?;
+    match arguments.get("range") {
+        None if fixed_width => Err("needs `range`".into()),
+        Some(range) if range.dtype != DType::F64 || range.bits.len() != 2 => {
+            Err("needs `range` to be two f64s".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn ends(draw: &mut Draw, dtype: DType, bins: usize) -> [f64; 2] {
+    let ordered = |a: f64, b: f64| [a.min(b), a.max(b)];
+    match draw.rng.u32(..20) {
+        0 => [(); 2].map(|()| float_value(dtype, draw.nasty(dtype))),
+        1 | 2 => {
+            let [a, b] = [(); 2].map(|()| float_value(dtype, truncate(dtype, draw.rng.u64(..))));
+            ordered(a, b)
+        }
+        3 | 4 => {
+            // Bins only a few representable values wide, subnormal ones included.
+            let start = if draw.one_in(4) { 0 } else { draw.everyday(dtype) };
+            let end = start.wrapping_add((bins + draw.between(1, 8 * bins)) as u64);
+            ordered(float_value(dtype, start), float_value(dtype, truncate(dtype, end)))
+        }
+        5..9 => {
+            // Edges on whole numbers, or halfway between them.
+            let low = draw.pick(&[0.0, 0.0, -0.5, 1.0, -128.0]);
+            [low, low + bins as f64 * draw.pick(&[1.0, 1.0, 2.0, 0.25, 3.0])]
+        }
+        9..14 if !dtype.is_float() => {
+            let (least, greatest) = int_limits(dtype);
+            let share = if draw.rng.bool() { 1.0 } else { draw.rng.f64() };
+            [least as f64 * share, greatest as f64 * share + draw.pick(&[0.0, 1.0])]
+        }
+        9 | 10 => draw.pick(&[[0.0, 1.0], [-1.0, 1.0], [-4.0, 4.0], [0.0, 0.99]]),
+        _ => {
+            let scale = 10f64.powi(draw.rng.i32(if dtype.is_float() { -3..4 } else { 1..6 }));
+            let low = (draw.rng.f64() - 0.7) * scale;
+            [low, low + (draw.rng.f64() + 0.1) * scale]
+        }
+    }
+}
+
+/// Values in and a little outside the range, many of them on or beside an edge.
+fn around(draw: &mut Draw, dtype: DType, shape: &[usize], bins: usize, ends: [f64; 2]) -> Array {
+    let ([low, high], edge_rarity) = (ends, draw.pick(&[1, 2, 50]));
+    let step = (high - low) / bins as f64;
+    draw.array_of_bits(dtype, shape, &mut |draw| {
+        if draw.one_in(edge_rarity) {
+            let edge = bits_near(dtype, draw.rng.usize(..=bins) as f64 * step + low);
+            edge.wrapping_add_signed(draw.pick(&[0, 0, 1, -1, 2, -2]))
+        } else {
+            bits_near(dtype, low + (high - low) * (draw.rng.f64() * 1.1 - 0.05))
+        }
+    })
+}
+
+/// As [`around`], but with the ends as the least and greatest value, so the edges are the same.
+fn spanning(draw: &mut Draw, dtype: DType, shape: &[usize], bins: usize, ends: [f64; 2]) -> Array {
+    let limits = ends.map(|end| bits_near(dtype, end));
+    let [low, high] = limits.map(|bits| float_value(dtype, bits));
+    let mut x = around(draw, dtype, shape, bins, [low, high]);
+    let inside = bits_near(dtype, low / 2.0 + high / 2.0);
+    for bits in &mut x.bits {
+        if !(low..=high).contains(&float_value(dtype, *bits)) {
+            *bits = inside;
+        }
+    }
+    if !draw.one_in(6) {
+        limits.into_iter().for_each(|limit| draw.plant(&mut x, &mut |_, _| limit));
+    }
+    x
+}

@@ -1,0 +1,63 @@
+//! `hamming_search`
+
+use super::common::codes;
+use crate::registry::{Entries, Entry};
+use crate::shrink::fewer;
+use crate::{Arguments, Draw, Op, Tensors};
+use serde::{Deserialize, Serialize};
+use twinops::{Result, Tensor};
+
+inventory::submit!(Entries(|| vec![Entry::new(Search, 35)]));
+
+struct Search;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Params {
+    k: usize,
+}
+
+impl Op for Search {
+    type Params = Params;
+    const RESULTS: &[&str] = &["distances", "ids"];
+
+    fn name(&self) -> &str {
+        "hamming_search"
+    }
+
+    fn draw(&self, draw: &mut Draw) -> (Params, Arguments) {
+        let (dtype, size) = (codes::dtype(draw), draw.size());
+        let len = codes::len(draw, dtype, size);
+        let (pairs, most_rows) = (codes::pairs(dtype, len, size), codes::most_rows(draw, len));
+        // Only many codes are searched in stages.
+        let rows = if draw.one_in(3) { draw.between(most_rows / 8, most_rows) } else { pairs };
+        let m = draw.between(1, pairs.isqrt().min(most_rows));
+        let n = draw.shape((rows / m).min(most_rows), 1)[0];
+        let k = match draw.rng.u32(..100) {
+            0 => draw.pick(&[0, (1 << 16) + 1]),
+            1..30 => draw.between(1, (2 * n).min(draw.most_elements / m).min(1 << 16)),
+            _ => draw.between(1, 20),
+        };
+        let query_shape = if draw.one_in(80) { vec![0, len] } else { draw.rarely_wrong(&[m, len]) };
+        let [mut codes, queries] =
+            [vec![n, len], query_shape].map(|shape| codes::array(draw, dtype, &shape));
+        if draw.one_in(4) {
+            // With so few bits in play, most distances tie.
+            codes.bits.iter_mut().for_each(|bits| *bits &= 1);
+        }
+        (Params { k }, Arguments::new().input("codes", codes).input("queries", queries))
+    }
+
+    fn run(&self, Params { k }: &Params, tensors: &Tensors) -> Result<Vec<Tensor>> {
+        let nearest = twinops::hamming_search(&tensors["codes"], &tensors["queries"], *k)?;
+        Ok(vec![nearest.distances, nearest.ids])
+    }
+
+    fn simpler(&self, Params { k }: &Params, arguments: &Arguments) -> Vec<(Params, Arguments)> {
+        fewer(*k).into_iter().map(|k| (Params { k }, arguments.clone())).collect()
+    }
+
+    fn validate(&self, _: &Params, arguments: &Arguments) -> Result<(), String> {
+        arguments.check_tensors(&["codes", "queries"], &[])
+    }
+}

@@ -1,0 +1,5 @@
+//! The runner, on twinops' own ops.
+
+mod drawing;
+mod lines;
+mod shrinking;
