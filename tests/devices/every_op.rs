@@ -1,115 +1,32 @@
 //! Every op as a function of the same two inputs, for the tests that treat them all alike.
 
+use crate::suite::suites;
 use crate::support::tensor;
 use fastrand::Rng;
-use twinops::{
-    BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
-    HistogramOptions, Result, Tensor, View, ViewMut, broadcast, broadcast_into, confusion_matrix,
-    confusion_matrix_into, gather_nd, gather_nd_into, hamming, hamming_into, hamming_pairs,
-    hamming_pairs_into, hamming_rows, hamming_rows_into, hamming_search, histogram, histogram_into,
-    min_max, pack_bits,
-};
+use std::fmt::Debug;
+use std::sync::LazyLock;
+use twinops::{DType, Device, Result, Tensor, ViewMut};
 
 pub type IntoForm = fn(&Tensor, &Tensor, ViewMut<'_>) -> Result<()>;
 
-/// It takes two [`inputs`].
-pub struct Op {
+/// One way to call an op on two [`inputs`].
+pub struct Form {
     pub name: &'static str,
     pub call: fn(&Tensor, &Tensor) -> Result<Tensor>,
     pub into: Option<IntoForm>,
 }
 
-pub const OPS: &[Op] = &[
-    Op {
-        name: "histogram",
-        call: |x, _| Ok(histogram(x, 7)?.counts),
-        into: Some(|x, _, out| histogram_into(x, 7, out).map(drop)),
-    },
-    Op {
-        name: "confusion_matrix",
-        call: |x, y| confusion_matrix(x, y, classes(x)),
-        into: Some(|x, y, out| confusion_matrix_into(x, y, classes(x), out)),
-    },
-    Op {
-        name: "weighted confusion_matrix",
-        call: |x, y| confusion_matrix(x, x, ConfusionOptions::new().weights(y)),
-        into: Some(|x, y, out| {
-            confusion_matrix_into(x, x, ConfusionOptions::new().weights(y), out)
-        }),
-    },
-    Op {
-        name: "gather_nd of rows",
-        call: |x, y| gather_nd(x, y.slice(1, ..1, 1)?, 0),
-        into: Some(|x, y, out| gather_nd_into(x, y.slice(1, ..1, 1)?, 0, out)),
-    },
-    Op {
-        name: "gather_nd of elements",
-        call: |x, y| gather_nd(x, as_tuples(y)?, 1),
-        into: Some(|x, y, out| gather_nd_into(x, as_tuples(y)?, 1, out)),
-    },
-    Op {
-        name: "hamming",
-        call: |x, y| hamming(x, y),
-        into: Some(|x, y, out| hamming_into(x, y, out)),
-    },
-    Op {
-        name: "hamming_rows",
-        call: |x, y| hamming_rows(x, y),
-        into: Some(|x, y, out| hamming_rows_into(x, y, out)),
-    },
-    Op {
-        name: "hamming_pairs",
-        call: |x, y| hamming_pairs(x, y),
-        into: Some(|x, y, out| hamming_pairs_into(x, y, out)),
-    },
-    Op {
-        name: "subtract",
-        call: |x, y| broadcast(BinaryOp::Subtract, x, y),
-        into: Some(|x, y, out| broadcast_into(BinaryOp::Subtract, x, y, out)),
-    },
-    Op {
-        name: "power",
-        call: |x, y| broadcast(BinaryOp::Power, x, y),
-        into: Some(|x, y, out| broadcast_into(BinaryOp::Power, x, y, out)),
-    },
-    Op {
-        name: "less",
-        call: |x, y| broadcast(BinaryOp::Less, x, y),
-        into: Some(|x, y, out| broadcast_into(BinaryOp::Less, x, y, out)),
-    },
-    Op {
+/// Those of every op, and a copy.
+pub fn forms() -> &'static [&'static Form] {
+    const COPY: Form = Form {
         name: "copy",
         call: |x, _| x.to_contiguous(),
         into: Some(|x, _, mut out| out.copy_from(x)),
-    },
-    Op { name: "hamming_search", call: |x, y| Ok(hamming_search(x, y, 4)?.ids), into: None },
-    Op { name: "pack_bits", call: |x, _| pack_bits(x), into: None },
-    Op { name: "min_max", call: |x, _| Ok(min_max(x)?.to_tensor()), into: None },
-    Op { name: "HistogramAccumulator", call: accumulated_histogram, into: None },
-    Op { name: "ConfusionAccumulator", call: accumulated_confusion, into: None },
-];
-
-fn accumulated_histogram(x: &Tensor, y: &Tensor) -> Result<Tensor> {
-    let options = HistogramOptions::new(5).range(1.0, 6.0);
-    let mut seen = HistogramAccumulator::new(x.device(), x.dtype(), options)?;
-    seen.update(x)?;
-    seen.update(y)?;
-    Ok(seen.histogram()?.counts)
-}
-
-fn accumulated_confusion(x: &Tensor, y: &Tensor) -> Result<Tensor> {
-    let mut totals = ConfusionAccumulator::new(x.device(), x.shape()[1])?;
-    totals.update(x, y)?;
-    totals.update_scores(y.slice(1, ..1, 1)?.reshape(&y.shape()[..1])?, x, 1)?;
-    totals.counts()
-}
-
-fn classes(input: &Tensor) -> usize {
-    input.shape()[0].min(input.shape()[1])
-}
-
-fn as_tuples(matrix: &Tensor) -> Result<View<'_>> {
-    matrix.reshape(&[matrix.shape(), &[1]].concat())
+    };
+    static FORMS: LazyLock<Vec<&Form>> = LazyLock::new(|| {
+        suites().into_iter().flat_map(|suite| suite.forms).chain([&COPY]).collect()
+    });
+    &FORMS
 }
 
 /// Two `i32` matrices whose elements are valid indices on both axes.
@@ -140,7 +57,7 @@ impl Value {
     }
 }
 
-impl Op {
+impl Form {
     pub fn value(&self, x: &Tensor, y: &Tensor) -> Result<Value> {
         Value::of(&(self.call)(x, y)?)
     }
@@ -153,7 +70,7 @@ impl Op {
 
 /// Checks every op on these inputs against its twin.
 pub fn assert_all_match(x: &Tensor, y: &Tensor) -> Result<()> {
-    for op in OPS {
+    for op in forms() {
         assert!(op.value(x, y)? == op.expected(x, y)?, "{} of {x:?} {:?}", op.name, x.strides());
     }
     Ok(())

@@ -1,17 +1,14 @@
 //! Other libraries leave bytes other than 0 and 1 in their `bool`s. Each counts as true.
 
 use crate::every_op::Value;
+use crate::suite::suites;
 use crate::support::tensor;
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
-use twinops::{
-    BinaryOp, ConfusionAccumulator, ConfusionOptions, DType, Device, HistogramAccumulator,
-    HistogramOptions, Result, Tensor, ViewMut, broadcast, broadcast_in_place, broadcast_into,
-    confusion_matrix, gather_nd, gather_nd_into, histogram, min_max, pack_bits,
-};
+use twinops::{BinaryOp, DType, Device, Result, Tensor, ViewMut, broadcast_into, gather_nd_into};
 
 pub fn trials() -> Vec<Trial> {
-    let tests = named![in_counts_and_copies, in_every_binary_op, rust_bools_stay_valid];
+    let tests = named![in_short_inputs, rust_bools_stay_valid];
     let mut trials = on_each(&[Target::Cpu, Target::Tiny, Target::Gpu], "foreign_bools", tests);
     trials.extend(on_each(&[Target::Cpu, Target::Gpu], "foreign_bools", named![in_long_inputs]));
     trials
@@ -20,7 +17,7 @@ pub fn trials() -> Vec<Trial> {
 const COLUMNS: usize = 80;
 
 /// The same truths as odd bytes on `device`, and as 0s and 1s on the CPU.
-fn odd_and_plain(device: &Device, rows: usize) -> Result<[Tensor; 2]> {
+pub fn odd_and_plain(device: &Device, rows: usize) -> Result<[Tensor; 2]> {
     let (mut rng, shape) = (fastrand::Rng::with_seed(1), [rows, COLUMNS]);
     let bytes: Vec<u8> =
         (0..rows * COLUMNS).map(|_| [0, 0, 1, 2, 128, 255][rng.usize(..6)]).collect();
@@ -35,7 +32,7 @@ fn odd_and_plain(device: &Device, rows: usize) -> Result<[Tensor; 2]> {
 }
 
 /// `call` must not tell the two apart, whole or strided.
-fn assert_alike(
+pub fn assert_alike(
     name: &str,
     pair: &[Tensor; 2],
     call: impl Fn(&Tensor) -> Result<Tensor>,
@@ -50,66 +47,25 @@ fn assert_alike(
     Ok(())
 }
 
-type Call = (&'static str, fn(&Tensor) -> Result<Tensor>);
+pub type Call = (&'static str, fn(&Tensor) -> Result<Tensor>);
 
-const COUNTS_AND_COPIES: &[Call] = &[
+const COPIES: &[Call] = &[
     ("copy", |x| x.to_contiguous()),
     ("transposed copy", |x| x.permute(&[1, 0])?.to_device(&Device::cpu())),
-    ("counts", |x| Ok(histogram(x, 3)?.counts)),
-    ("edges", |x| Ok(histogram(x, 3)?.edges)),
-    ("counts in a range", |x| Ok(histogram(x, HistogramOptions::new(4).range(0.0, 4.0))?.counts)),
-    ("classes given", |x| confusion_matrix(x, x.slice(0, .., -1)?, 2)),
-    ("many classes", |x| confusion_matrix(x, x.slice(0, .., -1)?, 255)),
-    ("classes inferred", |x| confusion_matrix(x, x.slice(0, .., -1)?, ConfusionOptions::new())),
-    ("true ignored", |x| confusion_matrix(x, x, ConfusionOptions::from(2).ignore_label(1))),
-    ("255 ignored", |x| confusion_matrix(x, x, ConfusionOptions::from(2).ignore_label(255))),
-    ("weights", |x| confusion_matrix(x, x, ConfusionOptions::from(2).weights(x))),
-    ("rows", |x| gather_nd(x, tensor(x.device(), &[1, 0], &[2, 1])?, 0)),
-    ("elements", |x| gather_nd(x, tensor(x.device(), &[1, 0, 2, 3, 0, 5], &[3, 2])?, 0)),
-    ("packed", |x| pack_bits(x)),
-    ("extremes", |x| Ok(min_max(x)?.to_tensor())),
-    ("accumulated counts", |x| {
-        let options = HistogramOptions::new(3).range_of(min_max(x)?);
-        let mut seen = HistogramAccumulator::new(x.device(), DType::Bool, options)?;
-        seen.update(x)?;
-        Ok(seen.histogram()?.counts)
-    }),
-    ("accumulated labels and scores", |x| {
-        let mut totals = ConfusionAccumulator::new(x.device(), 3)?;
-        totals.update(x, x.slice(0, .., -1)?)?;
-        let labels = x.slice(0, 3..4, 1)?.reshape(&x.shape()[1..])?;
-        totals.update_scores(&labels, x.slice(0, ..3, 1)?, 0)?;
-        totals.counts()
-    }),
 ];
 
-fn in_counts_and_copies(device: &Device) -> Verdict {
-    let pair = odd_and_plain(device, 16)?;
-    COUNTS_AND_COPIES.iter().try_for_each(|&(name, call)| assert_alike(name, &pair, call))
+fn assert_all_alike(pair: &[Tensor; 2]) -> Verdict {
+    let mut calls = suites().into_iter().flat_map(|suite| suite.foreign_bools).chain(COPIES);
+    calls.try_for_each(|&(name, call)| assert_alike(name, pair, call))
+}
+
+fn in_short_inputs(device: &Device) -> Verdict {
+    assert_all_alike(&odd_and_plain(device, 16)?)
 }
 
 /// These are counted by bit pattern on the CPU too.
 fn in_long_inputs(device: &Device) -> Verdict {
-    let pair = odd_and_plain(device, 3400)?;
-    COUNTS_AND_COPIES.iter().try_for_each(|&(name, call)| assert_alike(name, &pair, call))
-}
-
-fn in_every_binary_op(device: &Device) -> Verdict {
-    let pair = odd_and_plain(device, 2)?;
-    for op in BinaryOp::all() {
-        assert_alike(op.name(), &pair, |x| broadcast(op, x, &x.slice(0, .., -1)?))?;
-        assert_alike(op.name(), &pair, |x| broadcast(op, x, true))?;
-        assert_alike(op.name(), &pair, |x| broadcast(op, &tensor(x.device(), &[3u8], &[])?, x))?;
-    }
-    for dtype in DType::ALL.iter().filter(|&&dtype| dtype != DType::Bool) {
-        assert_alike(dtype.name(), &pair, |x| {
-            broadcast(BinaryOp::Add, x, &Tensor::zeros(x.device(), *dtype, &[])?)
-        })?;
-    }
-    let [mut odd, plain] = pair;
-    broadcast_in_place(BinaryOp::Equal, &mut odd, true)?;
-    assert_eq!(Value::of(&odd)?, Value::of(&plain)?);
-    Ok(())
+    assert_all_alike(&odd_and_plain(device, 3400)?)
 }
 
 fn rust_bools_stay_valid(device: &Device) -> Verdict {

@@ -3,15 +3,16 @@
 //! A test is named `DEVICE::MODULE::TEST`, so `cargo test --test devices sim_tiny::` picks a device.
 //! Without a GPU its tests are ignored, or fail if `TWINOPS_REQUIRE_GPU=1`. Run the binary from the
 //! repository's root.
+//!
+//! An op's tests are in its folder under `ops/`. The other modules test what all ops share, on what
+//! each op's [`suite::Suite`] supplies.
 
 mod absurd;
-mod calibration;
 mod conformance;
 mod data_errors;
 mod deferred;
 mod differential;
 mod digits;
-mod evaluation;
 mod every_op;
 mod faults;
 mod foreign_bools;
@@ -19,17 +20,15 @@ mod large;
 mod launches;
 mod layouts;
 mod long_inputs;
+mod ops;
 mod outputs;
 mod overlap;
-mod pack_bits;
 mod sanitizer;
-mod search;
 mod shortages;
-mod shortlists;
+mod suite;
 mod support;
 mod target;
 mod threads;
-mod tiles;
 mod transfers;
 mod view_fuzz;
 mod views;
@@ -38,26 +37,20 @@ fn main() -> std::process::ExitCode {
     launches::record();
     let trials = [
         absurd::trials(),
-        calibration::trials(),
         conformance::trials(),
-        data_errors::trials(),
         deferred::trials(),
         differential::trials(),
         digits::trials(),
-        evaluation::trials(),
         faults::trials(),
         foreign_bools::trials(),
         large::trials(),
         long_inputs::trials(),
         outputs::trials(),
         overlap::trials(),
-        pack_bits::trials(),
         sanitizer::trials(),
-        search::trials(),
         shortages::trials(),
-        shortlists::trials(),
+        suite::trials(),
         threads::trials(),
-        tiles::trials(),
         transfers::trials(),
         view_fuzz::trials(),
         views::trials(),

@@ -1,35 +1,30 @@
 //! An output may share memory with an input. The result is as if the input had been read first.
 
-use crate::every_op::{OPS, Value, inputs};
-use crate::support::{assert_refused, vector};
+use crate::every_op::{Value, forms, inputs};
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use std::sync::Arc;
-use twinops::{BinaryOp, DType, Device, Result, Tensor, broadcast, broadcast_in_place};
+use twinops::{DType, Device, Result, Tensor};
 
 pub fn trials() -> Vec<Trial> {
-    let tests = named![
-        an_output_may_lie_on_either_input,
-        an_operand_may_lie_on_what_is_changed_in_place,
-        an_exponent_is_reported_though_its_result_would_replace_it,
-    ];
+    let tests = named![an_output_may_lie_on_either_input];
     on_each(&[Target::Cpu, Target::Tiny, Target::Gpu], "overlap", tests)
 }
 
-const SIDE: usize = 40;
+pub const SIDE: usize = 40;
 
 /// Memory with room for an input and then any result.
-struct Arena(Arc<Tensor>);
+pub struct Arena(Arc<Tensor>);
 
 impl Arena {
-    fn holding(input: &Tensor) -> Result<Self> {
+    pub fn holding(input: &Tensor) -> Result<Self> {
         let arena = Self(Arc::new(Tensor::zeros(input.device(), DType::U64, &[2 * SIDE * SIDE])?));
         arena.tensor(0, input.dtype(), input.shape())?.view_mut().copy_from(input)?;
         Ok(arena)
     }
 
     /// A contiguous tensor that starts `offset` bytes in.
-    fn tensor(&self, offset: usize, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+    pub fn tensor(&self, offset: usize, dtype: DType, shape: &[usize]) -> Result<Tensor> {
         assert!(offset + shape.iter().product::<usize>() * dtype.size() <= 8 * self.0.len());
         let stride = |axis: usize| shape[axis + 1..].iter().product::<usize>() as isize;
         let strides: Vec<_> = (0..shape.len()).map(stride).collect();
@@ -43,7 +38,7 @@ impl Arena {
 
 fn an_output_may_lie_on_either_input(device: &Device) -> Verdict {
     let [x, y] = inputs(device, [SIDE; 2])?;
-    for (op, into) in OPS.iter().filter_map(|op| Some((op, op.into?))) {
+    for (op, into) in forms().iter().filter_map(|op| Some((op, op.into?))) {
         let expected = op.expected(&x, &y)?;
         for (offset, step) in [(0, 1), (0, -1), (8, 1), (2 * SIDE * SIDE, 1)] {
             for side in 0..2 {
@@ -62,31 +57,5 @@ fn an_output_may_lie_on_either_input(device: &Device) -> Verdict {
             }
         }
     }
-    Ok(())
-}
-
-fn an_operand_may_lie_on_what_is_changed_in_place(device: &Device) -> Verdict {
-    let [x, _] = inputs(device, [SIDE; 2])?;
-    for op in [BinaryOp::Add, BinaryOp::ReverseSubtract, BinaryOp::Power] {
-        let arena = Arena::holding(&x)?;
-        let mut changed = arena.tensor(0, DType::I32, x.shape())?;
-        let [same, shifted] = [0, 4].map(|offset| arena.tensor(offset, DType::I32, x.shape()));
-        let (same, shifted) = (same?, shifted?);
-        let (turned, first_row) = (same.permute(&[1, 0])?, same.slice(0, ..1, 1)?);
-        for y in [&same, &shifted, &turned, &first_row] {
-            changed.view_mut().copy_from(&x)?;
-            let expected = Value::of(&broadcast(op, &x, y)?)?;
-            broadcast_in_place(op, &mut changed, y)?;
-            assert!(Value::of(&changed)? == expected, "{op} with strides {:?}", y.strides());
-        }
-    }
-    Ok(())
-}
-
-fn an_exponent_is_reported_though_its_result_would_replace_it(device: &Device) -> Verdict {
-    let arena = Arena::holding(&vector(device, &[2, -2])?)?;
-    let (mut x, y) = (arena.tensor(0, DType::I32, &[2])?, arena.tensor(0, DType::I32, &[2])?);
-    let result = broadcast_in_place(BinaryOp::Power, &mut x, &y);
-    assert_refused(result, "negative_exponent", "exponent -2 at position [1]");
     Ok(())
 }

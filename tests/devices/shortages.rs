@@ -3,16 +3,14 @@
 use crate::support::{assert_refused, assert_works, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
+use std::fmt::Debug;
 use std::process::Command;
-use twinops::{
-    BinaryOp, DType, Device, HistogramOptions, SimulatorOptions, Tensor, broadcast,
-    confusion_matrix, histogram,
-};
+use twinops::{DType, Device, HistogramOptions, Result, SimulatorOptions, Tensor, histogram};
 
 const NO_GPU: &str = "shortages::no_gpu_is_an_error_that_says_what_to_do";
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = on_each(Target::ALL, "shortages", named![a_huge_result_is_out_of_memory]);
+    let mut trials = on_each(Target::ALL, "shortages", named![a_huge_tensor_is_out_of_memory]);
     let on_a_gpu = named![the_whole_card_is_out_of_memory, a_card_past_the_last_is_missing];
     trials.extend(on_each(&[Target::Gpu], "shortages", on_a_gpu));
     trials.extend([
@@ -23,19 +21,18 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-fn a_huge_result_is_out_of_memory(device: &Device) -> Verdict {
-    let (one, label) = (vector(device, &[1.0f64])?, vector(device, &[0u8])?);
-    let huge = one.broadcast_to(&[1 << 46])?;
-    for result in [
-        Tensor::zeros(device, DType::F64, &[1 << 46]),
-        huge.to_contiguous(),
-        broadcast(BinaryOp::Add, &huge, 1),
-        confusion_matrix(&label, &label, 1 << 23),
-        histogram(&one, 1 << 45).map(|histogram| histogram.counts),
-    ] {
-        assert_refused(result, "out_of_memory", &format!("out of memory on {device}"));
-    }
+#[track_caller]
+pub fn assert_out_of_memory(device: &Device, result: Result<impl Debug>) -> Verdict {
+    assert_refused(result, "out_of_memory", &format!("out of memory on {device}"));
     assert_works(device)
+}
+
+fn a_huge_tensor_is_out_of_memory(device: &Device) -> Verdict {
+    assert_out_of_memory(device, Tensor::zeros(device, DType::F64, &[1 << 46]))?;
+    assert_out_of_memory(
+        device,
+        vector(device, &[1.0f64])?.broadcast_to(&[1 << 46])?.to_contiguous(),
+    )
 }
 
 /// Unlike a larger request, this one reaches the driver, which keeps some memory for itself.

@@ -35,6 +35,9 @@ pub fn assert_refused(result: Result<impl Debug>, kind: &str, words: &str) {
     assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
 }
 
+/// Compiles for what users may share between threads, and print.
+pub const fn is_shareable<T: Send + Sync + Debug>() {}
+
 /// Runs a batch of cases, and fails with the first few that it reports, each ready to replay.
 pub fn all_pass(run: impl FnOnce(&mut dyn FnMut(&Failure)) -> Tally) -> Verdict {
     const MOST_SHOWN: usize = 10;

@@ -1,7 +1,7 @@
 //! Devices and tensors that threads share, and that are dropped in any order.
 
-use crate::every_op::{OPS, Value, assert_all_match, inputs};
-use crate::support::{assert_refused, assert_works, look_up, vector};
+use crate::every_op::{Value, assert_all_match, forms, inputs};
+use crate::support::{assert_refused, assert_works, is_shareable, look_up, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use cudarc::driver::CudaContext;
 use libtest_mimic::Trial;
@@ -9,13 +9,9 @@ use std::sync::{Barrier, mpsc};
 use std::thread;
 use twinops::{BinaryOp, DType, Device, Tensor, broadcast, broadcast_in_place, defer_checks};
 
-/// What users may share between threads, and print.
 const _: () = {
-    use twinops::*;
-    const fn is_shareable<T: Send + Sync + std::fmt::Debug>() {}
-    is_shareable::<(Device, GpuInfo, SimulatorOptions, Tensor, View, ViewMut, Operand, Error)>();
-    is_shareable::<(Histogram, HistogramOptions, HistogramAccumulator, MinMax, Outliers)>();
-    is_shareable::<(ConfusionOptions, ConfusionAccumulator, Metrics, Neighbors)>();
+    use twinops::{Error, GpuInfo, SimulatorOptions, View, ViewMut};
+    is_shareable::<(Device, GpuInfo, SimulatorOptions, Tensor, View, ViewMut, Error)>();
 };
 
 pub fn trials() -> Vec<Trial> {
@@ -45,13 +41,15 @@ pub fn on_threads(threads: usize, work: impl Fn(usize) -> Verdict + Sync) -> Ver
 /// Half of them defer their checks, and each must get its own errors and no other's.
 fn sixteen_threads_share_tensors(device: &Device) -> Verdict {
     let [x, y] = inputs(device, [12, 20])?;
-    let expected = OPS.iter().map(|op| op.expected(&x, &y)).collect::<Result<Vec<_>, _>>()?;
+    let expected = forms().iter().map(|op| op.expected(&x, &y)).collect::<Result<Vec<_>, _>>()?;
     on_threads(16, |number| {
         let run = |call: &dyn Fn() -> twinops::Result<Tensor>| match number % 2 {
             0 => call(),
             _ => defer_checks(call),
         };
-        for (op, expected) in OPS.iter().zip(&expected).cycle().skip(number).take(2 * OPS.len()) {
+        for (op, expected) in
+            forms().iter().zip(&expected).cycle().skip(number).take(2 * forms().len())
+        {
             assert!(Value::of(&run(&|| (op.call)(&x, &y))?)? == *expected, "{}", op.name);
             let index = 100 + number as i64;
             let refusal = run(&|| look_up(device, index));

@@ -4,8 +4,8 @@ use crate::support::{assert_refused, tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
-    BinaryOp, ConfusionOptions, DType, Device, Tensor, broadcast, confusion_matrix, gather_nd,
-    hamming, hamming_pairs, hamming_rows, histogram,
+    BinaryOp, ConfusionOptions, DType, Device, Result, Tensor, broadcast, confusion_matrix,
+    gather_nd, histogram,
 };
 
 pub fn trials() -> Vec<Trial> {
@@ -18,7 +18,6 @@ pub fn trials() -> Vec<Trial> {
             zeros_are_zero_in_reused_memory,
             any_byte_but_zero_is_true,
             reads_check_the_type_and_size,
-            inputs_on_two_devices_are_refused,
         ],
     )
 }
@@ -90,19 +89,17 @@ fn reads_check_the_type_and_size(device: &Device) -> Verdict {
     Ok(())
 }
 
-fn inputs_on_two_devices_are_refused(device: &Device) -> Verdict {
+/// `call` is given a `[1, 1]` tensor of 0 on this device, and one on another.
+pub fn assert_needs_one_device(
+    device: &Device,
+    call: fn(&Tensor, &Tensor) -> Result<Tensor>,
+) -> Verdict {
     let here = tensor(device, &[0], &[1, 1])?;
     let there = here.to_device(&Target::Tiny.open(0)?)?;
-    for result in [
-        broadcast(BinaryOp::Add, &here, &there),
-        confusion_matrix(&here, &there, 2),
-        confusion_matrix(&here, &here, ConfusionOptions::new().weights(&there)),
-        gather_nd(&here, &there, 0),
-        hamming(&here, &there),
-        hamming_rows(&here, &there),
-        hamming_pairs(&here, &there),
-    ] {
-        assert_refused(result, "invalid_argument", &format!("two devices, {device} and sim"));
-    }
+    assert_refused(
+        call(&here, &there),
+        "invalid_argument",
+        &format!("two devices, {device} and sim"),
+    );
     Ok(())
 }

@@ -41,10 +41,8 @@ fn a_child_has_working_twins() -> Verdict {
         let [x, _] = inputs(&Device::cpu(), SHAPE)?;
         histogram(&x, HistogramOptions::new(1 << 20))?.counts.to_bytes()
     };
-    // An evaluation would have a class for each column.
-    let jobs = jobs().into_iter().filter(|&(name, _)| name != "evaluation");
     let results =
-        || jobs.clone().map(|(_, job)| expected(job, SHAPE)).collect::<Result<Vec<_>, _>>();
+        || jobs().into_iter().map(|(_, job)| expected(job, SHAPE)).collect::<Result<Vec<_>, _>>();
     let in_parent = (results()?, many_bins()?);
     in_a_fork(|| {
         assert!((results()?, many_bins()?) == in_parent);

@@ -1,15 +1,12 @@
 //! Each call that an op makes of the driver takes a turn at failing.
 
-use super::{Job, expected, jobs, long, ten_bins};
+use super::{Job, expected, jobs};
 use crate::every_op::{Value, inputs};
 use crate::support::{assert_refused, assert_works, look_up};
 use crate::target::Verdict;
 use libtest_mimic::Trial;
 use std::fmt::Debug;
-use twinops::{
-    ConfusionAccumulator, DType, Device, HistogramAccumulator, Probe, Result, SimulatorOptions,
-    Tensor,
-};
+use twinops::{Device, Probe, Result, SimulatorOptions, Tensor};
 
 const SHAPE: [usize; 2] = [9, 6];
 
@@ -18,15 +15,13 @@ pub fn trials() -> Vec<Trial> {
         let name = format!("faults::any_call_may_fail_in::{}", name.replace(' ', "_"));
         Trial::test(name, move || any_call_may_fail_in(job))
     };
-    let others = [
-        Trial::test("faults::a_failure_never_hides_bad_data", a_failure_never_hides_bad_data),
-        Trial::test("faults::half_a_batch_is_never_reported", half_a_batch_is_never_reported),
-    ];
-    jobs().into_iter().map(of_job).chain(others).collect()
+    let bad_data =
+        Trial::test("faults::a_failure_never_hides_bad_data", a_failure_never_hides_bad_data);
+    jobs().into_iter().map(of_job).chain([bad_data]).collect()
 }
 
 /// Runs some work under a failure.
-struct Fault<'a> {
+pub struct Fault<'a> {
     probe: &'a Probe,
     calls: std::ops::Range<usize>,
     for_lack_of_memory: bool,
@@ -34,7 +29,7 @@ struct Fault<'a> {
 }
 
 impl Fault<'_> {
-    fn during<T>(&mut self, work: impl FnOnce() -> T) -> T {
+    pub fn during<T>(&mut self, work: impl FnOnce() -> T) -> T {
         self.probe.fail(self.calls.clone(), self.for_lack_of_memory);
         let result = work();
         self.was_reached = self.probe.calls() > self.calls.start;
@@ -53,7 +48,7 @@ impl Fault<'_> {
 
 /// Gives `test` a new device for each call and each way to fail: once, from then on, and for lack of
 /// memory from then on. The device must work afterwards, and hold no more than one that never failed.
-fn for_each_fault(test: impl Fn(&Device, &mut Fault<'_>) -> Verdict) -> Verdict {
+pub fn for_each_fault(test: impl Fn(&Device, &mut Fault<'_>) -> Verdict) -> Verdict {
     for (len, for_lack_of_memory) in [(1, false), (1 << 30, false), (1 << 30, true)] {
         let mut held = Vec::new();
         for first in 0.. {
@@ -101,36 +96,17 @@ fn a_failure_never_hides_bad_data() -> Verdict {
     })
 }
 
-fn half_a_batch_is_never_reported() -> Verdict {
-    /// After an update, all of the batch is counted, or none, or the counts are refused.
-    fn assert_whole(update: Result<()>, counts: Result<Tensor>, len: usize) -> Verdict {
-        match counts {
-            Ok(counts) => {
-                let counted: i64 = counts.to_vec::<i64>()?.iter().sum();
-                assert_eq!(counted, if update.is_ok() { len as i64 } else { 0 });
-            }
-            refusal => {
-                assert!(update.is_err());
-                assert_refused(refusal, "invalid_argument", "incomplete; reset it");
-            }
+/// After an update, all of the batch is counted, or none, or the counts are refused.
+pub fn assert_whole(update: Result<()>, counts: Result<Tensor>, len: usize) -> Verdict {
+    match counts {
+        Ok(counts) => {
+            let counted: i64 = counts.to_vec::<i64>()?.iter().sum();
+            assert_eq!(counted, if update.is_ok() { len as i64 } else { 0 });
         }
-        Ok(())
+        refusal => {
+            assert!(update.is_err());
+            assert_refused(refusal, "invalid_argument", "incomplete; reset it");
+        }
     }
-
-    let batch = long(&Tensor::from_vec(vec![2, 3], &[2])?)?;
-    for_each_fault(|device, fault| {
-        let mut seen = HistogramAccumulator::new(device, DType::I32, ten_bins())?;
-        let update = fault.during(|| seen.update(&batch));
-        assert_whole(update, seen.histogram().map(|found| found.counts), batch.len())?;
-        seen.reset()?;
-        assert_whole(Ok(()), seen.histogram().map(|found| found.counts), 0)
-    })?;
-    let labels = batch.slice(0, ..1200, 1)?;
-    for_each_fault(|device, fault| {
-        let mut totals = ConfusionAccumulator::new(device, 4)?;
-        let update = fault.during(|| totals.update(&labels, &labels));
-        assert_whole(update, totals.counts(), labels.len())?;
-        totals.reset()?;
-        assert_whole(Ok(()), totals.counts(), 0)
-    })
+    Ok(())
 }

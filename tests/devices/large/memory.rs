@@ -1,7 +1,7 @@
 //! Memory over a long run, and when there is none left.
 
 use super::opt_in;
-use crate::every_op::{OPS, assert_all_match, inputs};
+use crate::every_op::{assert_all_match, forms, inputs};
 use crate::support::{assert_refused, assert_works, look_up};
 use crate::target::{Target, Verdict};
 use crate::threads::on_threads;
@@ -23,12 +23,12 @@ pub fn trials() -> Vec<Trial> {
 
 fn a_full_card_recovers(device: &Device) -> Verdict {
     let ([x, y], mut ballast) = (inputs(device, [30, 30])?, Vec::new());
-    let expected = OPS.iter().map(|op| op.expected(&x, &y)).collect::<Result<Vec<_>, _>>()?;
+    let expected = forms().iter().map(|op| op.expected(&x, &y)).collect::<Result<Vec<_>, _>>()?;
     for bits in (9..40).rev() {
         ballast.extend(std::iter::from_fn(|| Tensor::zeros(device, DType::U8, &[1 << bits]).ok()));
     }
     let mut refusals = 0;
-    for (op, expected) in OPS.iter().zip(expected) {
+    for (op, expected) in forms().iter().zip(expected) {
         match op.value(&x, &y) {
             Ok(found) => assert!(found == expected, "{}", op.name),
             Err(error) if error.to_string().contains("out of memory") => refusals += 1,
@@ -61,11 +61,11 @@ fn a_million_calls(device: &Device) -> Verdict {
     let inputs = (1..=6).map(|n| inputs(device, [2 * n, 3 * n])).collect::<Result<Vec<_>, _>>()?;
     let round = |number: usize| {
         let [x, y] = &inputs[number % inputs.len()];
-        let every_op = || OPS.iter().try_for_each(|op| (op.call)(x, y).map(drop));
+        let every_op = || forms().iter().try_for_each(|op| (op.call)(x, y).map(drop));
         if number.is_multiple_of(5) { every_op() } else { defer_checks(every_op) }?;
         assert_refused(look_up(device, 3), "index_out_of_bounds", "index 3");
         let mut sum = x.to_contiguous()?;
-        for _ in OPS.len() + 2..CALLS_PER_ROUND {
+        for _ in forms().len() + 2..CALLS_PER_ROUND {
             sum = broadcast(BinaryOp::Add, &sum, y)?;
         }
         Ok(())

@@ -5,23 +5,25 @@
 //! or `cpu::large::`. Each always runs as `rehearsal::` too, on a simulated card that is as much
 //! smaller as its sizes are.
 
-mod counters;
-mod elements;
 mod memory;
 mod strides;
 
+use crate::suite::suites;
 use crate::support::vector;
 use crate::target::{Target, Verdict};
 use libtest_mimic::Trial;
 use parking_lot::Mutex;
-use twinops::{BinaryOp, Device, Element, HistogramOptions, Result, Tensor, broadcast, histogram};
+use twinops::{
+    BinaryOp, DType, Device, Element, HistogramOptions, Result, Tensor, broadcast,
+    broadcast_in_place, histogram,
+};
 
 pub struct Scale {
     /// The square root of the limit that is to be passed.
-    side: usize,
+    pub side: usize,
     /// One of each for every strategy on the card.
-    bins: [usize; 5],
-    classes: [usize; 3],
+    pub bins: [usize; 5],
+    pub classes: [usize; 3],
 }
 
 impl Scale {
@@ -33,35 +35,39 @@ impl Scale {
     const REHEARSAL: Self =
         Self { side: 1 << 7, bins: [4, 1000, 1800, 3000, 9000], classes: [4, 20, 100] };
 
-    fn limit(&self) -> usize {
+    pub fn limit(&self) -> usize {
         self.side * self.side
     }
 
     /// A length past the limit, and no multiple of any vector or tile.
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.limit() + 77
     }
 
     /// Where an index or offset that has lost its top bits, or gained a sign, would go astray.
-    fn marks(&self) -> [usize; 3] {
+    pub fn marks(&self) -> [usize; 3] {
         [self.limit() / 2, self.limit(), self.len() - 1]
     }
 
     /// [`len`](Self::len) elements, which are `usual` but at the [`marks`](Self::marks).
-    fn marked<T: Element>(&self, device: &Device, usual: T, mark: T) -> Result<Tensor> {
+    pub fn marked<T: Element>(&self, device: &Device, usual: T, mark: T) -> Result<Tensor> {
         let mut x = filled(device, usual, &[self.len()])?;
         self.marks().into_iter().try_for_each(|position| set(&mut x, position, mark))?;
         Ok(x)
     }
+
+    /// A shape past the limit for a [`constant_row`] to be broadcast to, which takes no memory.
+    pub fn repeated_rows(&self) -> [usize; 2] {
+        [self.side + 1, self.side]
+    }
 }
 
-type Test = (&'static str, fn(&Device, &Scale) -> Verdict);
+pub type LargeTest = (&'static str, fn(&Device, &Scale) -> Verdict);
 
 pub fn trials() -> Vec<Trial> {
-    let modules =
-        [("counters", counters::TESTS), ("elements", elements::TESTS), ("strides", strides::TESTS)];
+    let of_ops = suites().into_iter().map(|suite| (suite.name, suite.large));
     let mut trials = memory::trials();
-    for (module, tests) in modules {
+    for (module, tests) in of_ops.chain([("strides", strides::TESTS)]) {
         for &(name, test) in tests {
             let name = format!("{module}::{name}");
             let in_full = move |device: &Device| test(device, &Scale::FULL);
@@ -89,25 +95,31 @@ pub fn opt_in(
     target.trial(&format!("large::{name}"), 0, in_turn).with_ignored_flag(true)
 }
 
-fn filled<T: Element>(device: &Device, value: T, shape: &[usize]) -> Result<Tensor> {
+pub fn constant_row(device: &Device, scale: &Scale, dtype: DType, value: u8) -> Result<Tensor> {
+    let mut row = Tensor::zeros(device, dtype, &[scale.side])?;
+    broadcast_in_place(BinaryOp::Add, &mut row, value)?;
+    Ok(row)
+}
+
+pub fn filled<T: Element>(device: &Device, value: T, shape: &[usize]) -> Result<Tensor> {
     vector(device, &[value])?.broadcast_to(shape)?.to_contiguous()
 }
 
 /// Sets the element at a row-major position of a contiguous tensor.
-fn set<T: Element>(x: &mut Tensor, position: usize, value: T) -> Result<()> {
+pub fn set<T: Element>(x: &mut Tensor, position: usize, value: T) -> Result<()> {
     let (len, value) = (x.len(), vector(x.device(), &[value])?);
     x.view_mut().reshape(&[len])?.slice(0, position..=position, 1)?.copy_from(&value)
 }
 
 /// The numbers from 0, as `i32`.
-fn ramp(device: &Device, len: usize) -> Result<Tensor> {
+pub fn ramp(device: &Device, len: usize) -> Result<Tensor> {
     vector(device, &(0..len as i32).collect::<Vec<_>>())
 }
 
 /// Checks that the contiguous `x` holds the `exceptions` at their row-major positions, and `usual`
 /// everywhere else. Only those few elements are read.
 #[track_caller]
-fn assert_holds<T: Element + PartialEq + std::fmt::Debug>(
+pub fn assert_holds<T: Element + PartialEq + std::fmt::Debug>(
     x: &Tensor,
     usual: T,
     exceptions: &[(usize, T)],
@@ -122,7 +134,7 @@ fn assert_holds<T: Element + PartialEq + std::fmt::Debug>(
     Ok(())
 }
 
-fn differences(x: &Tensor, y: &Tensor) -> Result<usize> {
+pub fn differences(x: &Tensor, y: &Tensor) -> Result<usize> {
     let differs = broadcast(BinaryOp::NotEqual, x, y)?;
     let counts = histogram(&differs, HistogramOptions::new(2).range(0.0, 1.0))?.counts;
     let counts = counts.to_vec::<i64>()?;

@@ -1,12 +1,12 @@
 //! Small tensors whose rows lie further apart than 32 bits can say. On the CPU the memory between
 //! them is never touched, so this is quick anywhere.
 
-use super::{Scale, Test};
-use crate::every_op::{OPS, Value, assert_all_match, inputs};
+use super::{LargeTest, Scale};
+use crate::every_op::{Value, assert_all_match, forms, inputs};
 use crate::target::{Verdict, named};
 use twinops::{DType, Device, Result, Tensor, ViewMut};
 
-pub const TESTS: &[Test] = named![inputs_far_apart, outputs_far_apart];
+pub const TESTS: &[LargeTest] = named![inputs_far_apart, outputs_far_apart];
 
 /// Memory for a tensor of `shape` in which one step on the first axis passes the limit or, if there
 /// are many, all of them together.
@@ -40,7 +40,7 @@ fn inputs_far_apart(device: &Device, scale: &Scale) -> Verdict {
 fn outputs_far_apart(device: &Device, scale: &Scale) -> Verdict {
     for (shape, step) in [([3, 68], 1), ([3, 68], -1), ([36, 20], -1)] {
         let [x, y] = inputs(device, shape)?;
-        for (op, into) in OPS.iter().filter_map(|op| Some((op, op.into?))) {
+        for (op, into) in forms().iter().filter_map(|op| Some((op, op.into?))) {
             let expected = op.expected(&x, &y)?;
             if !expected.shape.is_empty() {
                 let mut room = room(device, scale, expected.dtype, &expected.shape)?;

@@ -1,9 +1,13 @@
 //! The histogram accumulator, and the extremes that give it a range.
 
 mod batches;
+mod faults;
+mod large;
 mod numpy;
 
-use crate::support::{assert_refused, vector};
+use crate::every_op::Form;
+use crate::suite::Suite;
+use crate::support::{assert_refused, is_shareable, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use batches::{
     crowded_edges_tally_outliers, every_dtype_agrees_with_one_call,
@@ -13,11 +17,38 @@ use batches::{
 use libtest_mimic::Trial;
 use numpy::two_passes_give_numpys_answers;
 use twinops::{
-    BinaryOp, DType, Device, HistogramAccumulator, HistogramOptions, Outliers, Result, Tensor,
-    broadcast, histogram, min_max,
+    BinaryOp, DType, Device, HistogramAccumulator, HistogramOptions, MinMax, Outliers, Result,
+    Tensor, broadcast, histogram, min_max,
 };
 
-pub fn trials() -> Vec<Trial> {
+inventory::submit!(SUITE);
+
+const SUITE: Suite = Suite {
+    name: "calibration",
+    trials,
+    forms: FORMS,
+    jobs: faults::JOBS,
+    foreign_bools: &[
+        ("extremes", |x| Ok(min_max(x)?.to_tensor())),
+        ("accumulated counts", |x| {
+            let options = HistogramOptions::new(3).range_of(min_max(x)?);
+            let mut seen = HistogramAccumulator::new(x.device(), DType::Bool, options)?;
+            seen.update(x)?;
+            Ok(seen.histogram()?.counts)
+        }),
+    ],
+    large: large::TESTS,
+    ..Suite::EMPTY
+};
+
+const _: () = is_shareable::<(HistogramAccumulator, MinMax, Outliers)>();
+
+const FORMS: &[Form] = &[
+    Form { name: "min_max", call: |x, _| Ok(min_max(x)?.to_tensor()), into: None },
+    Form { name: "HistogramAccumulator", call: accumulated_histogram, into: None },
+];
+
+fn trials() -> Vec<Trial> {
     let tests = named![
         two_passes_give_numpys_answers,
         every_dtype_agrees_with_one_call,
@@ -45,7 +76,17 @@ pub fn trials() -> Vec<Trial> {
             host_data_of_any_layout_is_streamed(device, rows)
         })
     }));
+    let half_a_batch = faults::half_a_batch_is_never_reported;
+    trials.push(Trial::test("faults::half_a_histogram_batch_is_never_reported", half_a_batch));
     trials
+}
+
+fn accumulated_histogram(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    let options = HistogramOptions::new(5).range(1.0, 6.0);
+    let mut seen = HistogramAccumulator::new(x.device(), x.dtype(), options)?;
+    seen.update(x)?;
+    seen.update(y)?;
+    Ok(seen.histogram()?.counts)
 }
 
 fn as_f64(x: &Tensor) -> Result<Vec<f64>> {

@@ -1,13 +1,33 @@
 //! `pack_bits` against NumPy's answers, and against a comparison of each element's value.
 
+mod large;
+
+use crate::every_op::Form;
 use crate::layouts::Layout;
-use crate::support::{assert_refused, numbers, tensor, vector};
+use crate::sanitizer::Bench;
+use crate::suite::Suite;
+use crate::support::{assert_refused, assert_works, numbers, tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use fastrand::Rng;
 use libtest_mimic::Trial;
-use twinops::{DType, Device, Tensor, bf16, f16, pack_bits};
+use twinops::{DType, Device, Result, Tensor, bf16, f16, pack_bits};
 
-pub fn trials() -> Vec<Trial> {
+inventory::submit!(SUITE);
+
+const SUITE: Suite = Suite {
+    name: "pack_bits",
+    trials,
+    forms: FORMS,
+    foreign_bools: &[("packed", |x| pack_bits(x))],
+    absurd: named![a_huge_result_is_out_of_memory],
+    large: large::TESTS,
+    sanitizer: &[("pack_bits", &["pack_bits"], short_rows)],
+    ..Suite::EMPTY
+};
+
+const FORMS: &[Form] = &[Form { name: "pack_bits", call: |x, _| pack_bits(x), into: None }];
+
+fn trials() -> Vec<Trial> {
     let tests = named![
         the_answers_are_numpys,
         every_dtype_and_layout,
@@ -122,4 +142,18 @@ fn empty_and_0d_input(device: &Device) -> Verdict {
     }
     assert_refused(pack_bits(tensor(device, &[1u8], &[])?), "invalid_argument", "0-d");
     Ok(())
+}
+
+fn a_huge_result_is_out_of_memory(device: &Device) -> Verdict {
+    let one = tensor(device, &[0i64], &[1, 1])?;
+    let result = pack_bits(one.broadcast_to(&[1 << 40, 1])?);
+    assert_refused(result, "out_of_memory", "for u8 [1099511627776, 1] in pack_bits");
+    assert_works(device)
+}
+
+fn short_rows(bench: &mut Bench<'_>) -> Result<()> {
+    [3, 6, 12, 24, 48].into_iter().try_for_each(|width| {
+        let x = bench.random(DType::I8, &[20, width], 3)?;
+        bench.keep(&pack_bits(&x)?)
+    })
 }

@@ -1,28 +1,49 @@
 //! `hamming_search` against faiss's answers, a sort of every distance, and its twin.
 
-#[path = "../../../examples/search.rs"]
+#[path = "../../../../examples/search.rs"]
 #[expect(dead_code, reason = "its `main` is not called")]
 mod example;
-pub mod problem;
+mod large;
+mod problem;
+mod refusals;
+mod sanitizer;
+mod shortlists;
 
+use crate::every_op::Form;
 use crate::large::opt_in;
 use crate::layouts::Layout;
-use crate::support::{assert_refused, numbers, tensor};
+use crate::suite::Suite;
+use crate::support::{is_shareable, numbers, tensor};
 use crate::target::{Target, Verdict, named, on_each};
 use fastrand::Rng;
 use libtest_mimic::Trial;
 use problem::{Data, Problem};
 use std::ops::Range;
-use twinops::{DType, Device, Tensor, hamming_search};
+use twinops::{
+    BinaryOp, DType, Device, Neighbors, Result, Tensor, broadcast, hamming_search, pack_bits,
+};
 
-pub fn trials() -> Vec<Trial> {
+inventory::submit!(SUITE);
+
+const SUITE: Suite = Suite {
+    name: "search",
+    trials,
+    forms: FORMS,
+    jobs: &[("search", search_of_a_mask)],
+    absurd: refusals::ABSURD,
+    large: large::TESTS,
+    sanitizer: sanitizer::PARTS,
+    ..Suite::EMPTY
+};
+
+const _: () = is_shareable::<Neighbors>();
+
+const FORMS: &[Form] =
+    &[Form { name: "hamming_search", call: |x, y| Ok(hamming_search(x, y, 4)?.ids), into: None }];
+
+fn trials() -> Vec<Trial> {
     use Target::{Cpu, Gpu, Tiny, Turing};
-    let quick = named![
-        the_answers_equal_faiss,
-        nothing_to_search,
-        repeated_rows,
-        bad_arguments_are_refused
-    ];
+    let quick = named![the_answers_equal_faiss, nothing_to_search, repeated_rows];
     let thorough = named![
         codes_of_every_length,
         random_problems,
@@ -36,7 +57,13 @@ pub fn trials() -> Vec<Trial> {
     trials.extend(on_each(&[Cpu, Turing, Tiny, Gpu], "search", thorough));
     trials.extend(on_each(&[Cpu, Gpu], "search", large));
     trials.push(opt_in(Gpu, "search::millions_of_codes", millions_of_codes));
-    trials
+    [trials, refusals::trials(), shortlists::trials()].into_iter().flatten().collect()
+}
+
+/// Several ops, each on what the last has only queued.
+fn search_of_a_mask(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    let [codes, queries] = [x, y].map(|x| pack_bits(broadcast(BinaryOp::Less, x, 3)?));
+    Ok(hamming_search(codes?, queries?.slice(0, ..2, 1)?, 3)?.ids)
 }
 
 fn the_answers_equal_faiss(device: &Device) -> Verdict {
@@ -112,23 +139,6 @@ fn repeated_rows(device: &Device) -> Verdict {
     let found = hamming_search(code.broadcast_to(&[50, 2])?, query.broadcast_to(&[6, 2])?, 3)?;
     assert_eq!(found.distances.to_vec::<i32>()?, [5; 18]);
     assert_eq!(found.ids.to_vec::<i64>()?, [0, 1, 2].repeat(6));
-    Ok(())
-}
-
-fn bad_arguments_are_refused(device: &Device) -> Verdict {
-    let zeros = |dtype, shape: &[usize]| Tensor::zeros(device, dtype, shape);
-    let (codes, floats) = (zeros(DType::U8, &[5, 4])?, zeros(DType::F32, &[5, 4])?);
-    for k in [0, 65_537, usize::MAX] {
-        assert_refused(hamming_search(&codes, &codes, k), "invalid_argument", &k.to_string());
-    }
-    assert_refused(hamming_search(&floats, &floats, 1), "invalid_argument", "f32");
-    assert_refused(hamming_search(&codes, zeros(DType::I8, &[5, 4])?, 1), "invalid_argument", "i8");
-    assert_refused(hamming_search(&codes, zeros(DType::U8, &[4])?, 1), "invalid_argument", "[4]");
-    assert_refused(
-        hamming_search(&codes, zeros(DType::U8, &[5, 3])?, 1),
-        "shape_mismatch",
-        "[5, 3]",
-    );
     Ok(())
 }
 

@@ -8,10 +8,9 @@ use twinops_kernels::ops::search::Sample;
 
 pub fn trials() -> Vec<Trial> {
     let tests = named![every_filter_finds_the_nearest, an_overflowing_shortlist_loses_nothing];
-    let mut trials = on_each(Target::CARDS, "shortlists", tests);
-    trials.extend(on_each(&[Target::Gpu], "shortlists", named![a_survey_bounds_few_queries]));
-    trials
-        .push(Trial::test("sim_small::shortlists::a_survey_bounds_few_queries", simulated_survey));
+    let mut trials = on_each(Target::CARDS, "search", tests);
+    trials.extend(on_each(&[Target::Gpu], "search", named![a_survey_bounds_few_queries]));
+    trials.push(Trial::test("sim_small::search::a_survey_bounds_few_queries", simulated_survey));
     trials
 }
 
@@ -35,13 +34,19 @@ fn every_filter_finds_the_nearest(device: &Device) -> Verdict {
     Ok(())
 }
 
+/// As the kernels' `Sample::row` places it.
+fn sampled_row(position: u32, stride_bits: u32) -> usize {
+    const GOLDEN: u32 = 0x9e37_79b9;
+    ((position << stride_bits) + (position.wrapping_mul(GOLDEN) >> (32 - stride_bits))) as usize
+}
+
 /// Every row that a sample could take is far, and all the others are near.
 fn an_overflowing_shortlist_loses_nothing(device: &Device) -> Verdict {
     const ROWS: usize = 20_000;
     let mut codes: Vec<_> = (0..ROWS).map(|row| [row as u8 | 1, 0, 0, 0, 0, 0, 0, 0]).collect();
     for stride_bits in 1..ROWS.ilog2() {
-        let sample = Sample { len: (ROWS >> stride_bits) as u64, stride_bits };
-        (0..sample.len).for_each(|position| codes[sample.row(position) as usize] = [255; 8]);
+        let sample = 0..ROWS as u32 >> stride_bits;
+        sample.for_each(|position| codes[sampled_row(position, stride_bits)] = [255; 8]);
     }
     agrees(device, codes.as_flattened(), &[0; 8], 8, 1)
 }

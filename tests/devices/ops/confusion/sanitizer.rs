@@ -1,0 +1,22 @@
+//! Each kernel, on the smallest inputs that reach it on an H100.
+
+use crate::sanitizer::{Bench, Part};
+use twinops::{ConfusionOptions, DType, Result, confusion_matrix};
+
+pub const PARTS: &[Part] = &[("confusion", &["confusion_", "find_offence"], confusion)];
+
+fn confusion(bench: &mut Bench<'_>) -> Result<()> {
+    const SAMPLES: &[usize] = &[3001];
+    let weighted = [Some(DType::I16), Some(DType::F32), None].map(|weights| (DType::I32, weights));
+    for (dtype, weights) in weighted.into_iter().chain([(DType::U8, None)]) {
+        let (labels, predictions) =
+            (bench.random(dtype, SAMPLES, 9)?, bench.random(dtype, SAMPLES, 9)?);
+        let weights = weights.map(|dtype| bench.random(dtype, SAMPLES, 9)).transpose()?;
+        for options in [ConfusionOptions::new(), 250.into()] {
+            let options = weights.iter().fold(options, ConfusionOptions::weights);
+            bench.keep(&confusion_matrix(&labels, &predictions, options)?)?;
+        }
+        assert!(confusion_matrix(&labels, &predictions, 8).is_err());
+    }
+    Ok(())
+}

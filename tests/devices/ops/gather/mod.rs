@@ -1,0 +1,52 @@
+//! `gather_nd`
+
+mod large;
+mod refusals;
+mod sanitizer;
+
+use crate::every_op::Form;
+use crate::suite::Suite;
+use crate::support::tensor;
+use crate::target::Verdict;
+use twinops::{Result, Tensor, View, defer_checks, gather_nd, gather_nd_into};
+
+inventory::submit!(SUITE);
+
+const SUITE: Suite = Suite {
+    name: "gather",
+    trials: refusals::trials,
+    forms: FORMS,
+    jobs: &[("deferred checks", |x, y| defer_checks(|| gather_nd(x, y.slice(1, ..2, 1)?, 0)))],
+    outputs: &[(|x, out| gather_nd_into(x, x, 0, out), &[2])],
+    foreign_bools: &[
+        ("rows", |x| gather_nd(x, tensor(x.device(), &[1, 0], &[2, 1])?, 0)),
+        ("elements", |x| gather_nd(x, tensor(x.device(), &[1, 0, 2, 3, 0, 5], &[3, 2])?, 0)),
+    ],
+    long_input: Some(reaches_the_end),
+    absurd: refusals::ABSURD,
+    large: large::TESTS,
+    sanitizer: sanitizer::PARTS,
+};
+
+const FORMS: &[Form] = &[
+    Form {
+        name: "gather_nd of rows",
+        call: |x, y| gather_nd(x, y.slice(1, ..1, 1)?, 0),
+        into: Some(|x, y, out| gather_nd_into(x, y.slice(1, ..1, 1)?, 0, out)),
+    },
+    Form {
+        name: "gather_nd of elements",
+        call: |x, y| gather_nd(x, as_tuples(y)?, 1),
+        into: Some(|x, y, out| gather_nd_into(x, as_tuples(y)?, 1, out)),
+    },
+];
+
+fn as_tuples(matrix: &Tensor) -> Result<View<'_>> {
+    matrix.reshape(&[matrix.shape(), &[1]].concat())
+}
+
+fn reaches_the_end(x: &Tensor, last: i64) -> Verdict {
+    let indices = tensor(x.device(), &[last, last - 1, -1], &[3, 1])?;
+    assert_eq!(gather_nd(x, &indices, 0)?.to_vec::<u8>()?, [2, 1, 2]);
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! The three forms of Hamming distance.
+
+mod large;
+mod refusals;
+mod sanitizer;
+
+use crate::every_op::Form;
+use crate::suite::Suite;
+use crate::support::tensor;
+use crate::target::{Target, Verdict, named, on_each};
+use libtest_mimic::Trial;
+use twinops::{
+    Device, Tensor, hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows,
+    hamming_rows_into,
+};
+
+inventory::submit!(SUITE);
+
+const SUITE: Suite = Suite {
+    name: "hamming",
+    trials,
+    forms: FORMS,
+    outputs: &[
+        (|x, out| hamming_into(x, x, out), &[]),
+        (|x, out| hamming_rows_into(x, x, out), &[2]),
+        (|x, out| hamming_pairs_into(x, x, out), &[2, 2]),
+    ],
+    long_input: Some(reaches_the_end),
+    absurd: refusals::ABSURD,
+    large: large::TESTS,
+    sanitizer: sanitizer::PARTS,
+    ..Suite::EMPTY
+};
+
+const FORMS: &[Form] = &[
+    Form {
+        name: "hamming",
+        call: |x, y| hamming(x, y),
+        into: Some(|x, y, out| hamming_into(x, y, out)),
+    },
+    Form {
+        name: "hamming_rows",
+        call: |x, y| hamming_rows(x, y),
+        into: Some(|x, y, out| hamming_rows_into(x, y, out)),
+    },
+    Form {
+        name: "hamming_pairs",
+        call: |x, y| hamming_pairs(x, y),
+        into: Some(|x, y, out| hamming_pairs_into(x, y, out)),
+    },
+];
+
+fn trials() -> Vec<Trial> {
+    let mut trials = on_each(Target::ALL, "hamming", named![pairs_of_codes_longer_than_a_tile]);
+    trials.extend(refusals::trials());
+    trials
+}
+
+fn reaches_the_end(x: &Tensor, last: i64) -> Verdict {
+    let (earlier, later) = (x.slice(0, ..last as usize, 1)?, x.slice(0, 1.., 1)?);
+    assert_eq!(hamming(&earlier, &later)?.to_scalar::<i64>()?, 2);
+    Ok(())
+}
+
+/// Random cases seldom put the barriers to work: here a tile is filled again, and the last one leaves
+/// threads idle.
+fn pairs_of_codes_longer_than_a_tile(device: &Device) -> Verdict {
+    let (mut rng, [m, n]) = (fastrand::Rng::with_seed(1), [61, 131]);
+    for bytes in [64, 77] {
+        let [x, y] = [m, n].map(|rows| (0..rows * bytes).map(|_| rng.u8(..)).collect::<Vec<_>>());
+        let distance =
+            |x: &[u8], y: &[u8]| x.iter().zip(y).map(|(x, y)| (x ^ y).count_ones() as i32).sum();
+        let expected: Vec<i32> =
+            x.chunks(bytes).flat_map(|x| y.chunks(bytes).map(move |y| distance(x, y))).collect();
+        let found =
+            hamming_pairs(tensor(device, &x, &[m, bytes])?, tensor(device, &y, &[n, bytes])?)?;
+        assert!(found.to_vec::<i32>()? == expected, "codes of {bytes} bytes");
+    }
+    Ok(())
+}
