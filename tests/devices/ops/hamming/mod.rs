@@ -51,7 +51,11 @@ const FORMS: &[Form] = &[
 ];
 
 fn trials() -> Vec<Trial> {
-    let mut trials = on_each(Target::ALL, "hamming", named![pairs_of_codes_longer_than_a_tile]);
+    let mut trials = on_each(
+        Target::ALL,
+        "hamming",
+        named![pairs_of_codes_longer_than_a_tile, a_long_row_is_summed_from_its_segments],
+    );
     trials.extend(refusals::trials());
     trials
 }
@@ -76,5 +80,17 @@ fn pairs_of_codes_longer_than_a_tile(device: &Device) -> Verdict {
             hamming_pairs(tensor(device, &x, &[m, bytes])?, tensor(device, &y, &[n, bytes])?)?;
         assert!(found.to_vec::<i32>()? == expected, "codes of {bytes} bytes");
     }
+    Ok(())
+}
+
+/// Several teams add to the one distance, which must be cleared first.
+fn a_long_row_is_summed_from_its_segments(device: &Device) -> Verdict {
+    const BYTES: usize = 8192;
+    let (x, y) =
+        (tensor(device, &[7u8; BYTES], &[1, BYTES])?, tensor(device, &[1u8; BYTES], &[1, BYTES])?);
+    let (mut used, expected) = (tensor(device, &[-5], &[1])?, [2 * BYTES as i32]);
+    hamming_rows_into(&x, &y, &mut used)?;
+    assert_eq!(used.to_vec::<i32>()?, expected);
+    assert_eq!(hamming_rows(&x, &y)?.to_vec::<i32>()?, expected);
     Ok(())
 }

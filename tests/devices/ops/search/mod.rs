@@ -43,7 +43,12 @@ const FORMS: &[Form] =
 
 fn trials() -> Vec<Trial> {
     use Target::{Cpu, Gpu, Tiny, Turing};
-    let quick = named![the_answers_equal_faiss, nothing_to_search, repeated_rows];
+    let quick = named![
+        the_answers_equal_faiss,
+        nothing_to_search,
+        repeated_rows,
+        a_selection_takes_several_passes
+    ];
     let thorough = named![
         codes_of_every_length,
         random_problems,
@@ -127,6 +132,11 @@ fn k_from_one_to_past_the_codes(device: &Device) -> Verdict {
         Problem::new(1100, 5, 8, k).check(device)?;
     }
     Problem::new(100, 2, 8, 65_536).check(device)
+}
+
+/// On the tiny card, each pass overwrites the keys that the last one read.
+fn a_selection_takes_several_passes(device: &Device) -> Verdict {
+    Problem::new(300, 2, 8, 129).check(device)
 }
 
 fn nothing_to_search(device: &Device) -> Verdict {
