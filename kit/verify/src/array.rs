@@ -74,9 +74,9 @@ impl Array {
         if device.is_cpu() { Ok(on_cpu) } else { on_cpu.to_device(device) }
     }
 
-    /// The values of an int or `bool` array.
+    /// The values, with a float's fraction dropped.
     pub(crate) fn ints(&self) -> impl Iterator<Item = i128> {
-        self.bits.iter().map(|&bits| int_value(self.dtype, bits))
+        self.bits.iter().map(|&bits| whole_value(self.dtype, bits))
     }
 
     /// The index of the element at a position in row-major order.
@@ -115,6 +115,11 @@ pub(crate) fn int_limits(dtype: DType) -> (i128, i128) {
 pub(crate) fn int_value(dtype: DType, bits: u64) -> i128 {
     let unused = 64 - width(dtype);
     if dtype.is_signed_int() { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
+}
+
+/// The value, with a float's fraction dropped.
+pub(crate) fn whole_value(dtype: DType, bits: u64) -> i128 {
+    if dtype.is_float() { float_value(dtype, bits) as i128 } else { int_value(dtype, bits) }
 }
 
 pub(crate) fn float_value(dtype: DType, bits: u64) -> f64 {

@@ -167,13 +167,22 @@ fn arguments(draw: &mut Draw, op: BinaryOp) -> Arguments {
 /// Operands with their final dtypes and numbers, so that the twin can say if the op takes them and
 /// what it gives.
 fn single_elements(draw: &mut Draw, op: BinaryOp) -> Arguments {
-    let (first, number) = (draw.dtype(|_| true), OPERANDS.get(draw.below(10)));
-    let second = if draw.one_in(3) { draw.dtype(|_| true) } else { first };
+    let (dtypes, number) = (dtypes(draw, op), OPERANDS.get(draw.below(10)));
     let add = |arguments: Arguments, (name, dtype)| match Some(&name) == number {
         true => arguments.input_as(Form::Number, name, operand(draw, op, name == "y", dtype, &[])),
         false => arguments.input(name, Array::new(dtype, &[], &[0.0])),
     };
-    OPERANDS.into_iter().zip([first, second]).fold(Arguments::new(), add)
+    OPERANDS.into_iter().zip(dtypes).fold(Arguments::new(), add)
+}
+
+fn dtypes(draw: &mut Draw, op: BinaryOp) -> [DType; 2] {
+    // No dtype holds both of these, and yet they compare exactly.
+    if op.family() == OpFamily::Bool && draw.one_in(5) {
+        let signed = if draw.rng.bool() { DType::I64 } else { draw.dtype(DType::is_signed_int) };
+        return draw.pick(&[[signed, DType::U64], [DType::U64, signed]]);
+    }
+    let first = draw.dtype(|_| true);
+    [first, if draw.one_in(3) { draw.dtype(|_| true) } else { first }]
 }
 
 fn result_dtype(op: BinaryOp, arguments: &Arguments) -> Result<DType> {
@@ -202,6 +211,13 @@ fn operand(draw: &mut Draw, op: BinaryOp, is_y: bool, dtype: DType, shape: &[usi
         Power | PowerDerivative | LowerGamma | UpperGamma if dtype.is_float() => {
             let scale = draw.pick(&[1.0, 4.0, 40.0, 1000.0]);
             draw.array(dtype, shape, |draw| draw.fraction() * scale)
+        }
+        // These differ by less than an `f64` can tell.
+        _ if op.family() == OpFamily::Bool && matches!(dtype, DType::I64 | DType::U64) => {
+            let centre: u64 = draw.pick(&[1 << 63, 1 << 63, 1 << 63, 0]);
+            draw.array_of_bits(dtype, shape, &mut |draw| {
+                centre.wrapping_add_signed(draw.rng.i64(-4..4))
+            })
         }
         _ => draw.any_array(dtype, shape),
     }

@@ -1,6 +1,6 @@
 //! `confusion_matrix`
 
-use super::common::labels::{Classes, MOST_CLASSES, Rules};
+use super::common::labels::{Classes, MOST_CLASSES, Rules, matching};
 use crate::registry::{Entries, Entry};
 use crate::shrink::fewer;
 use crate::{Arguments, Array, Draw, Op, Tensors, Tolerance};
@@ -24,6 +24,7 @@ impl Op for Confusion {
         let mut arguments =
             Arguments::new().input("labels", labels).input("predictions", predictions);
         if draw.one_in(3) {
+            let shape = matching(draw, &shape);
             arguments = arguments.input("weights", weights(draw, &shape));
         }
         let result_dtype = match arguments.get("weights") {

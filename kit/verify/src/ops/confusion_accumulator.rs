@@ -1,7 +1,7 @@
 //! `ConfusionAccumulator`. A batch is `labels` with either `predictions` or `scores`.
 
 use super::common::batches::{self, Merge, Portion};
-use super::common::labels::{Classes, OutOfRange, Rules};
+use super::common::labels::{Classes, OutOfRange, Rules, matching};
 use crate::draw::MOST_AXES;
 use crate::registry::{Entries, Entry};
 use crate::shrink::fewer;
@@ -26,9 +26,44 @@ struct Params {
     merge: Option<Merge>,
 }
 
-/// The batch, 0 for its labels or 1 for its predictions, the row-major position, and the low 64 bits
-/// of the value.
-type BadBatch = [i64; 4];
+/// What the accumulators refused, and then went on counting.
+#[derive(Default)]
+struct Errors {
+    /// The batch, 0 for its labels or 1 for its predictions, the row-major position, and the low 64
+    /// bits of the value.
+    bad_batches: Vec<[i64; 4]>,
+    /// The words of each `invalid_argument`, as a fractional label is.
+    refusals: Vec<String>,
+}
+
+impl Errors {
+    /// Returns an error that ends the case.
+    fn note(&mut self, error: Error, first_batch: usize, tensors: &Tensors) -> Result<()> {
+        match &error {
+            Error::LabelOutOfRange { batch: Some(batch), input, position, label, .. } => {
+                let batch = first_batch + *batch as usize;
+                let lens = tensors[&batches::name(input, batch)].shape();
+                let at =
+                    position.iter().zip(lens).fold(0, |outer, (index, len)| outer * len + index);
+                let side = (*input != "labels").into();
+                self.bad_batches.push([batch as i64, side, at as i64, *label as i64]);
+            }
+            Error::InvalidArgument { .. } => self.refusals.push(format!("{error}\n")),
+            _ => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn into_tensors(mut self) -> Result<[Tensor; 2]> {
+        // A GPU finds a bad argument before the bad data of earlier batches.
+        self.refusals.sort();
+        let (rows, text) = (self.bad_batches, self.refusals.concat());
+        Ok([
+            Tensor::from_vec(rows.concat(), &[rows.len(), 4])?,
+            Tensor::from_bytes(text.as_bytes(), DType::U8, &[text.len()])?,
+        ])
+    }
+}
 
 impl Params {
     fn names(&self, batch: usize) -> [String; 2] {
@@ -39,7 +74,7 @@ impl Params {
 
 impl Op for Accumulator {
     type Params = Params;
-    const RESULTS: &[&str] = &["result", "bad_batches"];
+    const RESULTS: &[&str] = &["result", "bad_batches", "refusals"];
 
     fn name(&self) -> &str {
         "confusion_accumulator"
@@ -68,12 +103,13 @@ impl Op for Accumulator {
     fn run(&self, params: &Params, tensors: &Tensors) -> Result<Vec<Tensor>> {
         let (first, second) =
             batches::split(params.merge, params.class_axes.len(), tensors.device());
-        let mut bad = Vec::new();
-        let mut totals = accumulate(&first, params, tensors, &mut bad)?;
+        let mut errors = Errors::default();
+        let mut totals = accumulate(&first, params, tensors, &mut errors)?;
         if let Some(second) = second {
-            totals.merge(&accumulate(&second, params, tensors, &mut bad)?)?;
+            totals.merge(&accumulate(&second, params, tensors, &mut errors)?)?;
         }
-        Ok(vec![totals.counts()?, Tensor::from_vec(bad.concat(), &[bad.len(), 4])?])
+        let [bad_batches, refusals] = errors.into_tensors()?;
+        Ok(vec![totals.counts()?, bad_batches, refusals])
     }
 
     fn simpler(&self, params: &Params, arguments: &Arguments) -> Vec<(Params, Arguments)> {
@@ -111,7 +147,8 @@ fn draw_batch(draw: &mut Draw, rules: &Rules) -> ([Array; 2], Option<usize>) {
     let class_axis = draw.pick(&[rank, rank, rank.min(1), rank.saturating_sub(1), any_axis]);
     let samples = draw.size().min(most);
     let mut shape = draw.shape(samples, rank);
-    let labels = rules.labels(draw, &shape);
+    let label_shape = matching(draw, &shape);
+    let labels = rules.labels(draw, &label_shape);
     shape.insert(class_axis, rules.count);
     let shape = draw.rarely_wrong(&shape);
     ([labels, scores(draw, &shape, rules.count)], Some(class_axis))
@@ -134,27 +171,17 @@ fn scores(draw: &mut Draw, shape: &[usize], classes: usize) -> Array {
     )
 }
 
-/// The CPU reports a bad batch at its update and a GPU at a later read, so both are noted in `bad`.
+/// The CPU reports a bad batch at its update and a GPU at a later read, so `errors` takes both.
 fn accumulate(
     portion: &Portion,
     params: &Params,
     tensors: &Tensors,
-    bad: &mut Vec<BadBatch>,
+    errors: &mut Errors,
 ) -> Result<ConfusionAccumulator> {
     let &Params { num_classes, out_of_range, ignore_label, .. } = params;
     let classes = Classes { num_classes: Some(num_classes), out_of_range, ignore_label };
     let mut totals = ConfusionAccumulator::new(&portion.device, classes.options())?;
-    let mut note = |error: Error| {
-        let Error::LabelOutOfRange { batch: Some(batch), input, position, label, .. } = &error
-        else {
-            return Err(error);
-        };
-        let (batch, side) = (portion.batches.start + *batch as usize, *input != "labels");
-        let lens = tensors[&batches::name("labels", batch)].shape();
-        let position = position.iter().zip(lens).fold(0, |outer, (index, len)| outer * len + index);
-        bad.push([batch as i64, side.into(), position as i64, *label as i64]);
-        Ok(())
-    };
+    let mut note = |error| errors.note(error, portion.batches.start, tensors);
     for batch in portion.batches.clone() {
         let update = &mut |inputs: &[&Tensor]| match params.class_axes[batch] {
             Some(class_axis) => totals.update_scores(inputs[0], inputs[1], class_axis),

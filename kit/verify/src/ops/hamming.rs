@@ -57,11 +57,12 @@ impl Op for Hamming {
     }
 
     fn output_shape(&self, (): &(), arguments: &Arguments) -> Option<Vec<usize>> {
-        let [x, y] = ["x", "y"].map(|name| outer(arguments[name].shape()));
-        Some(match self {
-            Self::Total => Vec::new(),
-            Self::Rows => broadcast_shapes(x, y),
-            Self::Pairs => [x, y].concat(),
+        let [x, y] = ["x", "y"].map(|name| arguments[name].shape());
+        Some(match (self, x, y) {
+            (Self::Total, ..) => Vec::new(),
+            (Self::Rows, ..) => broadcast_shapes(outer(x), outer(y)),
+            (Self::Pairs, &[m], &[n]) => vec![m, n],
+            (Self::Pairs, ..) => [outer(x), outer(y)].concat(),
         })
     }
 
@@ -95,8 +96,8 @@ fn row_shapes(draw: &mut Draw, dtype: DType) -> [Vec<usize>; 2] {
 }
 
 fn pair_shapes(draw: &mut Draw, dtype: DType) -> [Vec<usize>; 2] {
-    let size = draw.size();
-    let len = codes::len(draw, dtype, size);
+    let (size, rank) = (draw.size(), if draw.one_in(8) { 1 } else { 2 });
+    let len = if rank == 1 { 1 } else { codes::len(draw, dtype, size) };
     let rows = draw.shape(codes::pairs(dtype, len, size), 2);
-    [0, 1].map(|side| vec![rows[side].min(codes::most_rows(draw, len)), len])
+    [0, 1].map(|side| [rows[side].min(codes::most_rows(draw, len)), len][..rank].to_vec())
 }

@@ -25,12 +25,15 @@ struct Params {
     bins: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     f16_as_f32: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    finite: bool,
 }
 
 impl Histogram {
-    fn options(&self, params: &Params, tensors: &Tensors) -> HistogramOptions {
+    fn options(&self, params: &Params, tensors: &Tensors) -> Result<HistogramOptions> {
         let options = HistogramOptions::new(params.bins).f16_as_f32(params.f16_as_f32);
-        binning::with_range(options, tensors.arguments(), self.fixed_width).unwrap_or(options)
+        let ranged = binning::with_range(options, tensors.arguments(), self.fixed_width)?;
+        Ok(ranged.unwrap_or(if params.finite { options.finite() } else { options }))
     }
 }
 
@@ -46,17 +49,19 @@ impl Op for Histogram {
     fn draw(&self, draw: &mut Draw) -> (Params, Arguments) {
         let shape = draw.any_shape();
         let binning = Binning::draw(draw, shape.iter().product());
-        let arguments = if self.fixed_width || draw.rng.u32(..5) < 2 {
-            binning.range().input("x", binning.with_outliers(draw, &shape))
+        let has_range = self.fixed_width || draw.rng.bool();
+        let finite = !has_range && draw.one_in(4);
+        let arguments = if has_range {
+            binning.range(draw, self.fixed_width).input("x", binning.with_outliers(draw, &shape))
         } else {
-            Arguments::new().input("x", binning.with_extremes(draw, &shape))
+            Arguments::new().input("x", binning.with_extremes(draw, &shape, finite))
         };
         let Binning { bins, f16_as_f32, .. } = binning;
-        (Params { bins, f16_as_f32 }, arguments.output(draw.count_dtype()))
+        (Params { bins, f16_as_f32, finite }, arguments.output(draw.count_dtype()))
     }
 
     fn run(&self, params: &Params, tensors: &Tensors) -> Result<Vec<Tensor>> {
-        let histogram = twinops::histogram(&tensors["x"], self.options(params, tensors))?;
+        let histogram = twinops::histogram(&tensors["x"], self.options(params, tensors)?)?;
         Ok(vec![histogram.counts, histogram.edges])
     }
 
@@ -65,8 +70,8 @@ impl Op for Histogram {
         fewer(params.bins).into_iter().map(with_bins).collect()
     }
 
-    fn validate(&self, _: &Params, arguments: &Arguments) -> Result<(), String> {
-        binning::validate(arguments, &["x"], self.fixed_width)
+    fn validate(&self, params: &Params, arguments: &Arguments) -> Result<(), String> {
+        binning::validate(arguments, &["x"], self.fixed_width, params.finite)
     }
 
     fn output_shape(&self, params: &Params, _: &Arguments) -> Option<Vec<usize>> {
@@ -79,6 +84,6 @@ impl Op for Histogram {
         tensors: &Tensors,
         out: ViewMut<'_>,
     ) -> Result<Vec<Tensor>> {
-        Ok(vec![twinops::histogram_into(&tensors["x"], self.options(params, tensors), out)?])
+        Ok(vec![twinops::histogram_into(&tensors["x"], self.options(params, tensors)?, out)?])
     }
 }

@@ -21,6 +21,8 @@ struct Params {
     f16_as_f32: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     fixed_width: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    finite: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     merge: Option<Merge>,
 }
@@ -38,10 +40,12 @@ impl Op for Accumulator {
         let shapes: Vec<_> = (0..batches::draw_count(draw)).map(|_| draw.any_shape()).collect();
         let binning = Binning::draw(draw, shapes[0].iter().product());
         let has_range = !draw.one_in(3);
-        let mut arguments = if has_range { binning.range() } else { Arguments::new() };
+        let (fixed_width, finite) = (has_range && draw.one_in(4), !has_range && draw.one_in(3));
+        let mut arguments =
+            if has_range { binning.range(draw, fixed_width) } else { Arguments::new() };
         for (batch, shape) in shapes.iter().enumerate() {
             let x = match batch {
-                0 if !has_range => binning.with_extremes(draw, shape),
+                0 if !has_range => binning.with_extremes(draw, shape, finite),
                 _ => binning.with_outliers(draw, shape),
             };
             arguments = batches::add(draw, arguments, &batches::name("x", batch), x);
@@ -49,7 +53,8 @@ impl Op for Accumulator {
         let params = Params {
             bins: binning.bins,
             f16_as_f32: binning.f16_as_f32,
-            fixed_width: has_range && draw.one_in(4),
+            fixed_width,
+            finite,
             merge: batches::draw_merge(draw, shapes.len()),
         };
         (params, arguments)
@@ -81,7 +86,7 @@ impl Op for Accumulator {
     fn validate(&self, params: &Params, arguments: &Arguments) -> Result<(), String> {
         let names = names(arguments);
         let inputs: Vec<_> = ["x_0"].into_iter().chain(names.iter().map(String::as_str)).collect();
-        binning::validate(arguments, &inputs, params.fixed_width)
+        binning::validate(arguments, &inputs, params.fixed_width, params.finite)
     }
 }
 
@@ -93,8 +98,9 @@ fn names(arguments: &Arguments) -> Vec<String> {
 
 fn options(params: &Params, tensors: &Tensors) -> Result<HistogramOptions> {
     let options = HistogramOptions::new(params.bins).f16_as_f32(params.f16_as_f32);
-    match binning::with_range(options, tensors.arguments(), params.fixed_width) {
+    match binning::with_range(options, tensors.arguments(), params.fixed_width)? {
         Some(options) => Ok(options),
+        None if params.finite => Ok(options.range_of(twinops::min_max_finite(&tensors["x_0"])?)),
         None => Ok(options.range_of(twinops::min_max(&tensors["x_0"])?)),
     }
 }

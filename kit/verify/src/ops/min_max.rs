@@ -1,18 +1,23 @@
-//! `min_max`
+//! `min_max` and `min_max_finite`
 
+use super::common::binning::plant_non_finite;
 use crate::registry::{Entries, Entry};
 use crate::{Arguments, Draw, Op, Tensors};
 use twinops::{Result, Tensor};
 
-inventory::submit!(Entries(|| vec![Entry::new(MinMax, 25)]));
+inventory::submit!(Entries(|| [false, true]
+    .map(|finite| Entry::new(MinMax { finite }, 15))
+    .into()));
 
-struct MinMax;
+struct MinMax {
+    finite: bool,
+}
 
 impl Op for MinMax {
     type Params = ();
 
     fn name(&self) -> &str {
-        "min_max"
+        if self.finite { "min_max_finite" } else { "min_max" }
     }
 
     fn draw(&self, draw: &mut Draw) -> ((), Arguments) {
@@ -22,11 +27,15 @@ impl Op for MinMax {
         if draw.one_in(2) {
             draw.plant(&mut x, &mut |draw, _| draw.nasty(dtype));
         }
+        if self.finite {
+            plant_non_finite(draw, &mut x);
+        }
         ((), Arguments::new().input("x", x))
     }
 
     fn run(&self, (): &(), tensors: &Tensors) -> Result<Vec<Tensor>> {
-        Ok(vec![twinops::min_max(&tensors["x"])?.to_tensor()])
+        let extremes = if self.finite { twinops::min_max_finite } else { twinops::min_max };
+        Ok(vec![extremes(&tensors["x"])?.to_tensor()])
     }
 
     fn validate(&self, (): &(), arguments: &Arguments) -> Result<(), String> {

@@ -27,7 +27,8 @@ impl Op for Search {
 
     fn draw(&self, draw: &mut Draw) -> (Params, Arguments) {
         let (dtype, size) = (codes::dtype(draw), draw.size());
-        let len = codes::len(draw, dtype, size);
+        let has_one_axis = draw.one_in(8);
+        let len = if has_one_axis { 1 } else { codes::len(draw, dtype, size) };
         let (pairs, most_rows) = (codes::pairs(dtype, len, size), codes::most_rows(draw, len));
         // Only many codes are searched in stages.
         let rows = if draw.one_in(3) { draw.between(most_rows / 8, most_rows) } else { pairs };
@@ -38,9 +39,16 @@ impl Op for Search {
             1..30 => draw.between(1, (2 * n).min(draw.most_elements / m).min(1 << 16)),
             _ => draw.between(1, 20),
         };
-        let query_shape = if draw.one_in(80) { vec![0, len] } else { draw.rarely_wrong(&[m, len]) };
-        let [mut codes, queries] =
-            [vec![n, len], query_shape].map(|shape| codes::array(draw, dtype, &shape));
+        let code_shape = if has_one_axis { vec![n] } else { vec![n, len] };
+        let mut query_shape = if has_one_axis && !draw.one_in(4) { vec![m] } else { vec![m, len] };
+        match draw.below(80) {
+            0 => query_shape[0] = 0,
+            // A single query needs no axis of queries.
+            1..10 => query_shape = code_shape[1..].to_vec(),
+            _ => {}
+        }
+        let shapes = [code_shape, draw.rarely_wrong(&query_shape)];
+        let [mut codes, queries] = shapes.map(|shape| codes::array(draw, dtype, &shape));
         if draw.one_in(4) {
             // With so few bits in play, most distances tie.
             codes.bits.iter_mut().for_each(|bits| *bits &= 1);

@@ -1,7 +1,7 @@
 //! Each kernel, on the smallest inputs that reach it on an H100.
 
 use crate::sanitizer::{Bench, Part, number_dtypes};
-use twinops::{BinaryOp, Result, broadcast, broadcast_into};
+use twinops::{BinaryOp, DType, Result, broadcast, broadcast_into};
 
 pub const PARTS: &[Part] = &[
     ("broadcast_vector", &["broadcast_vector"], |bench| broadcasts(bench, BinaryOp::Add, 512)),
@@ -18,6 +18,11 @@ fn broadcasts(bench: &mut Bench<'_>, op: BinaryOp, len: usize) -> Result<()> {
 
 fn costly_broadcasts(bench: &mut Bench<'_>) -> Result<()> {
     broadcasts(bench, BinaryOp::FloorDivide, 99)?;
+    let exponents = broadcast(BinaryOp::Subtract, &bench.random(DType::I32, &[99], 9)?, 1)?;
+    assert!(broadcast(BinaryOp::Power, 2, &exponents).is_err());
+    let (signed, unsigned) =
+        (bench.random(DType::I64, &[99], 9)?, bench.random(DType::U64, &[99], 9)?);
+    bench.keep(&broadcast(BinaryOp::Less, &signed, &unsigned)?)?;
     // With `x` at 0 the result is exact.
     number_dtypes().filter(|dtype| dtype.is_float()).try_for_each(|dtype| {
         let (y, mut out) = (bench.random(dtype, &[99], 9)?, bench.random(dtype, &[99], 9)?);

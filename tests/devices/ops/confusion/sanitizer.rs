@@ -3,7 +3,7 @@
 use crate::sanitizer::{Bench, Part};
 use twinops::{ConfusionOptions, DType, Result, confusion_matrix};
 
-pub const PARTS: &[Part] = &[("confusion", &["confusion_", "find_offence"], confusion)];
+pub const PARTS: &[Part] = &[("confusion", &["confusion_"], confusion)];
 
 fn confusion(bench: &mut Bench<'_>) -> Result<()> {
     const SAMPLES: &[usize] = &[3001];
@@ -18,5 +18,11 @@ fn confusion(bench: &mut Bench<'_>) -> Result<()> {
         }
         assert!(confusion_matrix(&labels, &predictions, 8).is_err());
     }
-    Ok(())
+    // A pass of its own looks for fractions among floats that may be skipped.
+    let floats = bench.random(DType::F32, SAMPLES, 9)?;
+    bench.keep(&confusion_matrix(
+        &floats,
+        &floats,
+        ConfusionOptions::from(8).skip_out_of_range(true),
+    )?)
 }

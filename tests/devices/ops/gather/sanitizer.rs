@@ -11,5 +11,6 @@ fn gathers(bench: &mut Bench<'_>) -> Result<()> {
         let table = bench.random(DType::I8, &[20, width], 3)?;
         bench.keep(&gather_nd(&table, &rows, 0)?)?;
     }
+    assert!(gather_nd(bench.random(DType::I8, &[19], 3)?, &rows, 0).is_err());
     Ok(())
 }

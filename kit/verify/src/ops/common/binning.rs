@@ -1,10 +1,14 @@
 //! A histogram's bins and range, and data that tries their edges.
 
-use crate::array::{bits_near, float_value, int_limits, truncate};
+use crate::arguments::Form;
+use crate::array::{bits_near, float_value, int_limits, int_value, truncate};
 use crate::{Arguments, Array, Draw};
-use twinops::{DType, HistogramOptions};
+use twinops::{DType, Device, HistogramOptions, Limit, Result};
 
-pub const SETTINGS: &[&str] = &["range"];
+pub const SETTINGS: &[&str] = &["range", "low", "high"];
+
+/// The ends of a typed range.
+const LIMITS: [&str; 2] = ["low", "high"];
 
 /// What the data of a case is drawn for.
 pub struct Binning {
@@ -27,9 +31,30 @@ impl Binning {
         Self { bins, f16_as_f32, dtype, ends: ends(draw, dtype, bins) }
     }
 
-    /// The settings that give the op this range.
-    pub fn range(&self) -> Arguments {
-        Arguments::new().input("range", Array::new(DType::F64, &[2], &self.ends))
+    /// The settings that give the op this range. Only one that is not of fixed width can be typed.
+    pub fn range(&self, draw: &mut Draw, fixed_width: bool) -> Arguments {
+        if fixed_width || draw.rng.bool() {
+            return Arguments::new().input("range", Array::new(DType::F64, &[2], &self.ends));
+        }
+        let (mut arguments, mut kind) = (Arguments::new(), self.kind_of_limit(draw));
+        for (name, end) in LIMITS.into_iter().zip(self.ends) {
+            arguments = arguments.input_as(kind.0, name, Array::new(kind.1, &[], &[end]));
+            if draw.one_in(3) {
+                kind = self.kind_of_limit(draw);
+            }
+        }
+        arguments
+    }
+
+    fn kind_of_limit(&self, draw: &mut Draw) -> (Form, DType) {
+        let any = draw.dtype(|_| true);
+        match draw.one_in(5) {
+            true => (Form::Number, draw.pick(&[DType::F64, DType::I64, DType::U64])),
+            // Edges that are wider than the data have kernels of their own.
+            false => {
+                (Form::Resident, draw.pick(&[self.dtype, DType::F64, DType::F64, DType::F32, any]))
+            }
+        }
     }
 
     /// Data for an op that is given the range.
@@ -37,9 +62,13 @@ impl Binning {
         self.data(draw, shape, around, 2)
     }
 
-    /// Data from which an op mostly finds the range.
-    pub fn with_extremes(&self, draw: &mut Draw, shape: &[usize]) -> Array {
-        self.data(draw, shape, spanning, 8)
+    /// Data from which an op mostly finds the range, be that from the `finite` elements or from all.
+    pub fn with_extremes(&self, draw: &mut Draw, shape: &[usize], finite: bool) -> Array {
+        let mut x = self.data(draw, shape, spanning, 8);
+        if finite {
+            plant_non_finite(draw, &mut x);
+        }
+        x
     }
 
     fn data(&self, draw: &mut Draw, shape: &[usize], usual: Spread, nasty_rarity: u32) -> Array {
@@ -56,20 +85,52 @@ impl Binning {
 
 type Spread = fn(&mut Draw, DType, &[usize], usize, [f64; 2]) -> Array;
 
+pub fn plant_non_finite(draw: &mut Draw, x: &mut Array) {
+    const NON_FINITE: [f64; 4] = [f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
+    let dtype = x.dtype;
+    if dtype.is_float() {
+        draw.plant(x, &mut |draw, _| bits_near(dtype, draw.pick(&NON_FINITE)));
+    }
+}
+
 /// `None` if the case gives no range.
 pub fn with_range(
     options: HistogramOptions,
     arguments: &Arguments,
     fixed_width: bool,
-) -> Option<HistogramOptions> {
-    let range = arguments.get("range")?;
-    let [low, high] = [0, 1].map(|end| f64::from_bits(range.bits[end]));
-    Some(if fixed_width { options.fixed_width(low, high) } else { options.range(low, high) })
+) -> Result<Option<HistogramOptions>> {
+    if arguments.get("low").is_some() {
+        return Ok(Some(options.typed_range(limit(arguments, "low")?, limit(arguments, "high")?)));
+    }
+    Ok(arguments.get("range").map(|range| {
+        let [low, high] = [0, 1].map(|end| f64::from_bits(range.bits[end]));
+        if fixed_width { options.fixed_width(low, high) } else { options.range(low, high) }
+    }))
 }
 
-pub fn validate(arguments: &Arguments, inputs: &[&str], fixed_width: bool) -> Result<(), String> {
-    arguments.check_tensors(inputs, SETTINGS)?;
-    match arguments.get("range") {
+fn limit(arguments: &Arguments, name: &str) -> Result<Limit> {
+    let array @ Array { dtype, bits, .. } = &arguments[name];
+    match arguments.is_number(name) {
+        true if dtype.is_float() => Ok(Limit::plain_float(float_value(*dtype, bits[0]))),
+        true => Ok(Limit::plain_int(int_value(*dtype, bits[0]))),
+        false => Limit::try_from(&array.upload(&Device::cpu())?),
+    }
+}
+
+pub fn validate(
+    arguments: &Arguments,
+    inputs: &[&str],
+    fixed_width: bool,
+    finite: bool,
+) -> Result<(), String> {
+    arguments.clone().without("low").without("high").check_tensors(inputs, &["range"])?;
+    let [range, low, high] = ["range", "low", "high"].map(|name| arguments.get(name));
+    let ways = [range.is_some(), low.is_some(), finite];
+    match range {
+        _ if low.is_some() != high.is_some() => Err("needs `low` and `high` together".into()),
+        _ if ways.iter().filter(|&&is_given| is_given).count() > 1 => {
+            Err("takes only one of `range`, `low` with `high`, and `finite`".into())
+        }
         None if fixed_width => Err("needs `range`".into()),
         Some(range) if range.dtype != DType::F64 || range.bits.len() != 2 => {
             Err("needs `range` to be two f64s".into())

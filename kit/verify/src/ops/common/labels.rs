@@ -1,6 +1,7 @@
 //! Labels and predictions, and the rules for counting them.
 
-use crate::array::{int_limits, int_value, truncate};
+use crate::array::{bits_near, int_limits, truncate, whole_value};
+use crate::draw::MOST_AXES;
 use crate::{Array, Draw};
 use serde::{Deserialize, Serialize};
 use twinops::{ConfusionOptions, DType};
@@ -67,13 +68,14 @@ impl Rules {
         let dtype = label_dtype(draw);
         let prediction_dtype = if draw.rng.bool() { dtype } else { label_dtype(draw) };
         let mut labels = classes_below(draw, self.count, dtype, shape);
-        let shape = draw.rarely_wrong(shape);
+        let shape = matching(draw, shape);
+        let shape = draw.rarely_wrong(&shape);
         let mut predictions = classes_below(draw, self.count, prediction_dtype, &shape);
         if draw.rng.bool() {
             // A good model, which crowds the diagonal.
-            for (prediction, &label) in predictions.bits.iter_mut().zip(&labels.bits) {
-                if label as i128 <= int_limits(prediction_dtype).1 && !draw.one_in(10) {
-                    *prediction = label;
+            for (prediction, label) in predictions.bits.iter_mut().zip(labels.ints()) {
+                if label <= greatest_class(prediction_dtype) && !draw.one_in(10) {
+                    *prediction = label_bits(prediction_dtype, label);
                 }
             }
         }
@@ -89,9 +91,9 @@ impl Rules {
 
     fn plant_ignored(&self, draw: &mut Draw, labels: &mut Array) {
         let Some(label) = self.classes.ignore_label else { return };
-        let bits = truncate(labels.dtype, label as u64);
+        let bits = label_bits(labels.dtype, label);
         // If it wraps it is not ignored, and would ask for an enormous inferred matrix.
-        if !self.is_inferred() || int_value(labels.dtype, bits) == label {
+        if !self.is_inferred() || whole_value(labels.dtype, bits) == label {
             draw.plant(labels, &mut |_, _| bits);
         }
     }
@@ -99,26 +101,74 @@ impl Rules {
     fn plant_strays(&self, draw: &mut Draw, array: &mut Array) {
         if draw.one_in(if self.classes.skips() && !self.is_inferred() { 2 } else { 10 }) {
             let dtype = array.dtype;
-            draw.plant(array, &mut |draw, _| stray(draw, dtype, self.count, self.is_inferred()));
+            let stray = match dtype.is_float() {
+                true if draw.one_in(3) => fraction,
+                true => whole_stray,
+                false => int_stray,
+            };
+            draw.plant(array, &mut |draw, _| {
+                let bits = stray(draw, dtype, self.count);
+                let would_be_huge =
+                    (self.count as i128 + 1..MOST_CLASSES).contains(&whole_value(dtype, bits));
+                if self.is_inferred() && would_be_huge { 0 } else { bits }
+            });
         }
     }
 }
 
+/// Mostly `shape`, and else one that differs from it by axes of length 1.
+pub fn matching(draw: &mut Draw, shape: &[usize]) -> Vec<usize> {
+    let mut shape = shape.to_vec();
+    if draw.one_in(5) {
+        shape.retain(|&len| len != 1 || draw.rng.bool());
+        for _ in 0..draw.below(3).min(MOST_AXES - shape.len()) {
+            shape.insert(draw.below(shape.len() + 1), 1);
+        }
+    }
+    shape
+}
+
 fn label_dtype(draw: &mut Draw) -> DType {
     let usual = [DType::U8, DType::I32, DType::I64];
-    if draw.rng.bool() { draw.pick(&usual) } else { draw.dtype(|dtype| !dtype.is_float()) }
+    if draw.rng.bool() { draw.pick(&usual) } else { draw.dtype(|_| true) }
+}
+
+/// The dtype holds every class up to this one.
+fn greatest_class(dtype: DType) -> i128 {
+    match dtype {
+        DType::BF16 => 1 << 8,
+        DType::F16 => 1 << 11,
+        DType::F32 | DType::F64 => MOST_CLASSES,
+        _ => int_limits(dtype).1,
+    }
+}
+
+/// An int wraps, and a float is rounded.
+fn label_bits(dtype: DType, label: i128) -> u64 {
+    if dtype.is_float() { bits_near(dtype, label as f64) } else { truncate(dtype, label as u64) }
 }
 
 fn classes_below(draw: &mut Draw, count: usize, dtype: DType, shape: &[usize]) -> Array {
-    let last = (count as i128 - 1).min(int_limits(dtype).1) as u64;
-    draw.array_of_bits(dtype, shape, &mut |draw| draw.rng.u64(..=last))
+    let last = (count as i128 - 1).min(greatest_class(dtype)) as u64;
+    draw.array_of_bits(dtype, shape, &mut |draw| label_bits(dtype, draw.rng.u64(..=last).into()))
 }
 
 /// A value that is likely not a class, though its low bits may be one.
-fn stray(draw: &mut Draw, dtype: DType, count: usize, is_inferred: bool) -> u64 {
+fn int_stray(draw: &mut Draw, dtype: DType, count: usize) -> u64 {
     let (class, nasty) = (draw.rng.u64(..count as u64), draw.nasty(dtype));
     let alias = class + (1 << draw.pick(&[8, 16, 32, 63]));
-    let bits = truncate(dtype, draw.pick(&[count as u64, u64::MAX, alias, nasty]));
-    let would_be_huge = (count as i128 + 1..MOST_CLASSES).contains(&int_value(dtype, bits));
-    if is_inferred && would_be_huge { class } else { bits }
+    truncate(dtype, draw.pick(&[count as u64, u64::MAX, alias, nasty]))
+}
+
+/// A whole float that is likely not a class, or that a careless conversion would mistake.
+fn whole_stray(draw: &mut Draw, dtype: DType, count: usize) -> u64 {
+    let (alias, least_i64) = (draw.below(count) as f64 + 2f64.powi(32), i64::MIN as f64);
+    bits_near(dtype, draw.pick(&[count as f64, -1.0, -0.0, alias, least_i64, -least_i64, 1e30]))
+}
+
+/// A float that is likely not whole.
+fn fraction(draw: &mut Draw, dtype: DType, count: usize) -> u64 {
+    let beside_a_class = label_bits(dtype, draw.below(count) as i128) + 1;
+    let (negative, nasty) = (bits_near(dtype, -0.5), draw.nasty(dtype));
+    draw.pick(&[beside_a_class, negative, bits_near(dtype, f64::NAN), nasty])
 }
