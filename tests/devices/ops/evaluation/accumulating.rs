@@ -49,22 +49,28 @@ fn batches_add_up_until_a_reset(device: &Device) -> Verdict {
 
 fn bad_arguments_are_refused(device: &Device) -> Verdict {
     let zeros = |dtype, shape: &[usize]| Tensor::zeros(device, dtype, shape).unwrap();
-    let (ints, floats) = (zeros(DType::I32, &[3]), zeros(DType::F32, &[3]));
+    let (ints, fractions) = (zeros(DType::I32, &[3]), vector(device, &[0.0, 0.5f32, 1.0])?);
     let new = |options| ConfusionAccumulator::new(device, options);
     assert_refused(new(ConfusionOptions::new()), "invalid_argument", "classes must be given");
     assert_refused(new(ConfusionOptions::from(2).weights(&ints)), "invalid_argument", "no weights");
 
     let mut totals = new(2.into())?;
     let scores = zeros(DType::F16, &[3, 2]);
-    assert_refused(totals.update(&ints, &floats), "invalid_argument", "not f32");
+    let result = totals.update(&ints, &fractions).and_then(|()| totals.counts());
+    assert_refused(
+        result,
+        "invalid_argument",
+        "of the predictions of batch 0 is not a whole number",
+    );
     assert_refused(totals.update(&ints, zeros(DType::U8, &[4])), "shape_mismatch", "[3] and [4]");
-    assert_refused(totals.update_scores(&floats, &scores, 1), "invalid_argument", "not f32");
+    let result = totals.update_scores(&fractions, &scores, 1).and_then(|()| totals.counts());
+    assert_refused(result, "invalid_argument", "of the labels of batch 2 is not a whole number");
     for axis in [0, 2, usize::MAX] {
         let words = format!("[3, 2], have no axis {axis} with one for each of 2 classes");
         assert_refused(totals.update_scores(&ints, &scores, axis), "invalid_argument", &words);
     }
-    let result = totals.update_scores(zeros(DType::I32, &[3, 1]), &scores, 1);
-    assert_refused(result, "shape_mismatch", "[3, 1] and [3, 2]");
+    let result = totals.update_scores(zeros(DType::I32, &[3, 2]), &scores, 1);
+    assert_refused(result, "shape_mismatch", "[3, 2] and [3, 2]");
     assert_refused(totals.merge(&new(3.into())?), "shape_mismatch", "[2, 2] and [3, 3]");
     assert_eq!(counts(&totals)?, [0; 4]);
 

@@ -21,7 +21,7 @@ fn bad_arguments_are_refused(device: &Device) -> Verdict {
     }
     assert_refused(hamming_search(&floats, &floats, 1), "invalid_argument", "f32");
     assert_refused(hamming_search(&codes, zeros(DType::I8, &[5, 4])?, 1), "invalid_argument", "i8");
-    assert_refused(hamming_search(&codes, zeros(DType::U8, &[4])?, 1), "invalid_argument", "[4]");
+    assert_refused(hamming_search(&codes, zeros(DType::U8, &[3])?, 1), "shape_mismatch", "[3]");
     assert_refused(
         hamming_search(&codes, zeros(DType::U8, &[5, 3])?, 1),
         "shape_mismatch",
