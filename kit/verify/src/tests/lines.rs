@@ -134,6 +134,22 @@ fn an_op_is_given_only_the_forms_that_it_takes() {
 }
 
 #[test]
+fn a_histogram_has_one_range_at_most() {
+    let inputs = json!({"x": floats(&[]), "low": floats(&[0.0]), "high": floats(&[1.0])});
+    let case = json!({"name": "", "op": "histogram", "params": {"bins": 1}, "inputs": inputs, "error": "driver"});
+    for (path, value, reason) in [
+        ("params/finite", json!(true), "takes only one of"),
+        ("inputs/range", floats(&[0.0, 1.0]), "takes only one of"),
+        ("op", json!("histogram_fixed_width"), "needs `range`"),
+        ("inputs", json!({"x": floats(&[]), "low": floats(&[0.0])}), "`low` and `high` together"),
+        ("inputs", json!({"x": floats(&[]), "range": floats(&[0.0, 1.0])}), "two f64s"),
+    ] {
+        let error = with(case.clone(), path, value).to_string().parse::<Case>().unwrap_err();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
 fn files_are_tallied_or_refused_by_name_and_line() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cases.jsonl");
