@@ -9,7 +9,7 @@ use crate::{Arguments, Array, Draw, Op, Tensors};
 use serde::{Deserialize, Serialize};
 use twinops::{ConfusionAccumulator, DType, Error, Result, Tensor};
 
-inventory::submit!(Entries(|| vec![Entry::new(Accumulator, 55)]));
+inventory::submit!(Entries(|| vec![Entry::new(Accumulator, 45)]));
 
 struct Accumulator;
 
@@ -91,7 +91,7 @@ impl Op for Accumulator {
         };
         let mut arguments = Arguments::new();
         for batch in 0..count {
-            let (inputs, class_axis) = draw_batch(draw, &rules);
+            let (inputs, class_axis) = draw_batch(draw, &rules, count);
             params.class_axes.push(class_axis);
             for (name, array) in params.names(batch).iter().zip(inputs) {
                 arguments = batches::add(draw, arguments, name, array);
@@ -136,13 +136,13 @@ impl Op for Accumulator {
 }
 
 /// The two inputs, and the class axis if the second is scores.
-fn draw_batch(draw: &mut Draw, rules: &Rules) -> ([Array; 2], Option<usize>) {
+fn draw_batch(draw: &mut Draw, rules: &Rules, batches: usize) -> ([Array; 2], Option<usize>) {
     if draw.one_in(3) {
-        let shape = draw.any_shape();
+        let shape = batches::draw_shape(draw, batches);
         return (rules.labels_and_predictions(draw, &shape), None);
     }
     // Rows of classes and planes of samples have kernels of their own.
-    let (rank, most) = (draw.rank().min(MOST_AXES - 1), draw.most_elements / rules.count);
+    let (rank, most) = (draw.rank().min(MOST_AXES - 1), draw.most_elements / batches / rules.count);
     let any_axis = draw.below(rank + 1);
     let class_axis = draw.pick(&[rank, rank, rank.min(1), rank.saturating_sub(1), any_axis]);
     let samples = draw.size().min(most);

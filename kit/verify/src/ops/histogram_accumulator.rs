@@ -9,7 +9,7 @@ use crate::{Arguments, Draw, Op, Tensors};
 use serde::{Deserialize, Serialize};
 use twinops::{HistogramAccumulator, HistogramOptions, Outliers, Result, Tensor};
 
-inventory::submit!(Entries(|| vec![Entry::new(Accumulator, 45)]));
+inventory::submit!(Entries(|| vec![Entry::new(Accumulator, 35)]));
 
 struct Accumulator;
 
@@ -37,7 +37,8 @@ impl Op for Accumulator {
     }
 
     fn draw(&self, draw: &mut Draw) -> (Params, Arguments) {
-        let shapes: Vec<_> = (0..batches::draw_count(draw)).map(|_| draw.any_shape()).collect();
+        let count = batches::draw_count(draw);
+        let shapes: Vec<_> = (0..count).map(|_| batches::draw_shape(draw, count)).collect();
         let binning = Binning::draw(draw, shapes[0].iter().product());
         let has_range = !draw.one_in(3);
         let (fixed_width, finite) = (has_range && draw.one_in(4), !has_range && draw.one_in(3));
@@ -55,7 +56,7 @@ impl Op for Accumulator {
             f16_as_f32: binning.f16_as_f32,
             fixed_width,
             finite,
-            merge: batches::draw_merge(draw, shapes.len()),
+            merge: batches::draw_merge(draw, count),
         };
         (params, arguments)
     }

@@ -7,7 +7,7 @@ use crate::{Arguments, Draw, Op, Tensors};
 use serde::{Deserialize, Serialize};
 use twinops::{Result, Tensor};
 
-inventory::submit!(Entries(|| vec![Entry::new(Search, 35)]));
+inventory::submit!(Entries(|| vec![Entry::new(Search, 25)]));
 
 struct Search;
 

@@ -30,6 +30,12 @@ pub fn draw_count(draw: &mut Draw) -> usize {
     draw.pick(&[1, 2, 2, 3, 4])
 }
 
+/// The shape of one of several batches, which share the size of one input.
+pub fn draw_shape(draw: &mut Draw, batches: usize) -> Vec<usize> {
+    let (size, rank) = (draw.size(), draw.rank());
+    draw.shape(size.min(draw.most_elements / batches), rank)
+}
+
 pub fn draw_merge(draw: &mut Draw, batches: usize) -> Option<Merge> {
     draw.one_in(3).then(|| Merge { from_batch: draw.below(batches + 1), on_cpu: draw.one_in(2) })
 }
