@@ -8,7 +8,7 @@ use crate::launches::{kernels_in_ptx, launched_by};
 use crate::suite::suites;
 use crate::target::{Target, Verdict};
 use libtest_mimic::Trial;
-use twinops::{DType, Device, Result, Tensor};
+use twinops::{ConfusionAccumulator, DType, Device, Result, Tensor};
 
 /// A test's name, the starts of its kernels' names, and its calls. A kernel is the longest match's.
 pub type Part = (&'static str, &'static [&'static str], fn(&mut Bench<'_>) -> Result<()>);
@@ -28,7 +28,25 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn parts() -> impl Iterator<Item = &'static Part> {
-    suites().into_iter().flat_map(|suite| suite.sanitizer)
+    /// The kernels that belong to no op.
+    const SHARED: &[Part] = &[("copy", &["copy_"], copies), ("merge", &["tally_merge"], merge)];
+    suites().into_iter().flat_map(|suite| suite.sanitizer).chain(SHARED)
+}
+
+fn copies(bench: &mut Bench<'_>) -> Result<()> {
+    for dtype in [DType::Bool, DType::U8, DType::F16, DType::I32, DType::F64] {
+        let x = bench.random(dtype, &[48, 33], 9)?;
+        bench.keep(&x.to_contiguous()?)?;
+        bench.keep(&x.permute(&[1, 0])?.to_contiguous()?)?;
+    }
+    Ok(())
+}
+
+fn merge(bench: &mut Bench<'_>) -> Result<()> {
+    let [own, more] = [(); 2].map(|()| bench.random(DType::I64, &[19, 19], 99));
+    let mut totals = ConfusionAccumulator::from_counts(bench.device, 19, own?)?;
+    totals.merge(&ConfusionAccumulator::from_counts(bench.device, 19, more?)?)?;
+    bench.keep(&totals.counts()?)
 }
 
 fn owner(kernel: &str) -> Option<&'static str> {

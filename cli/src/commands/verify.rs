@@ -51,6 +51,7 @@ impl Verify {
     }
 
     fn compare(&self, count: u64, device: &Device) -> Result<Tally> {
+        self.failures.as_deref().map(file::check).transpose()?;
         let seed = self.seed;
         print(format_args!("comparing {device} with the CPU twins, on cases from seed {seed}"))?;
         let mut shrunk = Vec::new();
