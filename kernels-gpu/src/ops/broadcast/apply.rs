@@ -132,7 +132,7 @@ const fn vector_blocks(dtype: DType) -> u32 {
 
 /// Likewise the threads and blocks of a general kernel.
 const fn general_bounds(dtype: DType) -> (u32, u32) {
-    if dtype.size() == 2 || matches!(dtype, DType::F64) { (128, 5) } else { (256, 3) }
+    if matches!(dtype.size(), 2 | 8) { (128, 5) } else { (256, 3) }
 }
 
 /// Declares each type's kernels, and [`variants`] to find them by.
