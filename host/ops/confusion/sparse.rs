@@ -22,6 +22,10 @@ impl SparseCells {
     pub fn of<T: Pod>(matrix: &Tensor, value: fn(T) -> f64) -> Result<Self> {
         let is_zeros =
             |cells: &[T]| cast_slice(cells).iter().fold(0, |all, word: &u32| all | word) == 0;
+        if !matrix.is_contiguous() {
+            // A broadcast view may have more cells than memory holds, or than could ever be read.
+            zeroed_vec_for::<f64>(Usage::Sparse, matrix.len())?;
+        }
         matrix.with_on_cpu(|matrix| {
             let (mut reader, mut runs) = (Reader::in_row_major_order(matrix), Vec::new());
             for block in pieces(0..matrix.len(), BLOCK) {
