@@ -8,7 +8,6 @@ use std::ops::Range;
 
 /// How many cache lines to ask for before they are needed.
 const LINES_AHEAD: usize = 32;
-const CACHED_BYTES: usize = 1 << 20;
 /// Of a shorter run, too much is in cache lines that it shares with its neighbours.
 const SHORTEST_STREAMED: usize = 4 * CACHE_LINE;
 /// The slices to copy side by side, when each is in several pieces.
@@ -22,26 +21,14 @@ pub(super) struct Slice {
     /// Offsets from its start in the output and in the data.
     space: Space<2>,
     dtype: DType,
-    traffic: Traffic,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Traffic {
-    /// The data is likely to be in a core's own caches, and is not asked for.
-    Cached,
-    Fetched,
-    /// Fetched, and written past the cache.
-    Streamed,
+    /// Whether the output is written past the cache.
+    streamed: bool,
 }
 
 impl Slice {
     pub fn new(space: Space<2>, data: &Tensor, out: &Tensor) -> Self {
-        let traffic = match data.byte_len() {
-            _ if streaming::pays_for(out.byte_len()) => Traffic::Streamed,
-            ..=CACHED_BYTES => Traffic::Cached,
-            _ => Traffic::Fetched,
-        };
-        Self { space: space.in_memory_order(), dtype: data.dtype(), traffic }
+        let streamed = streaming::pays_for(out.byte_len());
+        Self { space: space.in_memory_order(), dtype: data.dtype(), streamed }
     }
 
     pub fn len(&self) -> usize {
@@ -84,7 +71,9 @@ impl Slice {
             // SAFETY: the caller's contract. The run lies within each slice.
             self.space.for_each_run(elements.clone(), |run, len| unsafe {
                 match size {
-                    _ if contiguous => copy_contiguous::<BOOL>(tile, run, len * size, self.traffic),
+                    _ if contiguous => {
+                        copy_contiguous::<BOOL>(tile, run, len * size, self.streamed)
+                    }
                     1 => self.copy_strided::<1, BOOL>(tile, run, len),
                     2 => self.copy_strided::<2, BOOL>(tile, run, len),
                     4 => self.copy_strided::<4, BOOL>(tile, run, len),
@@ -120,7 +109,7 @@ unsafe fn copy_contiguous<const BOOL: bool>(
     moves: &[Move],
     run: Move,
     bytes: usize,
-    traffic: Traffic,
+    streamed: bool,
 ) {
     // SAFETY: the caller's contract, and each arm's constant is within its range.
     unsafe {
@@ -132,12 +121,9 @@ unsafe fn copy_contiguous<const BOOL: bool>(
             8..16 => copy_short::<8, BOOL>(moves, run, bytes),
             16..32 => copy_short::<16, BOOL>(moves, run, bytes),
             32..=64 => copy_short::<32, BOOL>(moves, run, bytes),
-            _ if traffic == Traffic::Cached => {
-                moves.iter().for_each(|&start| copy_bytes::<BOOL>(offset(start, run), bytes))
-            }
             _ => {
                 let lines = (bytes.div_ceil(CACHE_LINE) + 1).min(LINES_AHEAD);
-                if BOOL || traffic == Traffic::Fetched || bytes < SHORTEST_STREAMED {
+                if BOOL || !streamed || bytes < SHORTEST_STREAMED {
                     return for_each_ahead(moves, run, lines, |start| {
                         copy_bytes::<BOOL>(start, bytes)
                     });
