@@ -71,3 +71,17 @@ def test_signed_against_unsigned_is_exact_under_every_name():
     x, y = np.int64([2**62, -1]), np.uint64([2**62 + 1, 2**64 - 1])
     for op in ("less", "LessThan", "differs", "match_condition:2", "match_condition:1:0.5"):
         assert twinops.binary_op(op, x, y).tolist() == [True, True]
+
+
+def test_the_ignored_label_may_be_a_whole_float():
+    labels = np.float32([0, 1, 255])
+    matrix = twinops.confusion_matrix(labels, [0, 1, 1], ignore_label=labels.max())
+    assert matrix.tolist() == [[1, 0], [0, 1]]
+    assert np.isnan(twinops.Metrics(matrix, 1.0).iou()[1])
+    with pytest.raises(ValueError, match=r"whole number, not 0\.5"):
+        twinops.ConfusionAccumulator(2, 0.5)
+
+
+def test_a_vast_float_label_is_named_as_it_is():
+    with pytest.raises(ValueError, match=r"-3\.4028235e38 at position \[1\]"):
+        twinops.confusion_matrix(np.float32([0, -3.4028235e38]), [0, 1], 2)

@@ -92,3 +92,8 @@ def test_the_range_of_the_finite_values(dtype):
     totals = HistogramAccumulator(2, range_of=x, finite=True)
     totals.update(x)
     assert (totals.histogram()[0].tolist(), totals.outliers()) == ([2, 1], (1, 1, 1))
+
+
+def test_long_double_ends_are_not_narrowed_to_the_data():
+    x, ends = np.float32([0.7, 1, 1.1]), (np.longdouble("0.7"), np.longdouble("1.1"))
+    np.testing.assert_array_equal(twinops.histogram(x, 2, ends)[0], np.histogram(x, 2, ends)[0])

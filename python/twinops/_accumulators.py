@@ -1,6 +1,5 @@
 """Totals that stay on a device and take batch after batch."""
 
-import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, SupportsIndex
 
@@ -9,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, NDArray
 
 from . import _devices, _limits, _native
-from ._call import Call, natural, widened
+from ._call import Call, label, natural, widened
 from ._libraries import Array, to_numpy
 from ._metrics import Metrics
 from ._native import Tensor
@@ -39,7 +38,7 @@ class ConfusionAccumulator:
     def __init__(
         self,
         num_classes: SupportsIndex,
-        ignore_label: SupportsIndex | None = None,
+        ignore_label: SupportsIndex | float | None = None,
         *,
         skip_out_of_range: bool = False,
         device: object = "cpu",
@@ -47,7 +46,7 @@ class ConfusionAccumulator:
     ) -> None:
         with Call("ConfusionAccumulator", counts) as call:
             classes = natural("num_classes", num_classes)
-            ignored = None if ignore_label is None else operator.index(ignore_label)
+            ignored = label(ignore_label)
             self._options = (classes, ignored, skip_out_of_range)
             self._device = _devices.named(device)
             self._totals = _native.ConfusionAccumulator(

@@ -102,3 +102,12 @@ def natural(name: str, value: SupportsIndex) -> int:
     if not 0 <= number < 2**63:
         raise ValueError(f"{name} must not be negative or past 2^63, but is {number}")
     return number
+
+
+def label(value: SupportsIndex | float | None) -> int | None:
+    """A class to ignore. Like the labels, it may be a whole float."""
+    if isinstance(value, float | np.floating):
+        if not float(value).is_integer():
+            raise ValueError(f"ignore_label must be a whole number, not {value}")
+        return int(value)
+    return None if value is None else operator.index(value)

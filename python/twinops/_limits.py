@@ -20,6 +20,8 @@ def _limit(end: Array) -> Limit:
     if type(end) is float or (type(end) is int and abs(end) < 2**64):
         return end
     dtype = getattr(end, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.type is np.longdouble:
+        return np.float64(end)
     if dtype is None or (isinstance(dtype, np.dtype) and dtype.name not in NUMPY_TYPES):
         return float(end)
     if isinstance(end, np.number):
@@ -29,7 +31,7 @@ def _limit(end: Array) -> Limit:
         tensor = call.tensor(end)
         # The copy also makes a result of a borrowed array, and only results are exported.
         copy = widened(tensor, "float32") if tensor.dtype == "bfloat16" else tensor.to_device(CPU)
-        scalar: Limit = to_numpy(copy).reshape(())[()]
+        scalar: Limit = to_numpy(copy).reshape(1)[0]
         return scalar
 
 

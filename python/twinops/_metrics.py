@@ -1,6 +1,5 @@
 """The scores of a confusion matrix."""
 
-import operator
 from collections.abc import Callable
 from typing import Literal, Self, SupportsIndex, TypeAlias, overload
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._call import Call, widened
+from ._call import Call, label, widened
 from ._devices import CPU
 from ._libraries import Array, to_numpy
 
@@ -41,9 +40,9 @@ class Metrics:
     So are the scores of the class `ignore_label`, as with `labels=` set to the other classes.
     """
 
-    def __init__(self, matrix: Array, ignore_label: SupportsIndex | None = None) -> None:
+    def __init__(self, matrix: Array, ignore_label: SupportsIndex | float | None = None) -> None:
         with Call("Metrics", matrix) as call:
-            self._ignored = None if ignore_label is None else operator.index(ignore_label)
+            self._ignored = label(ignore_label)
             self._metrics = _native.Metrics(widened(call.tensor(matrix), "int64"), self._ignored)
 
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import SupportsIndex
 
 from . import _limits, _native
-from ._call import Call, natural, widened
+from ._call import Call, label, natural, widened
 from ._codes import of_one_dtype
 from ._libraries import Array
 from ._native import Tensor
@@ -43,7 +43,7 @@ def confusion_matrix(
     y_pred: Array,
     num_classes: SupportsIndex | None = None,
     sample_weight: Array | None = None,
-    ignore_label: SupportsIndex | None = None,
+    ignore_label: SupportsIndex | float | None = None,
     *,
     skip_out_of_range: bool = False,
 ) -> Array:
@@ -60,7 +60,7 @@ def confusion_matrix(
             call.tensor(y_pred),
             None if num_classes is None else natural("num_classes", num_classes),
             None if sample_weight is None else call.tensor(sample_weight),
-            ignore_label,
+            label(ignore_label),
             skip_out_of_range,
         )
         return call.result(matrix)

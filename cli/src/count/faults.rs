@@ -20,8 +20,12 @@ impl Request {
         }
         let with_classes = &block.views[..if self.class_axis.is_some() { 1 } else { 2 }];
         for (view, _) in with_classes.iter().enumerate().filter(|(_, it)| it.dtype().is_float()) {
+            let name = &block.arrays[view].name;
+            let is_vast = |value: f64| value.is_finite() && value.abs() >= i128::MAX as f64;
+            if let Some((value, place)) = self.find(block, view, is_vast)? {
+                return Ok(anyhow!("{name}: {value} at {place} is not a class"));
+            }
             if let Some((value, place)) = self.find(block, view, |value| value.fract() != 0.0)? {
-                let name = &block.arrays[view].name;
                 return Ok(anyhow!(
                     "{name}: {value} at {place} is not a class, which is a whole number"
                 ));

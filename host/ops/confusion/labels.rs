@@ -85,7 +85,9 @@ impl Origin<'_> {
         let rule = InClasses { classes, skips_whole: refuses == Refuses::Fractions };
         let error = move |Offender { operand, position, dtype, bits }| {
             let (input, float) = (["labels", "predictions"][operand], float_value(dtype, bits));
-            if dtype.is_float() && label_value(dtype, bits) == FRACTION {
+            // The usual error has no room for such a value, which rasters use for missing data.
+            let is_vast = float.is_finite() && float.abs() >= i128::MAX as f64;
+            if dtype.is_float() && (is_vast || label_value(dtype, bits) == FRACTION) {
                 let batch = batch.map_or(String::new(), |batch| format!(" of batch {batch}"));
                 let value = if dtype.size() < 8 {
                     format!("{:?}", float as f32)
@@ -93,10 +95,8 @@ impl Origin<'_> {
                     format!("{float:?}")
                 };
                 let place = format!("at position {position:?} of the {input}{batch}");
-                return Error::invalid(
-                    op,
-                    format!("the value {value} {place} is not a whole number"),
-                );
+                let wanted = if is_vast { "a class" } else { "a whole number" };
+                return Error::invalid(op, format!("the value {value} {place} is not {wanted}"));
             }
             let label = if dtype.is_float() { float as i128 } else { int_value(dtype, bits) };
             let classes = classes.count as usize;
