@@ -72,6 +72,33 @@ impl Device {
         Ok(Self::from_gpu(twinops_runtime::sim::open(options, Some(probe.clone()))?))
     }
 
+    /// Runs `work`, and says for each source line what its kernels' memory accesses would cost on a
+    /// card. The profile has every launch on this simulator meanwhile, from any thread.
+    ///
+    /// ```
+    /// use twinops::{BinaryOp, DType, Device, SimulatorOptions, Tensor, broadcast};
+    ///
+    /// let device = Device::simulator(SimulatorOptions::h100())?;
+    /// let x = Tensor::zeros(&device, DType::F32, &[4096])?;
+    /// let (_sum, profile) = device.profile(|| broadcast(BinaryOp::Add, &x, &x))?;
+    /// println!("{profile}");
+    /// let sectors: u64 = profile.rows().iter().map(|row| row.sectors).sum();
+    /// assert_eq!(sectors, 3 * 4096 * 4 / 32);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The error of `work`. [`Error::InvalidArgument`], without running it, if this device is not a
+    /// [simulator](Self::simulator).
+    #[cfg(feature = "sim")]
+    pub fn profile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, crate::Profile)> {
+        let Some((result, profile)) = self.gpu().map_or(Ok(None), |gpu| gpu.profile(work))? else {
+            let reason = format!("{self} is not simulated; run the work on a Device::simulator");
+            return Err(Error::invalid("profile", reason));
+        };
+        Ok((result?, profile))
+    }
+
     /// The machine's CUDA GPUs: at least one.
     ///
     /// # Errors

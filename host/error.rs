@@ -121,6 +121,14 @@ pub enum Error {
         exponent: i64,
     },
 
+    /// A kernel or an element-wise function of yours panicked, or indexed out of bounds.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    KernelPanic {
+        /// The kernel, the source line and the message.
+        reason: String,
+    },
+
     /// The device has no room for a tensor or for an op's scratch memory.
     #[error(
         "out of memory on {device}: no room for {bytes} more bytes{}; drop tensors, or work in smaller batches",
@@ -161,6 +169,7 @@ impl From<twinops_runtime::Error> for Error {
         match error {
             InvalidArgument { op, reason } => Self::InvalidArgument { op, reason },
             OutOfMemory { device, bytes } => Self::out_of_memory(device, bytes),
+            Panic { reason } => Self::KernelPanic { reason },
             NoDevice { reason } => Self::NoDevice { reason },
             Driver { action, reason } => Self::Driver { action, reason },
         }
@@ -193,13 +202,15 @@ impl Error {
             Self::NonFiniteRange { .. } => "non_finite_range",
             Self::TooManyBins { .. } => "too_many_bins",
             Self::NegativeExponent { .. } => "negative_exponent",
+            Self::KernelPanic { .. } => "kernel_panic",
             Self::OutOfMemory { .. } => "out_of_memory",
             Self::NoDevice { .. } => "no_device",
             Self::Driver { .. } => "driver",
         }
     }
 
-    pub(crate) fn invalid(op: &'static str, reason: impl Into<String>) -> Self {
+    /// An [`InvalidArgument`](Self::InvalidArgument), for an op of your own.
+    pub fn invalid(op: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidArgument { op, reason: reason.into() }
     }
 

@@ -11,6 +11,7 @@
 //! | Hamming distance | [`hamming`], [`hamming_rows`], [`hamming_pairs`] |
 //! | Search of binary codes | [`hamming_search`] |
 //! | Broadcasting | [`broadcast`] with a [`BinaryOp`] |
+//! | Your own | [`map`] for a scalar function, and [`Device::launch`] for a kernel |
 //!
 //! ```
 //! use twinops::{BinaryOp, Device, View, broadcast, histogram};
@@ -47,16 +48,16 @@ mod copy;
 
 mod common;
 
+mod launch;
 mod ops;
 
 pub use checks::defer_checks;
 pub use device::Device;
 pub use dtype::Element;
+pub use elementwise::Operand;
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
-pub use ops::broadcast::{
-    BinaryOp, OpFamily, Operand, broadcast, broadcast_in_place, broadcast_into,
-};
+pub use ops::broadcast::{BinaryOp, OpFamily, broadcast, broadcast_in_place, broadcast_into};
 pub use ops::confusion::{
     Average, ConfusionAccumulator, ConfusionOptions, Metrics, MetricsOptions, Normalize, Score,
     confusion_matrix, confusion_matrix_add, confusion_matrix_into,
@@ -69,14 +70,16 @@ pub use ops::histogram::{
     Histogram, HistogramAccumulator, HistogramOptions, Limit, MinMax, Outliers, histogram,
     histogram_into, min_max, min_max_finite,
 };
+pub use ops::map::{map, map_into};
 pub use ops::pack_bits::pack_bits;
 pub use ops::search::{Neighbors, hamming_search};
 pub use tensor::{Tensor, View, ViewMut};
+pub use twinops_device::Grid;
 pub use twinops_kernels::dtype::DType;
 pub use twinops_runtime::GpuInfo;
 
 #[cfg(feature = "sim")]
-pub use twinops_runtime::sim::{Probe, SimulatorOptions};
+pub use twinops_runtime::sim::{Probe, Profile, ProfileRow, SimulatorOptions};
 
 #[cfg(feature = "cuda")]
 include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
@@ -84,3 +87,7 @@ include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/writing-a-kernel.md")]
+struct Tutorial;

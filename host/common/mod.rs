@@ -4,5 +4,6 @@ pub mod codes;
 pub mod counts;
 pub mod fault;
 pub mod feed;
+pub mod panics;
 pub mod tally;
 pub mod totals;

@@ -2,10 +2,15 @@
 //! done with each element is the caller's.
 
 mod cpu;
+mod operand;
 mod plan;
+
+pub use operand::Operand;
+pub(crate) use operand::Value;
 
 use crate::layout::space::Space;
 use crate::{DType, Tensor};
+use std::array::from_fn;
 
 /// The output's number among the operands.
 const OUT: usize = 0;
@@ -14,7 +19,7 @@ const OUT: usize = 0;
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {
     Tensor(&'a Tensor),
-    /// The bits of a value of the job's dtype.
+    /// The bits of a value of the type that the function takes.
     Constant(u64),
 }
 
@@ -29,8 +34,8 @@ impl<'a> Source<'a> {
 
 /// An output and its `K - 1` inputs, all on one device.
 pub(crate) struct Job<'a, const K: usize> {
-    /// What the inputs are converted to. Never `Bool`, which runs as `U8`.
-    dtype: DType,
+    /// What the function takes each input as, and gives as its result. `Bool` runs as `U8`.
+    computed: [DType; K],
     /// The output comes first. It is not empty, and an input either is it or does not overlap it.
     operands: [Source<'a>; K],
     /// What each operand's elements are read or written as.
@@ -38,9 +43,22 @@ pub(crate) struct Job<'a, const K: usize> {
 }
 
 impl<'a, const K: usize> Job<'a, K> {
+    /// For a function whose inputs are all converted to `dtype`.
     pub fn new(dtype: DType, operands: [Source<'a>; K]) -> Self {
-        let dtypes = operands.map(|operand| operand.tensor().map_or(dtype, Tensor::dtype));
-        Self { dtype, operands, dtypes }
+        let result = operands[OUT].tensor().map_or(dtype, Tensor::dtype);
+        Self::typed(from_fn(|k| if k == OUT { result } else { dtype }), operands)
+    }
+
+    /// For a function with these types. Each input promotes to its own.
+    pub fn typed(dtypes: [DType; K], operands: [Source<'a>; K]) -> Self {
+        let computed = dtypes.map(|dtype| if dtype == DType::Bool { DType::U8 } else { dtype });
+        let dtypes = from_fn(|k| operands[k].tensor().map_or(computed[k], Tensor::dtype));
+        Self { computed, operands, dtypes }
+    }
+
+    /// The size of the widest element that the function sees.
+    fn widest(&self) -> usize {
+        self.computed.iter().fold(1, |widest, dtype| dtype.size().max(widest))
     }
 
     /// In the output's order.

@@ -32,8 +32,8 @@ impl<const K: usize> Job<'_, K> {
             Source::Tensor(_) => None,
             Source::Constant(bits) => Some(bits),
         });
-        let Self { dtype, dtypes, .. } = *self;
-        Planner { limits, variants, args: &args, dtype, dtypes, constants }
+        let (widest, dtypes) = (self.widest(), self.dtypes);
+        Planner { limits, variants, args: &args, widest, dtypes, constants }
             .launches(&self.elements())
     }
 }
@@ -42,7 +42,7 @@ struct Planner<'a, Args: 'static, const K: usize> {
     limits: &'a Limits,
     variants: [Variant<Args>; 2],
     args: &'a dyn Fn(Elements<K>) -> Args,
-    dtype: DType,
+    widest: usize,
     dtypes: [DType; K],
     /// The bits of each operand that is a plain number.
     constants: [Option<u64>; K],
@@ -54,7 +54,7 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         let mut launches = Vec::new();
         for piece in elements.pieces(self.limits) {
             // Another launch only pays on more than the L2 cache soaks up anyway.
-            let is_large = piece.len() * self.dtype.size() > self.limits.l2_bytes / 16;
+            let is_large = piece.len() * self.widest > self.limits.l2_bytes / 16;
             let parts =
                 is_large.then(|| self.tiles(&piece).or_else(|| self.aligned(&piece))).flatten();
             let parts =
@@ -216,7 +216,7 @@ mod tests {
             limits: &Limits::H100,
             variants: Variant::pair(&vector, &general, 4),
             args: &|elements| elements,
-            dtype: DType::F32,
+            widest: 4,
             dtypes: [DType::F32; 3],
             constants: [None; 3],
         };

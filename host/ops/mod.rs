@@ -6,5 +6,6 @@ pub mod confusion;
 pub mod gather;
 pub mod hamming;
 pub mod histogram;
+pub mod map;
 pub mod pack_bits;
 pub mod search;

@@ -50,6 +50,15 @@ impl Tensor {
         Ok(tensor)
     }
 
+    /// A contiguous tensor of unspecified values, for a kernel to fill. The simulator reports a read
+    /// of an element that nothing has written.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
+    pub fn empty(device: &Device, dtype: DType, shape: &[usize]) -> Result<Self> {
+        Self::unfilled("empty", device, dtype, shape)
+    }
+
     /// A CPU tensor that takes over `data`, in row-major order, without a copy.
     ///
     /// # Errors

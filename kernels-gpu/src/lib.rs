@@ -15,12 +15,9 @@ extern crate std;
 
 pub mod codes;
 pub mod copy;
-pub mod dtype;
-pub mod elementwise;
 pub mod fault;
-pub mod index;
-pub mod number;
 pub mod ops;
-pub mod pack;
 pub mod tally;
 pub mod walk;
+
+pub use twinops_device::unstable::{dtype, elementwise, index, number, pack};

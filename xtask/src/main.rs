@@ -9,8 +9,10 @@ use twinops_build::Builder;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const PROBES: &str = "kit/device/probes";
+
 const USAGE: &str = "usage: cargo xtask COMMAND
-  ptx                   compile the kernels, and refresh ptx/
+  ptx                   compile the kernels, and refresh ptx/ and the device crate's probes
   check-ptx             fail unless ptx/ was built from the current source
   check-imports         fail if modules import each other, or an op another op
   clippy                lint the kernels for the device
@@ -20,12 +22,18 @@ const USAGE: &str = "usage: cargo xtask COMMAND
 fn run(arguments: &[&str]) -> Result<()> {
     let root =
         Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is not in the repository")?;
+    // A builder's paths start from the package that embeds its kernels.
+    std::env::set_current_dir(root.join(PROBES))?;
+    let (probes, probes_folder) = (Builder::new("kernels"), root.join(PROBES).join("ptx"));
     std::env::set_current_dir(root)?;
     let (kernels, folder, target) =
         (Builder::new("kernels-gpu"), root.join("ptx"), root.join("target"));
     match *arguments {
-        ["ptx"] => Ok(kernels.compile(&folder, &target)?),
-        ["check-ptx"] if kernels.is_current(&folder) => Ok(()),
+        ["ptx"] => {
+            kernels.compile(&folder, &target)?;
+            Ok(probes.compile(&probes_folder, &target)?)
+        }
+        ["check-ptx"] if kernels.is_current(&folder) && probes.is_current(&probes_folder) => Ok(()),
         ["check-ptx"] => {
             Err("ptx/ was not built from the current source; run `cargo xtask ptx`".into())
         }

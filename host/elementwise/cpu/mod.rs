@@ -30,7 +30,7 @@ const LEAD_BYTES: isize = 2048;
 impl<const K: usize> Job<'_, K> {
     /// The grain of a function that keeps up with memory.
     pub fn memory_bound_grain(&self) -> usize {
-        (256 << 10) / self.dtype.size()
+        (256 << 10) / self.widest()
     }
 
     /// Says whether `compute` met a bad element. `grain` is the fewest elements that are worth
@@ -47,8 +47,8 @@ impl<const K: usize> Job<'_, K> {
                 *origin = std::ptr::from_ref(bits).expose_provenance();
             }
         }
-        let is_large = streaming::pays_for(space.len() * self.dtype.size());
-        let tiling = Tiling::new(space, self.dtype.size(), grain);
+        let is_large = streaming::pays_for(space.len() * self.widest());
+        let tiling = Tiling::new(space, self.widest(), grain);
         // SAFETY: the tiling covers the job's tensors and constants, which are borrowed, and the
         // ranges of tiles are disjoint.
         let run_tiles = |tiles| unsafe { Worker::new(self, &tiling, compute, is_large).run(tiles) };
@@ -80,12 +80,12 @@ struct Worker<'a, const K: usize> {
 
 impl<'a, const K: usize> Worker<'a, K> {
     fn new(job: &Job<K>, tiling: &'a Tiling<K>, compute: &'a Line<K>, is_large: bool) -> Self {
-        let (&Job { dtype, dtypes, .. }, len) = (job, tiling.tile_len());
+        let (&Job { computed, dtypes, .. }, len) = (job, tiling.tile_len());
         let in_lines = |k: usize| tiling.lies_in_lines(k, dtypes[k].size());
         let is_output = |k: usize| tiling.origins()[k] == tiling.origins()[OUT];
         let stages = from_fn(|k| {
-            let is_awkward = dtypes[k] != dtype || is_output(k) || !in_lines(k);
-            (k != OUT && is_awkward).then(|| StagedInput::new(dtypes[k], dtype, len))
+            let is_awkward = dtypes[k] != computed[k] || is_output(k) || !in_lines(k);
+            (k != OUT && is_awkward).then(|| StagedInput::new(dtypes[k], computed[k], len))
         });
         let delivery = if !in_lines(OUT) {
             Delivery::Scattered(Buffer::new(dtypes[OUT], len))
@@ -94,7 +94,7 @@ impl<'a, const K: usize> Worker<'a, K> {
         } else {
             Delivery::Direct
         };
-        let sizes = from_fn(|k| if k == OUT { dtypes[OUT] } else { dtype }.size());
+        let sizes = computed.map(DType::size);
         let streams = matches!(delivery, Delivery::Streamed(_));
         let steps = from_fn(|k| if streams && tiling.is_uniform(k) { 0 } else { sizes[k] });
         Self { tiling, compute, sizes, steps, stages, delivery }
@@ -164,7 +164,7 @@ impl<'a, const K: usize> Worker<'a, K> {
         // The line's ends share cache lines with its neighbours, and get ordinary stores.
         streaming::prefetch(starts[OUT] + len * sizes[OUT], 1);
         let (results, mut done, mut saw_bad) = (results.address(), 0, false);
-        let whole_piece = PIECE_BYTES >> sizes[K - 1].ilog2();
+        let whole_piece = PIECE_BYTES >> sizes.iter().fold(0, |all, size| all | size).ilog2();
         let mut piece =
             whole_piece + ((starts[OUT].wrapping_neg() % CACHE_LINE) >> sizes[OUT].ilog2());
         while done < len {

@@ -4,17 +4,14 @@ mod cpu;
 mod gpu;
 mod names;
 mod op;
-mod operand;
 mod recipe;
 mod table;
 
 use crate::common::fault::{Check, Offender};
-use crate::elementwise::{Job, Source};
+use crate::elementwise::{Job, Operand, Source, Value};
 use crate::layout::{Shape, broadcast_shapes};
 use crate::{DType, Device, Error, Result, Tensor, ViewMut};
 pub use op::{BinaryOp, OpFamily};
-pub use operand::Operand;
-use operand::Value;
 use recipe::constant;
 use twinops_kernels::dtype::extend_int;
 use twinops_kernels::ops::broadcast::fault::{NotNegative, broadcast_find_negative};

@@ -4,7 +4,7 @@
 use super::{Cells, clear_shared};
 use crate::walk::Share;
 use core::array::from_fn;
-use twinops_device::warp::{WARP_SIZE, lane_id};
+use twinops_device::warp::{WARP_SIZE, lane_id_1d};
 use twinops_device::{Global, Shared, thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Packed {
     /// This lane's own slot for the group's first cell.
     #[inline]
     pub fn private_first_slot(self) -> u32 {
-        self.plan.held + 2 * lane_id()
+        self.plan.held + 2 * lane_id_1d()
     }
 
     /// Adds `count` to each slot. Counters are left to wrap: the one thread whose addition wraps a

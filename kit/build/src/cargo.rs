@@ -1,8 +1,11 @@
 //! Running cargo for the device.
 
+use crate::rust_src::RustSrc;
 use crate::{Error, Result};
+use fnv::FnvBuildHasher;
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, io};
@@ -10,11 +13,19 @@ use std::{env, io};
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// For every crate. Each function is compiled where it is called, so a kernel needs no linker.
-const RUSTFLAGS: [&str; 3] =
-    ["-Ctarget-cpu=sm_75", "--emit=asm", "-Zcross-crate-inline-threshold=always"];
+const RUSTFLAGS: &[&str] = &[
+    "-Ctarget-cpu=sm_75",
+    "--emit=asm",
+    "-Zcross-crate-inline-threshold=always",
+    // These passes would copy a barrier into the arms of a branch (rust-lang/rust#137086).
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
+];
 
 /// For the kernels' own crate.
 const KERNEL_FLAGS: &[&str] = &[
+    "-Zcrate-attr=feature(abi_ptx)",
+    "-Aunused-features",
     // A unit for each module, and so for each kernel, which is kept until the kernel changes.
     "-Ccodegen-units=4096",
     // Incremental builds turn this off, but it leaves LLVM less to do.
@@ -65,7 +76,7 @@ impl<'a> DeviceCargo<'a> {
     pub fn command(&self, subcommand: &str) -> Command {
         let mut cargo = self.cargo(subcommand);
         cargo
-            .args(["--lib", "--profile", "ptx", "-Zbuild-std=core", "--target-dir"])
+            .args(["--lib", "--profile", "ptx", "-Zbuild-std=core", "-Ztrim-paths", "--target-dir"])
             .arg(&self.target);
         for setting in [
             "inherits='release'",
@@ -76,6 +87,8 @@ impl<'a> DeviceCargo<'a> {
             "panic='abort'",
             "lto=false",
             "codegen-units=1",
+            // A panic's file goes into the PTX, which should be the same on any machine.
+            "trim-paths=true",
         ] {
             cargo.args(["--config", &format!("profile.ptx.{setting}")]);
         }
@@ -104,9 +117,13 @@ impl<'a> DeviceCargo<'a> {
         Ok(lines.lines().filter(|line| !line.ends_with("(*)")).filter_map(of_line).collect())
     }
 
-    pub fn compile(&self) -> Result<Assembly> {
-        check_rust_src()?;
-        let own = self.target.join(self.kernels.file_name().unwrap_or_default());
+    pub fn compile(&self, flags: &[&str]) -> Result<Assembly> {
+        if !RustSrc::find()?.is_there() {
+            return Err(Error::NoRustSrc);
+        }
+        // Projects may share a target folder.
+        let own =
+            self.target.join(format!("{:016x}", FnvBuildHasher::default().hash_one(self.kernels)));
         fs::create_dir_all(&own)?;
         let lock = File::create(own.join("lock"))?;
         lock.lock()?;
@@ -118,41 +135,48 @@ impl<'a> DeviceCargo<'a> {
         }
         let flag =
             |name: &str, folder: &Path| OsString::from_iter([name.as_ref(), folder.as_os_str()]);
-        let status = self
+        let built = self
             .command("rustc")
-            .args(["--crate-type", "rlib", "--"])
+            .args(["--message-format", "json-render-diagnostics", "--crate-type", "rlib", "--"])
             .args(KERNEL_FLAGS)
+            .args(flags)
             .args([flag("-Ztemps-dir=", &new), flag("-Cincremental=", &own.join("incremental"))])
-            .stdout(io::stderr())
-            .status()?;
-        if !status.success() {
+            .stderr(Stdio::inherit())
+            .output()?;
+        if !built.status.success() {
             return Err(Error::Cargo("rustc"));
         }
+        // That folder also has what other projects and other flags left. Cargo names this build's files.
+        let shared = self.target.join(TARGET).join("ptx/deps");
+        let messages = String::from_utf8_lossy(&built.stdout);
         if new.exists() {
+            // rustc puts a crate's only unit with the dependencies.
+            let last = messages
+                .lines()
+                .rfind(|line| line.contains("compiler-artifact"))
+                .unwrap_or_default();
+            for only in assembly_in(&shared, |stem| last.contains(stem))? {
+                fs::rename(only, new.join("only.s"))?;
+            }
             if units.exists() {
                 fs::remove_dir_all(&units)?;
             }
             fs::rename(&new, &units)?;
         }
-        let dependencies = assembly_in(&self.target.join(TARGET).join("ptx/deps"))?;
-        Ok(Assembly { own: assembly_in(&units)?, dependencies })
+        let read =
+            |paths: Vec<PathBuf>| paths.iter().map(fs::read_to_string).collect::<io::Result<_>>();
+        let dependencies = read(assembly_in(&shared, |stem| messages.contains(stem))?)?;
+        Ok(Assembly { own: read(assembly_in(&units, |_| true)?)?, dependencies })
     }
 }
 
-fn assembly_in(folder: &Path) -> io::Result<Vec<String>> {
+fn assembly_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
     let mut paths =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "s"));
+    paths.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_suffix(".s").is_some_and(&is_wanted)
+    });
     paths.sort();
-    paths.iter().map(fs::read_to_string).collect()
-}
-
-fn check_rust_src() -> Result<()> {
-    let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
-    let sysroot = Command::new(rustc).args(["--print", "sysroot"]).output()?.stdout;
-    let installed =
-        Path::new(String::from_utf8_lossy(&sysroot).trim()).join("lib/rustlib/src/rust/library");
-    // Cargo's own way to name another copy.
-    let library = env::var_os("__CARGO_TESTS_ONLY_SRC_ROOT").map_or(installed, PathBuf::from);
-    if library.join("core").exists() { Ok(()) } else { Err(Error::NoRustSrc) }
+    Ok(paths)
 }

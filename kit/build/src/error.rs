@@ -13,6 +13,11 @@ pub enum Error {
     Cargo(&'static str),
     #[error("the kernel {kernel} {fault}")]
     Kernel { kernel: String, fault: String },
+    #[error(
+        "the threads of the kernel {kernel} can wait at different barriers, which is undefined; \
+         call `sync_threads()` outside any branch that depends on the thread"
+    )]
+    DivergentBarrier { kernel: String },
     #[error("this is for build scripts, and OUT_DIR is not set")]
     NotInABuildScript,
     #[error(transparent)]

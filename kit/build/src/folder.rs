@@ -30,7 +30,8 @@ pub(crate) fn attaching_code(folder: &Path, root: &Path, out: &Path) -> Result<S
     let mut attachments = String::new();
     for (name, path) in modules_in(folder)? {
         let ptx = fs::read_to_string(&path)?;
-        let Some(kernel) = ptx.lines().next().and_then(|line| line.strip_prefix(PATH_NOTE)) else {
+        let note = ptx.lines().next().and_then(|line| line.strip_prefix(PATH_NOTE));
+        let Some((kernel, bytes)) = note.and_then(|note| note.split_once(' ')) else {
             return Err(Error::Kernel {
                 kernel: name,
                 fault: "has PTX from another builder".into(),
@@ -43,7 +44,7 @@ pub(crate) fn attaching_code(folder: &Path, root: &Path, out: &Path) -> Result<S
             }
             _ => format!("{path:?}"),
         };
-        attachments += &format!("::{kernel}.entry.module.attach(&include_str!({path}));\n");
+        attachments += &format!("::{kernel}.attach::<{bytes}>(&include_str!({path}));\n");
     }
     Ok(format!(
         "const _: () = {{

@@ -1,16 +1,23 @@
 //! Compiles a crate of kernels to PTX, with a module for each kernel. It does the job of rust-cuda's
 //! `cuda_builder`, with rustc's own `nvptx64-nvidia-cuda` target.
-//!
-//! The API is not stable yet.
 
+mod barriers;
 mod cargo;
+mod cuda_builder;
 mod error;
 mod folder;
 mod link;
+mod panics;
+mod rust_src;
+mod shared;
 mod stamp;
+mod text;
 
+pub use cuda_builder::CudaBuilder;
 pub use error::{Error, Result};
+#[doc(hidden)]
 pub use folder::modules_in;
+pub use rust_src::set_cfg_rust_src;
 
 use cargo::DeviceCargo;
 use std::path::{Path, PathBuf};
@@ -35,6 +42,7 @@ impl Builder {
 
     /// A folder of PTX that is kept with the source. It is used for as long as it is current, so
     /// those who do not edit the kernels need not compile them.
+    #[doc(hidden)]
     #[must_use]
     pub fn committed(self, folder: impl AsRef<Path>) -> Self {
         Self { committed: Some(self.root.join(folder)), ..self }
@@ -43,7 +51,7 @@ impl Builder {
     /// For a build script: writes `OUT_DIR/kernels.rs`, which attaches each kernel's PTX to it when a
     /// program that `include!`s the file is loaded. For a target without CUDA, the file is empty.
     pub fn embed(&self) -> Result<()> {
-        let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NotInABuildScript)?);
+        let out = out_dir()?;
         let code = match env::var("CARGO_CFG_TARGET_OS").as_deref() {
             Ok("linux") => folder::attaching_code(&self.current_ptx(&out)?, &self.root, &out)?,
             _ => String::new(),
@@ -74,29 +82,47 @@ impl Builder {
             }
         }
         if folder.starts_with(out) {
-            let target = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists());
-            self.compile(&folder, target.unwrap_or(out))?;
+            self.compile(&folder, target_dir(out))?;
         }
         stamp::watched(&self.root, &folder)?.iter().for_each(|path| watch(path));
         Ok(folder)
     }
 
+    /// For a test: fails if the kernels do not compile for the device. `scratch` is a folder within
+    /// cargo's target folder, such as `env!("CARGO_TARGET_TMPDIR")`.
+    pub fn check(&self, scratch: impl AsRef<Path>) -> Result<()> {
+        let cargo = DeviceCargo::new(&self.kernels, target_dir(scratch.as_ref()));
+        link::modules(&cargo.compile(&[])?).map(drop)
+    }
+
     /// Whether the PTX in `folder` was built from the sources as they are now.
+    #[doc(hidden)]
     pub fn is_current(&self, folder: &Path) -> bool {
         stamp::is_current(&self.root, folder)
     }
 
     /// Makes `folder` hold the kernels' PTX and nothing else. `target` is cargo's target folder, where
     /// what has been compiled is kept, so that only the kernels that have changed are compiled again.
+    #[doc(hidden)]
     pub fn compile(&self, folder: &Path, target: &Path) -> Result<()> {
         let cargo = DeviceCargo::new(&self.kernels, target);
         let stamp = stamp::of(&self.root, &cargo.crates()?)?;
-        folder::replace(folder, &link::modules(&cargo.compile()?)?)?;
+        folder::replace(folder, &link::modules(&cargo.compile(&[])?)?)?;
         stamp::write(folder, &stamp)
     }
 
     /// `cargo SUBCOMMAND` on the kernels, for the device.
+    #[doc(hidden)]
     pub fn cargo(&self, subcommand: &str, target: &Path) -> Command {
         DeviceCargo::new(&self.kernels, target).command(subcommand)
     }
+}
+
+fn out_dir() -> Result<PathBuf> {
+    env::var_os("OUT_DIR").map(PathBuf::from).ok_or(Error::NotInABuildScript)
+}
+
+/// Cargo's target folder, so that every profile shares one build for the device.
+fn target_dir(out: &Path) -> &Path {
+    out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out)
 }

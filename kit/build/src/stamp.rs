@@ -10,11 +10,16 @@ use std::path::{Path, PathBuf};
 const FILE: &str = "SOURCE_HASH";
 const LOCK: &str = "Cargo.lock";
 /// What of this crate decides the PTX.
-const BUILDER: [&str; 2] = [include_str!("cargo.rs"), include_str!("link.rs")];
+const BUILDER: [&str; 4] = [
+    include_str!("cargo.rs"),
+    include_str!("link.rs"),
+    include_str!("panics.rs"),
+    include_str!("shared.rs"),
+];
 
 pub fn of(root: &Path, crates: &[Crate]) -> Result<String> {
     let line = |Crate { name, folder }: &Crate| match folder {
-        Some(folder) => format!("path {}\n", folder.strip_prefix(root).unwrap_or(folder).display()),
+        Some(folder) => format!("path {}\n", relative(root, folder).display()),
         None => format!("locked {name}\n"),
     };
     let mut lines: Vec<_> = crates.iter().map(line).collect();
@@ -22,6 +27,14 @@ pub fn of(root: &Path, crates: &[Crate]) -> Result<String> {
     lines.dedup();
     let listing = lines.concat();
     Ok(format!("{}\n{listing}", hash(root, &listing)?))
+}
+
+/// The way from `root` to `folder`, which is the same in every checkout.
+fn relative(root: &Path, folder: &Path) -> PathBuf {
+    let by_way_of = |(steps, ancestor)| {
+        Some(PathBuf::from("../".repeat(steps)).join(folder.strip_prefix(ancestor).ok()?))
+    };
+    root.ancestors().enumerate().find_map(by_way_of).unwrap_or_else(|| folder.into())
 }
 
 pub fn write(folder: &Path, stamp: &str) -> Result<()> {

@@ -17,6 +17,29 @@ pub struct Report {
     offence: [u64; 4],
     /// What a kernel has [noted](Alarm::note) for an error that no one element is behind.
     pub notes: [f64; 2],
+    pub panic: Panic,
+}
+
+/// The first panic of a launch.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Panic {
+    pub file: Text,
+    pub line: u32,
+    pub column: u32,
+    /// Empty if it had to be formatted.
+    pub message: Text,
+    /// 1 for an index that is out of bounds, with the index and the length in `bounds`.
+    pub has_bounds: u64,
+    pub bounds: [u64; 2],
+}
+
+/// A string in the kernel's module.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Text {
+    pub address: u64,
+    pub len: u64,
 }
 
 impl Report {
@@ -45,10 +68,26 @@ impl Alarm {
     /// Both pointers must be valid, or the alarm [`SILENT`](Self::SILENT).
     #[inline]
     pub unsafe fn raise(self) {
+        // SAFETY: the caller's contract.
+        unsafe { self.raise_and(|| ()) }
+    }
+
+    /// # Safety
+    /// As for [`raise`](Self::raise).
+    #[inline]
+    pub unsafe fn raise_for(self, panic: Panic) {
+        let place = self.report.byte_offset(offset_of!(Report, panic) as i64).cast();
+        // SAFETY: the caller's contract, and only one thread gets to write.
+        unsafe { self.raise_and(|| place.store(panic)) }
+    }
+
+    #[inline]
+    unsafe fn raise_and(self, if_first: impl FnOnce()) {
         // SAFETY: the caller's contract. Only the first thread to raise it writes the flag.
         unsafe {
             if self.report.address() != 0 && self.report.cast::<u64>().fetch_max(1) == 0 {
                 self.flag.store(1);
+                if_first();
             }
         }
     }

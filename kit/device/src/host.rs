@@ -1,8 +1,18 @@
 //! The device's instructions on the host. Those that involve other threads or memory go to the
 //! [`Machine`] that is running the kernel, and panic if there is none.
 
-use crate::instruction::{Addend, AddressSpace, WARP_SIZE};
+mod atomic;
+mod float;
+mod sync;
+
+pub use crate::instruction::Register;
+pub(crate) use atomic::*;
+pub(crate) use float::Exact;
+pub(crate) use sync::*;
+
+use crate::instruction::{AddressSpace, WARP_SIZE};
 use bytemuck::Pod;
+use core::alloc::Layout;
 use core::panic::Location;
 
 /// The source line of the kernel that issued an instruction.
@@ -11,6 +21,7 @@ pub type Site = &'static Location<'static>;
 /// One word from each lane of a warp.
 pub type Lanes = [u32; WARP_SIZE as usize];
 
+/// Threads and blocks are numbered in a row, with x varying fastest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub thread: u32,
@@ -31,7 +42,7 @@ pub enum AccessKind {
 pub struct Access {
     pub space: AddressSpace,
     pub kind: AccessKind,
-    /// In shared memory, the offset from its start.
+    /// In dynamic shared memory, the offset from its start.
     pub address: u64,
     pub bytes: usize,
     /// What the hardware requires the address to be a multiple of.
@@ -48,10 +59,20 @@ pub unsafe trait Machine {
     fn position(&self) -> Position;
     /// Checks an access and says where its bytes are.
     fn access(&self, access: Access) -> *mut u8;
-    /// Waits until the whole block has arrived at `site`.
-    fn barrier(&self, site: Site);
-    /// Waits until the whole warp has arrived at `site`, and returns every lane's `word`.
-    fn exchange(&self, word: u32, site: Site) -> Lanes;
+    /// The value along x, y or z, for an `axis` of 0, 1 or 2.
+    fn register(&self, register: Register, axis: usize) -> u32;
+    /// The address of the block's static shared array that `layout`, by its own address, stands for.
+    fn shared_array(&self, layout: &'static Layout) -> u32;
+    /// Waits until the whole block has arrived at `site`, and counts the true `vote`s.
+    fn barrier(&self, vote: bool, site: Site) -> u32;
+    /// Waits until the lanes of `mask` have arrived at `site`, and returns their `word`s. Those of
+    /// the other lanes are arbitrary.
+    fn exchange(&self, word: u32, mask: u32, site: Site) -> Lanes;
+    /// Waits likewise, and orders those lanes' accesses.
+    fn warp_barrier(&self, mask: u32, site: Site);
+    fn fence(&self);
+    /// Lets another thread run.
+    fn give_way(&self);
 }
 
 #[cfg(feature = "simulate")]
@@ -84,24 +105,12 @@ fn machine<'a>() -> &'a dyn Machine {
     panic!("a device instruction ran outside the simulator")
 }
 
-pub fn thread_idx_x() -> u32 {
-    machine().position().thread
+pub(crate) fn register(register: Register, axis: usize) -> u32 {
+    machine().register(register, axis)
 }
 
-fn lane_id() -> u32 {
-    thread_idx_x() % WARP_SIZE
-}
-
-pub fn block_idx_x() -> u32 {
-    machine().position().block
-}
-
-pub fn block_dim_x() -> u32 {
-    machine().position().threads
-}
-
-pub fn grid_dim_x() -> u32 {
-    machine().position().blocks
+pub(crate) fn lane_id() -> u32 {
+    machine().position().thread % WARP_SIZE
 }
 
 /// Waits for the whole block, and orders its memory accesses.
@@ -110,7 +119,7 @@ pub fn grid_dim_x() -> u32 {
 /// Every thread of the block must reach this same call.
 #[track_caller]
 pub unsafe fn sync_threads() {
-    machine().barrier(Location::caller());
+    machine().barrier(false, Location::caller());
 }
 
 /// The `value` of lane `lane`.
@@ -119,7 +128,7 @@ pub unsafe fn sync_threads() {
 /// Every lane of the warp must reach this same call.
 #[track_caller]
 pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
-    machine().exchange(value, Location::caller())[(lane % WARP_SIZE) as usize]
+    machine().exchange(value, u32::MAX, Location::caller())[(lane % WARP_SIZE) as usize]
 }
 
 /// The `value` of the lane whose number differs from this one's in the bits of `mask`.
@@ -138,8 +147,8 @@ pub unsafe fn shuffle_xor(value: u32, mask: u32) -> u32 {
 /// Every lane of the warp must reach this same call.
 #[track_caller]
 pub unsafe fn ballot(vote: bool) -> u32 {
-    let votes = machine().exchange(vote.into(), Location::caller());
-    votes.iter().rev().fold(0, |bits, vote| bits << 1 | vote)
+    // SAFETY: the caller's contract.
+    unsafe { masked_ballot(u32::MAX, vote) }
 }
 
 /// The tensor cores' product of bits: adds `|row & column|` to `counts`, for 16 rows and 8 columns of
@@ -151,8 +160,8 @@ pub unsafe fn ballot(vote: bool) -> u32 {
 #[track_caller]
 pub unsafe fn and_popc_16x8x256(rows: [u32; 4], column: [u32; 2], counts: [i32; 4]) -> [i32; 4] {
     let (site, lane) = (Location::caller(), lane_id() as usize);
-    let rows = rows.map(|word| machine().exchange(word, site));
-    let columns = column.map(|word| machine().exchange(word, site));
+    let rows = rows.map(|word| machine().exchange(word, u32::MAX, site));
+    let columns = column.map(|word| machine().exchange(word, u32::MAX, site));
     core::array::from_fn(|i| {
         let (row, column) = (lane / 4, lane % 4 * 2 + i % 2);
         let shared = |part: usize| {
@@ -198,23 +207,25 @@ pub(super) fn shared_base() -> u32 {
     0
 }
 
+#[doc(hidden)]
+pub fn shared_array(layout: &'static Layout) -> u32 {
+    machine().shared_array(layout)
+}
+
+#[doc(hidden)]
+#[track_caller]
+pub fn raw_shared_pointer() -> *mut u8 {
+    panic!("the simulator cannot check a raw pointer to shared memory; use `shared!` or `Shared`")
+}
+
+pub(super) use raw_shared_pointer as dynamic_shared_pointer;
+
 #[track_caller]
 fn checked<T>(space: AddressSpace, kind: AccessKind, address: u64) -> *mut T {
     let bytes = size_of::<T>();
     let alignment = if matches!(bytes, 1 | 2 | 4 | 8 | 16) { bytes } else { align_of::<T>() };
     let site = Location::caller();
     machine().access(Access { space, kind, address, bytes, alignment, site }).cast()
-}
-
-#[track_caller]
-fn update<T: Pod>(space: AddressSpace, address: u64, change: impl FnOnce(T) -> T) -> T {
-    let place = checked::<T>(space, AccessKind::Atomic, address);
-    // SAFETY: the machine vouches for the pointer, and runs no other thread before the next call.
-    unsafe {
-        let old = place.read_unaligned();
-        place.write_unaligned(change(old));
-        old
-    }
 }
 
 #[track_caller]
@@ -249,24 +260,4 @@ pub(super) unsafe fn store_shared<T: Pod>(address: u32, value: T) {
     unsafe {
         checked::<T>(AddressSpace::Shared, AccessKind::Write, address.into()).write_unaligned(value)
     }
-}
-
-#[track_caller]
-pub(super) unsafe fn atomic_add<T: Addend>(space: AddressSpace, address: u64, value: T) {
-    update(space, address, |old: T| old.plus(value));
-}
-
-#[track_caller]
-pub(super) unsafe fn fetch_add_shared(address: u32, value: u32) -> u32 {
-    update(AddressSpace::Shared, address.into(), |old: u32| old.wrapping_add(value))
-}
-
-#[track_caller]
-pub(super) unsafe fn fetch_add_global(address: u64, value: u64) -> u64 {
-    update(AddressSpace::Global, address, |old: u64| old.wrapping_add(value))
-}
-
-#[track_caller]
-pub(super) unsafe fn fetch_max_global(address: u64, value: u64) -> u64 {
-    update(AddressSpace::Global, address, |old: u64| old.max(value))
 }

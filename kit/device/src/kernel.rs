@@ -41,6 +41,11 @@ impl Module {
         self.0.store(core::ptr::from_ref(ptx).cast_mut(), Ordering::Release);
     }
 
+    /// Whether its PTX has a path to a panic, which twinops-build notes on the second line.
+    pub fn can_panic(&self) -> bool {
+        self.ptx().is_some_and(|ptx| ptx.lines().nth(1) == Some("// can panic"))
+    }
+
     pub fn ptx(&self) -> Option<&'static str> {
         // SAFETY: the pointer is null, or was a `'static` reference.
         unsafe { self.0.load(Ordering::Acquire).as_ref() }.copied()
@@ -51,6 +56,18 @@ impl<Args> Kernel<Args> {
     #[doc(hidden)]
     pub const fn new(entry: Entry) -> Self {
         Self { entry, args: PhantomData }
+    }
+
+    /// # Safety
+    /// As for [`Module::attach`]. `ARGS_BYTES` is the size of the arguments in that PTX.
+    #[doc(hidden)]
+    pub unsafe fn attach<const ARGS_BYTES: usize>(&self, ptx: &'static &'static str) {
+        const {
+            let reason = "this kernel has other parameters on the device, where its crate has only its default features";
+            assert!(size_of::<Args>() == ARGS_BYTES, "{}", reason);
+        }
+        // SAFETY: the caller's contract.
+        unsafe { self.entry.module.attach(ptx) }
     }
 }
 
@@ -102,18 +119,19 @@ macro_rules! kernels {
 
             #[unsafe(export_name = stringify!($name))]
             #[allow(improper_ctypes_definitions, reason = "both sides are Rust, so a field may be empty")]
-            unsafe extern "ptx-kernel" fn entry_point(args: $args) {
-                let body: unsafe fn(&$args) = $body;
+            unsafe extern "ptx-kernel" fn __entry_point(__args: $args) {
+                let __body: unsafe fn(&$args) = $body;
                 // SAFETY: the note to twinops-build is a comment, and the host that launches a kernel
                 // upholds its body's contract.
                 unsafe {
                     core::arch::asm!(
-                        concat!("// kernel ", module_path!(), " {} {}"),
-                        const { let threads: u32 = $threads; threads },
-                        const { let resident: u32 = $resident; resident },
+                        concat!("// kernel ", module_path!(), " {} {} {}"),
+                        const { ::core::convert::identity::<u32>($threads) },
+                        const { ::core::convert::identity::<u32>($resident) },
+                        const ::core::mem::size_of::<$args>(),
                         options(nostack),
                     );
-                    body(&args)
+                    __body(&__args)
                 }
             }
         }
@@ -132,16 +150,16 @@ macro_rules! kernels {
 macro_rules! entry {
     ($name:ident, $args:ty, $threads:expr, $resident:expr, $body:expr) => {{
         // Not a closure, so that an edit to one kernel recompiles fewer of the others.
-        unsafe fn run(args: *const ()) {
+        unsafe fn __run(__args: *const ()) {
             // SAFETY: the caller of `run` passes this kernel's arguments and upholds its contract.
-            unsafe { $body(&*args.cast::<$args>()) }
+            unsafe { $body(&*__args.cast::<$args>()) }
         }
         $crate::kernel::Entry {
             name: stringify!($name),
             module: $crate::kernel::Module::unattached(),
             max_threads: $threads,
             resident_blocks: $resident,
-            run,
+            run: __run,
         }
     }};
 }

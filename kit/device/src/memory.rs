@@ -1,7 +1,6 @@
 //! The pointer types through which kernels reach memory. The simulator sees every access.
 
 use crate::form;
-use crate::instruction::{Addend, AddressSpace};
 use bytemuck::Pod;
 use core::marker::PhantomData;
 
@@ -68,6 +67,7 @@ impl Global<u8> {
     /// As for every access, but for alignment. The GPU reads the aligned words that hold the bytes.
     #[inline]
     #[track_caller]
+    #[doc(hidden)]
     pub unsafe fn load_unaligned<const WORDS: usize>(self) -> [u32; WORDS] {
         // SAFETY: the caller's contract.
         unsafe { form::load_unaligned(self.0) }
@@ -79,6 +79,7 @@ impl Global<u8> {
     /// As for every access, to an element of that size.
     #[inline]
     #[track_caller]
+    #[doc(hidden)]
     pub unsafe fn load_sized(self, size: u32) -> u64 {
         // SAFETY: the caller's contract.
         unsafe {
@@ -97,6 +98,7 @@ impl Global<u8> {
     /// As for every access, to an element of that size.
     #[inline]
     #[track_caller]
+    #[doc(hidden)]
     pub unsafe fn store_sized(self, size: u32, bits: u64) {
         // SAFETY: the caller's contract.
         unsafe {
@@ -110,53 +112,29 @@ impl Global<u8> {
     }
 }
 
-impl<T: Addend> Global<T> {
-    /// Adds with relaxed ordering.
-    ///
-    /// # Safety
-    /// As for every access.
-    #[inline]
-    #[track_caller]
-    pub unsafe fn atomic_add(self, value: T) {
-        // SAFETY: the caller's contract.
-        unsafe { form::atomic_add(AddressSpace::Global, self.0, value) }
-    }
-}
-
-impl Global<u64> {
-    /// Adds with relaxed ordering, and returns what the word held.
-    ///
-    /// # Safety
-    /// As for every access.
-    #[inline]
-    #[track_caller]
-    pub unsafe fn fetch_add(self, value: u64) -> u64 {
-        // SAFETY: the caller's contract.
-        unsafe { form::fetch_add_global(self.0, value) }
-    }
-
-    /// Raises the word to at least `value` with relaxed ordering, and returns what it held.
-    ///
-    /// # Safety
-    /// As for every access.
-    #[inline]
-    #[track_caller]
-    pub unsafe fn fetch_max(self, value: u64) -> u64 {
-        // SAFETY: the caller's contract.
-        unsafe { form::fetch_max_global(self.0, value) }
-    }
-}
-
-/// An address in the block's dynamic shared memory, which starts uninitialised.
+/// An address in the block's shared memory, which starts uninitialised. It comes from
+/// [`shared!`](crate::shared!) or [`base`](Self::base).
 ///
-/// Accesses have the requirements of [`Global`]'s, and `T` must be of 2, 4, 8 or 16 bytes, or 1
-/// to load. Between threads, [`sync_threads`](super::thread::sync_threads) orders them.
+/// Accesses have the requirements of [`Global`]'s. Between threads,
+/// [`sync_threads`](super::thread::sync_threads) orders them.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct Shared<T>(u32, PhantomData<T>);
 
 impl<T: Pod> Shared<T> {
-    /// The start of the block's shared memory, aligned to 16 bytes.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn new(address: u32) -> Self {
+        Self(address, PhantomData)
+    }
+
+    #[inline]
+    pub(crate) const fn address(self) -> u32 {
+        self.0
+    }
+
+    /// The start of the block's dynamic shared memory, whose size the launch sets. It is aligned to
+    /// 16 bytes.
     #[inline]
     pub fn base() -> Self {
         Self(form::shared_base(), PhantomData)
@@ -195,31 +173,5 @@ impl<T: Pod> Shared<T> {
     pub unsafe fn store(self, value: T) {
         // SAFETY: the caller's contract.
         unsafe { form::store_shared(self.0, value) }
-    }
-}
-
-impl<T: Addend> Shared<T> {
-    /// Adds with relaxed ordering. Only `u32` is one instruction; the others retry in a loop.
-    ///
-    /// # Safety
-    /// As for [`load`](Self::load).
-    #[inline]
-    #[track_caller]
-    pub unsafe fn atomic_add(self, value: T) {
-        // SAFETY: the caller's contract.
-        unsafe { form::atomic_add(AddressSpace::Shared, self.0.into(), value) }
-    }
-}
-
-impl Shared<u32> {
-    /// Adds with relaxed ordering, and returns what the word held.
-    ///
-    /// # Safety
-    /// As for [`load`](Self::load).
-    #[inline]
-    #[track_caller]
-    pub unsafe fn fetch_add(self, value: u32) -> u32 {
-        // SAFETY: the caller's contract.
-        unsafe { form::fetch_add_shared(self.0, value) }
     }
 }

@@ -1,37 +1,37 @@
 //! The device's instructions as PTX. Only the tensor cores need more than `sm_75`.
-//!
-//! Atomics have PTX's defaults: relaxed, with the whole card as their scope. They order no other
-//! access, so data passes between threads only at a barrier or at the end of a launch.
 
-use crate::instruction::{Addend, AddressSpace};
-use bytemuck::Pod;
+mod atomic;
+mod float;
+mod sync;
+
+pub(crate) use atomic::*;
+pub(crate) use float::Exact;
+pub(crate) use sync::*;
+
+use crate::instruction::Register;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use core::arch::{asm, nvptx};
 use core::mem::transmute_copy;
+use core::slice;
 
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: a trap only ends the launch.
-    unsafe { nvptx::trap() }
-}
-
-pub fn thread_idx_x() -> u32 {
+pub(crate) fn register(register: Register, axis: usize) -> u32 {
     // SAFETY: reads a special register.
-    unsafe { nvptx::_thread_idx_x() }
-}
-
-pub fn block_idx_x() -> u32 {
-    // SAFETY: reads a special register.
-    unsafe { nvptx::_block_idx_x() }
-}
-
-pub fn block_dim_x() -> u32 {
-    // SAFETY: reads a special register.
-    unsafe { nvptx::_block_dim_x() }
-}
-
-pub fn grid_dim_x() -> u32 {
-    // SAFETY: reads a special register.
-    unsafe { nvptx::_grid_dim_x() }
+    unsafe {
+        match (register, axis) {
+            (Register::ThreadIdx, 0) => nvptx::_thread_idx_x(),
+            (Register::ThreadIdx, 1) => nvptx::_thread_idx_y(),
+            (Register::ThreadIdx, _) => nvptx::_thread_idx_z(),
+            (Register::BlockIdx, 0) => nvptx::_block_idx_x(),
+            (Register::BlockIdx, 1) => nvptx::_block_idx_y(),
+            (Register::BlockIdx, _) => nvptx::_block_idx_z(),
+            (Register::BlockDim, 0) => nvptx::_block_dim_x(),
+            (Register::BlockDim, 1) => nvptx::_block_dim_y(),
+            (Register::BlockDim, _) => nvptx::_block_dim_z(),
+            (Register::GridDim, 0) => nvptx::_grid_dim_x(),
+            (Register::GridDim, 1) => nvptx::_grid_dim_y(),
+            (Register::GridDim, _) => nvptx::_grid_dim_z(),
+        }
+    }
 }
 
 /// Waits for the whole block, and orders its memory accesses.
@@ -217,8 +217,8 @@ pub(super) unsafe fn load_unaligned<const WORDS: usize>(address: u64) -> [u32; W
     }
 }
 
-pub(super) unsafe fn load_shared<T: Pod>(address: u32) -> T {
-    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 16)) };
+/// `T` must be of 1, 2, 4, 8 or 16 bytes.
+unsafe fn load_shared_word<T: Pod>(address: u32) -> T {
     // SAFETY: the caller vouches for the access, and each arm reads as many bytes as `T` has.
     unsafe {
         match size_of::<T>() {
@@ -236,11 +236,12 @@ pub(super) unsafe fn load_shared<T: Pod>(address: u32) -> T {
     }
 }
 
-pub(super) unsafe fn store_shared<T: Pod>(address: u32, value: T) {
-    const { assert!(matches!(size_of::<T>(), 2 | 4 | 8 | 16)) };
+/// `T` must be of 1, 2, 4, 8 or 16 bytes.
+unsafe fn store_shared_word<T: Pod>(address: u32, value: T) {
     // SAFETY: the caller vouches for the access, and each arm writes as many bytes as `T` has.
     unsafe {
         match size_of::<T>() {
+            1 => send!("st.shared.u8", reg32 address, reg32 transmute_copy::<T, u8>(&value) as u32),
             2 => send!("st.shared.u16", reg32 address, reg16 transmute_copy::<T, u16>(&value)),
             4 => send!("st.shared.u32", reg32 address, reg32 transmute_copy::<T, u32>(&value)),
             8 => send!("st.shared.u64", reg32 address, reg64 transmute_copy::<T, u64>(&value)),
@@ -253,59 +254,80 @@ pub(super) unsafe fn store_shared<T: Pod>(address: u32, value: T) {
     }
 }
 
-pub(super) unsafe fn atomic_add<T: Addend>(space: AddressSpace, address: u64, value: T) {
-    let near = address as u32;
-    let narrow = || bytemuck::cast::<T, u32>(value);
-    let wide = || bytemuck::cast::<T, u64>(value);
-    // SAFETY: the caller vouches for the access, and each arm matches the type of `T`.
+/// Moves a value that no one instruction can, in pieces as wide as its alignment.
+macro_rules! in_pieces {
+    ($ty:ty, $piece:ident, $address:expr, $value:expr) => {
+        match align_of::<$ty>() {
+            1 => $piece::<$ty, u8>($address, $value),
+            2 => $piece::<$ty, u16>($address, $value),
+            4 => $piece::<$ty, u32>($address, $value),
+            8 => $piece::<$ty, u64>($address, $value),
+            _ => $piece::<$ty, u128>($address, $value),
+        }
+    };
+}
+
+pub(super) unsafe fn load_shared<T: Pod>(address: u32) -> T {
+    unsafe fn load<T: Pod, W: Pod>(address: u32, value: &mut T) {
+        for (i, piece) in cast_slice_mut::<T, W>(slice::from_mut(value)).iter_mut().enumerate() {
+            // SAFETY: the caller vouches for the whole, of which this is an aligned part.
+            *piece = unsafe { load_shared_word(address + (i * size_of::<W>()) as u32) };
+        }
+    }
+    // SAFETY: the caller vouches for the access.
     unsafe {
-        match (space, size_of::<T>(), T::IS_FLOAT) {
-            (AddressSpace::Global, 4, _) => {
-                send!("red.global.add.u32", reg64 address, reg32 narrow())
-            }
-            (AddressSpace::Global, _, false) => {
-                send!("red.global.add.u64", reg64 address, reg64 wide())
-            }
-            (AddressSpace::Global, _, true) => {
-                send!("red.global.add.f64", reg64 address, reg64 wide())
-            }
-            (AddressSpace::Shared, 4, _) => send!("red.shared.add.u32", reg32 near, reg32 narrow()),
-            (AddressSpace::Shared, _, false) => {
-                send!("red.shared.add.u64", reg32 near, reg64 wide())
-            }
-            (AddressSpace::Shared, _, true) => {
-                send!("red.shared.add.f64", reg32 near, reg64 wide())
-            }
+        if matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 16) {
+            return load_shared_word(address);
+        }
+        let mut value = T::zeroed();
+        in_pieces!(T, load, address, &mut value);
+        value
+    }
+}
+
+pub(super) unsafe fn store_shared<T: Pod>(address: u32, value: T) {
+    unsafe fn store<T: Pod, W: Pod>(address: u32, value: &T) {
+        for (i, &piece) in cast_slice::<T, W>(slice::from_ref(value)).iter().enumerate() {
+            // SAFETY: the caller vouches for the whole, of which this is an aligned part.
+            unsafe { store_shared_word(address + (i * size_of::<W>()) as u32, piece) };
+        }
+    }
+    // SAFETY: the caller vouches for the access.
+    unsafe {
+        match size_of::<T>() {
+            1 | 2 | 4 | 8 | 16 => store_shared_word(address, value),
+            _ => in_pieces!(T, store, address, &value),
         }
     }
 }
 
-pub(super) unsafe fn fetch_add_shared(address: u32, value: u32) -> u32 {
-    let old;
-    // SAFETY: the caller vouches for the access.
+pub(super) fn dynamic_shared_pointer() -> *mut u8 {
+    let pointer;
+    // SAFETY: takes the address of the array that the build declares in every module.
     unsafe {
-        asm!("atom.shared.add.u32 {}, [{}], {};",
-            out(reg32) old, in(reg32) address, in(reg32) value, options(nostack));
+        asm!("cvta.shared.u64 {}, block_memory;", out(reg64) pointer, options(pure, nomem, nostack));
     }
-    old
+    pointer
 }
 
-pub(super) unsafe fn fetch_add_global(address: u64, value: u64) -> u64 {
-    let old;
-    // SAFETY: the caller vouches for the access.
+/// A shared array's address within shared memory.
+pub fn near(array: *mut u8) -> u32 {
+    let address;
+    // SAFETY: converts between registers.
     unsafe {
-        asm!("atom.global.add.u64 {}, [{}], {};",
-            out(reg64) old, in(reg64) address, in(reg64) value, options(nostack));
+        asm!("{{ .reg .u64 wide; cvta.to.shared.u64 wide, {1}; cvt.u32.u64 {0}, wide; }}",
+            out(reg32) address, in(reg64) array.expose_provenance(), options(pure, nomem, nostack));
     }
-    old
+    address
 }
 
-pub(super) unsafe fn fetch_max_global(address: u64, value: u64) -> u64 {
-    let old;
-    // SAFETY: the caller vouches for the access.
+/// A shared array's address, hidden from LLVM, which would take it for a global one.
+pub fn generic(array: *mut u8) -> *mut u8 {
+    let same;
+    // SAFETY: moves between registers.
     unsafe {
-        asm!("atom.global.max.u64 {}, [{}], {};",
-            out(reg64) old, in(reg64) address, in(reg64) value, options(nostack));
+        asm!("mov.b64 {}, {};",
+            out(reg64) same, in(reg64) array.expose_provenance(), options(pure, nomem, nostack));
     }
-    old
+    same
 }

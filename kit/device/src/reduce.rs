@@ -1,4 +1,5 @@
-//! Reductions over a warp and over a block.
+//! A reduction of `u64`s in dynamic shared memory, for one-dimensional blocks of whole warps.
+//! [`block::reduce`](crate::block::reduce) takes any type and any block.
 
 use crate::warp::{self, WARP_SIZE};
 use crate::{Shared, thread};
@@ -36,8 +37,9 @@ unsafe fn warp(mut value: u64, combine: impl Fn(u64, u64) -> u64) -> u64 {
 /// # Safety
 /// The whole block must call it, and have [`SHARED_BYTES`] to spare.
 #[inline]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn block(value: u64, combine: impl Fn(u64, u64) -> u64 + Copy) -> Option<u64> {
-    let (thread, lane) = (thread::thread_idx_x(), warp::lane_id());
+    let (thread, lane) = (thread::thread_idx_x(), warp::lane_id_1d());
     let partials = Shared::<u64>::base();
     // SAFETY: the caller's contract. One slot is written for each warp, and only those are read.
     unsafe {

@@ -3,7 +3,8 @@
 use crate::Limits;
 use crate::Result;
 use std::ffi::c_void;
-use twinops_device::kernel::{Entry, LaunchShape};
+use twinops_device::Grid;
+use twinops_device::kernel::Entry;
 
 /// A GPU that the driver reports.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +55,12 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
+    /// `None` for a real card.
+    #[cfg(feature = "sim")]
+    fn simulator(&self) -> Option<&parking_lot::Mutex<twinops_simulator::Simulator>> {
+        None
+    }
+
     /// The address of new memory, aligned to 256 bytes, or `None` if there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<usize>>;
 
@@ -93,13 +100,8 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn fill_zero(&self, address: usize, bytes: usize) -> Result<()>;
 
     /// # Safety
-    /// `args` must point to the kernel's argument struct, which with `shape` must meet its contract.
-    unsafe fn launch(
-        &self,
-        entry: &'static Entry,
-        shape: LaunchShape,
-        args: *const (),
-    ) -> Result<()>;
+    /// `args` must point to the kernel's argument struct, which with `grid` must meet its contract.
+    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: *const ()) -> Result<()>;
 
     fn wait(&self) -> Result<()>;
 
@@ -112,6 +114,12 @@ pub(crate) trait Driver: Send + Sync {
     /// # Safety
     /// `address` must come from `allocate_pinned`, and not be used again.
     unsafe fn free_pinned(&self, address: usize);
+
+    /// Says that the host is about to write pinned memory. The simulator refuses if a copy may still
+    /// be reading it.
+    fn will_write_pinned(&self, _address: usize, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
 
     /// Queues a copy.
     ///

@@ -10,6 +10,9 @@ pub enum Error {
     OutOfMemory { device: String, bytes: usize },
     #[error("{reason}")]
     NoDevice { reason: String },
+    /// A simulated kernel panicked. On a card, its alarm tells.
+    #[error("{reason}")]
+    Panic { reason: String },
     /// The driver failed a call, or the simulator found a fault in a kernel.
     #[error("{action} failed: {reason}")]
     Driver { action: String, reason: String },

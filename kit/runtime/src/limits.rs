@@ -1,5 +1,6 @@
 //! What a plan may know about a card.
 
+use twinops_device::Grid;
 use twinops_device::kernel::{Entry, LaunchShape};
 use twinops_device::warp::WARP_SIZE;
 
@@ -24,6 +25,35 @@ impl Limits {
     /// The most cells of `size` bytes that a block's shared memory can hold.
     pub fn shared_cells(&self, size: usize) -> usize {
         self.shared_bytes_per_block / 16 * 16 / size
+    }
+
+    /// Says why the card or the kernel would refuse this grid.
+    pub fn check(&self, kernel: &Entry, grid: Grid) -> Result<(), String> {
+        /// The shared memory in which a thread finds where to report a panic.
+        const PANIC_BYTES: usize = 16;
+        let Grid { blocks, threads, shared_bytes } = grid;
+        let fits = |dims: [u32; 3], most: [u32; 3]| {
+            (0..3).all(|axis| (1..=most[axis]).contains(&dims[axis]))
+        };
+        let (most_threads, most_shared) =
+            (self.block(kernel), self.shared_bytes_per_block - PANIC_BYTES);
+        if !fits(blocks, [i32::MAX as u32, 65_535, 65_535]) {
+            Err(format!(
+                "a grid has 1 to 2^31 - 1 blocks along x, and 1 to 65535 along y and z, not {blocks:?}"
+            ))
+        } else if !fits(threads, [1024, 1024, 64])
+            || threads.iter().product::<u32>() as usize > most_threads
+        {
+            Err(format!(
+                "a block has 1 to {most_threads} threads here, and at most 64 along z, not {threads:?}"
+            ))
+        } else if shared_bytes as usize > most_shared {
+            Err(format!(
+                "a block has at most {most_shared} bytes of shared memory here, not {shared_bytes}"
+            ))
+        } else {
+            Ok(())
+        }
     }
 
     /// The threads in a full block of `kernel`.

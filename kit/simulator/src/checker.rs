@@ -1,8 +1,10 @@
 //! Checks each memory access of a launch.
 
+use crate::arrays::Arrays;
 use crate::fault::{Fault, FaultKind, Party};
 use crate::memory::Memory;
-use crate::race::{Clock, Rival, Visitor};
+use crate::order::Clock;
+use crate::race::{Rival, Visitor};
 use crate::region::Region;
 use crate::sites::Sites;
 use twinops_device::AddressSpace;
@@ -18,7 +20,8 @@ pub enum Violation {
 
 pub struct Checker {
     memory: Memory,
-    clock: Clock,
+    pub clock: Clock,
+    pub arrays: Arrays,
     /// The first epoch and the index of each block that has started.
     block_starts: Vec<(u32, u32)>,
     sites: Sites,
@@ -27,7 +30,13 @@ pub struct Checker {
 impl Checker {
     pub fn new(mut memory: Memory) -> Self {
         memory.global_history.clear();
-        Self { memory, clock: Clock::default(), block_starts: Vec::new(), sites: Sites::new() }
+        Self {
+            memory,
+            clock: Clock::default(),
+            arrays: Arrays::default(),
+            block_starts: Vec::new(),
+            sites: Sites::new(),
+        }
     }
 
     pub fn into_memory(self) -> Memory {
@@ -44,14 +53,18 @@ impl Checker {
         self.memory.shared.reset(shared_bytes);
         self.memory.shared_history.clear();
         self.pass_barrier();
-        self.clock.block_start = self.clock.epoch;
+        self.clock.start_block();
+        self.arrays.reset();
         self.block_starts.push((self.clock.epoch, block));
         Ok(())
     }
 
     /// Orders the block's accesses so far before those to come.
     pub fn pass_barrier(&mut self) {
-        self.clock.epoch = self.clock.epoch.strict_add(1);
+        self.clock.pass_barrier();
+        if let Some(recorder) = &mut self.memory.recorder {
+            recorder.settle();
+        }
     }
 
     /// Records an access by a thread of the running block, and says where its bytes are.
@@ -60,7 +73,11 @@ impl Checker {
         let memory = &mut self.memory;
         let ((region, offset), history) = match access.space {
             AddressSpace::Shared => {
-                ((&mut memory.shared, access.address as i64), &mut memory.shared_history)
+                let array = self.arrays.find_mut(access.address);
+                (
+                    array.unwrap_or((&mut memory.shared, access.address as i64)),
+                    &mut memory.shared_history,
+                )
             }
             AddressSpace::Global => (
                 memory.allocations.find_mut(access.address).ok_or(Violation::OutOfBounds)?,
@@ -79,10 +96,16 @@ impl Checker {
         }
         let visitor = Visitor { thread: thread as u16, site: self.sites.number(access.site) };
         history
-            .record(&mut region.pages, range.clone(), access.kind, visitor, self.clock)
+            .record(&mut region.pages, range.clone(), access.kind, visitor, &self.clock)
             .map_err(Violation::Race)?;
         if access.kind == AccessKind::Write {
             region.mark_written(range.clone());
+        }
+        if access.space == AddressSpace::Global && region.footprint.add(access) {
+            memory.touched.push(access.address);
+        }
+        if let Some(recorder) = &mut memory.recorder {
+            recorder.record(access, thread);
         }
         Ok(region.bytes_mut(range).as_mut_ptr())
     }
@@ -105,9 +128,9 @@ impl Checker {
         let Access { address, bytes, site, .. } = *access;
         let place = match access.space {
             AddressSpace::Global => self.memory.allocations.describe(address),
-            AddressSpace::Shared => {
+            AddressSpace::Shared => self.arrays.describe(address).unwrap_or_else(|| {
                 format!("offset {address} of the {}-byte shared memory", self.memory.shared.len())
-            }
+            }),
         };
         let party = Party { block: position.block, thread: position.thread, site: Some(site) };
         Fault::new(kind, format!("{party} {} {bytes} bytes at {place}{reason}", verb(access.kind)))

@@ -15,13 +15,13 @@ pub enum FaultKind {
     #[error("read of unwritten memory")]
     Unwritten,
     /// Two threads of a launch touch one byte with no barrier between them, and neither both read
-    /// nor both use atomics. Nothing orders two blocks, and a warp exchange orders nothing.
+    /// nor both use atomics. Only fences order two blocks, and a shuffle or a vote orders nothing.
     #[error("data race")]
     Race,
-    /// Not all threads of a block reach the same barrier.
+    /// Not all threads of a block reach the same barrier, by the same chain of calls.
     #[error("divergent barrier")]
     DivergentBarrier,
-    /// Not all lanes of a warp reach the same shuffle or vote.
+    /// Not all lanes of a warp, or of a mask, reach the same shuffle, vote or barrier likewise.
     #[error("divergent warp exchange")]
     DivergentExchange,
     #[error("panic")]

@@ -9,14 +9,20 @@
 //!
 //! The API is not stable yet. Programs reach it through the `twinops` crate's feature `sim`.
 
+mod arrays;
 mod block;
 mod checker;
 mod fault;
+mod footprint;
+mod forks;
 mod launch;
 mod machine;
 mod memory;
+mod order;
 mod panics;
+mod paths;
 mod pieces;
+mod profile;
 mod race;
 mod region;
 mod sites;
@@ -24,9 +30,14 @@ mod stacks;
 mod threads;
 
 pub use fault::{Fault, FaultKind};
+pub use footprint::Touch;
+pub use profile::{Profile, ProfileRow};
 
 use memory::Memory;
-use twinops_device::kernel::{Entry, LaunchShape};
+use profile::Recorder;
+use std::collections::BTreeMap;
+use twinops_device::Grid;
+use twinops_device::kernel::Entry;
 
 /// The simulated card's limits, and the seed of its scheduling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +53,22 @@ pub struct Simulator {
     config: Config,
     memory: Memory,
     rng: fastrand::Rng,
+    footprint: Vec<Touch>,
+    /// Those that are being taken, by number.
+    profiles: BTreeMap<u64, Profile>,
+    profiles_started: u64,
 }
 
 impl Simulator {
     pub fn new(config: Config) -> Self {
-        Self { config, memory: Memory::default(), rng: fastrand::Rng::with_seed(config.seed) }
+        Self {
+            config,
+            memory: Memory::default(),
+            rng: fastrand::Rng::with_seed(config.seed),
+            footprint: Vec::new(),
+            profiles: BTreeMap::new(),
+            profiles_started: 0,
+        }
     }
 
     /// The address of `bytes` of never-written memory, or `None` if the card or the host lacks
@@ -78,6 +100,29 @@ impl Simulator {
         self.memory.allocated_bytes()
     }
 
+    /// Says where `address` is, in the words of a fault.
+    pub fn describe(&self, address: u64) -> String {
+        self.memory.allocations.describe(address)
+    }
+
+    /// Ranges that cover the last launch's accesses to global memory. They can take in bytes that
+    /// lie between two accesses to one allocation.
+    pub fn footprint(&self) -> &[Touch] {
+        &self.footprint
+    }
+
+    /// Starts a profile of the launches from now on, and gives its number. Profiles may overlap.
+    pub fn start_profile(&mut self) -> u64 {
+        self.profiles_started += 1;
+        self.profiles.insert(self.profiles_started, Profile::default());
+        self.profiles_started
+    }
+
+    /// Ends a profile. One that has already ended is empty.
+    pub fn finish_profile(&mut self, number: u64) -> Profile {
+        self.profiles.remove(&number).unwrap_or_default()
+    }
+
     /// Copies from the host.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
         self.memory.host_write(address, bytes.len()).map(|place| place.copy_from_slice(bytes))
@@ -103,14 +148,22 @@ impl Simulator {
     pub unsafe fn launch(
         &mut self,
         entry: &Entry,
-        shape: LaunchShape,
+        grid: impl Into<Grid>,
         args: *const (),
     ) -> Result<(), Fault> {
-        launch::check_shape(&self.config, entry, shape)
+        let grid = grid.into();
+        self.memory.recorder = (!self.profiles.is_empty()).then(Recorder::default);
+        let outcome = launch::check_shape(&self.config, entry, grid)
             // SAFETY: the caller's contract.
             .and_then(|()| unsafe {
-                launch::run(&mut self.memory, self.rng.fork(), entry, shape, args)
-            })
-            .map_err(|fault| fault.in_kernel(entry.name))
+                launch::run(&self.config, &mut self.memory, self.rng.fork(), entry, grid, args)
+            });
+        self.footprint = self.memory.take_footprint();
+        if let Some(recorder) = self.memory.recorder.take() {
+            for row in recorder.finish(entry.name) {
+                self.profiles.values_mut().for_each(|profile| profile.add(&row));
+            }
+        }
+        outcome.map_err(|fault| fault.in_kernel(entry.name))
     }
 }

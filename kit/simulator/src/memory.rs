@@ -1,6 +1,8 @@
 //! The card's address space, and the host's copies to and from it.
 
 use crate::fault::{Fault, FaultKind};
+use crate::footprint::Touch;
+use crate::profile::Recorder;
 use crate::race::History;
 use crate::region::Region;
 use std::ops::Range;
@@ -20,6 +22,10 @@ pub struct Memory {
     pub global_history: History,
     pub shared: Region,
     pub shared_history: History,
+    /// An address in each allocation that the running launch has accessed.
+    pub touched: Vec<u64>,
+    /// `Some` during a launch that is profiled.
+    pub recorder: Option<Recorder>,
     allocated_bytes: usize,
 }
 
@@ -90,6 +96,16 @@ impl Memory {
 
     pub fn allocated_bytes(&self) -> usize {
         self.allocated_bytes
+    }
+
+    /// What the launch that has just ended did to the allocations.
+    pub fn take_footprint(&mut self) -> Vec<Touch> {
+        let mut touches = Vec::new();
+        for address in self.touched.drain(..) {
+            let (region, _) = self.allocations.find_mut(address).expect("a launch frees nothing");
+            touches.extend(region.footprint.drain());
+        }
+        touches
     }
 
     /// The bytes for the host to fill, which count as written from now on.

@@ -1,16 +1,14 @@
-//! Finds pairs of accesses that no barrier orders.
-//!
-//! Time is counted in epochs: a new one starts with each block and after each barrier. Blocks run
-//! one after another, so an earlier access is unordered with the present one if its epoch is from
-//! before this block, or is the present epoch and its thread is another.
+//! Finds pairs of accesses that the [`Clock`] does not order.
 //!
 //! Memory is divided into pages. For each kind of access that a page has seen it has a track of
 //! stamps, each standing for as many bytes as every such access so far allows. The result is exact
 //! to the byte, yet a 16-byte load usually costs one stamp.
 
+use crate::order::Clock;
 use crate::pieces::pieces;
 use std::ops::Range;
 use twinops_device::host::AccessKind;
+use twinops_device::warp::WARP_SIZE;
 
 const PAGE_BYTES: usize = 256;
 
@@ -21,14 +19,6 @@ pub struct Visitor {
     pub site: u16,
 }
 
-/// The present. Epochs start at 1.
-#[derive(Clone, Copy, Default)]
-pub struct Clock {
-    pub epoch: u32,
-    /// The first epoch of the running block.
-    pub block_start: u32,
-}
-
 /// The earlier access of a race.
 pub struct Rival {
     pub kind: AccessKind,
@@ -36,38 +26,48 @@ pub struct Rival {
     pub visitor: Visitor,
 }
 
-/// Who made one kind of access to some bytes. The default stands for nobody.
+/// One access. The default stands for none.
 #[derive(Clone, Copy, Default)]
-struct Stamp {
+struct Visit {
     epoch: u32,
-    /// Two different threads if there were several, so that one of them is not the next to come.
-    visitors: [Visitor; 2],
+    visitor: Visitor,
 }
+
+impl Visit {
+    #[inline]
+    fn precedes(self, thread: u16, clock: &Clock) -> bool {
+        clock.orders(self.visitor.thread, self.epoch, thread)
+    }
+
+    #[inline]
+    fn warp(self) -> u32 {
+        u32::from(self.visitor.thread) / WARP_SIZE
+    }
+}
+
+/// Who made one kind of access to some bytes: two unordered threads if there were several, so that
+/// one of them is not the next to come. That finds every race that a block's barriers leave. Where a
+/// warp's barrier or a fence orders both, a race with a third can be missed.
+#[derive(Clone, Copy, Default)]
+struct Stamp([Visit; 2]);
 
 impl Stamp {
     #[inline]
-    fn is_from_earlier_block(&self, clock: Clock) -> bool {
-        self.epoch != 0 && self.epoch < clock.block_start
+    fn unordered_with(&self, thread: u16, clock: &Clock) -> Option<Visit> {
+        self.0.into_iter().find(|visit| !visit.precedes(thread, clock))
     }
 
     #[inline]
-    fn unordered_with(&self, thread: u16, clock: Clock) -> Option<Visitor> {
-        if self.epoch == clock.epoch {
-            self.visitors.into_iter().find(|visitor| visitor.thread != thread)
-        } else {
-            self.is_from_earlier_block(clock).then_some(self.visitors[0])
-        }
-    }
-
-    #[inline]
-    fn add(&mut self, visitor: Visitor, clock: Clock) {
-        if self.epoch == clock.epoch {
-            if self.visitors[0].thread != visitor.thread {
-                self.visitors[1] = visitor;
-            }
-        // An earlier block's stamp stays, as it is unordered with everything still to come.
-        } else if !self.is_from_earlier_block(clock) {
-            *self = Self { epoch: clock.epoch, visitors: [visitor; 2] };
+    fn add(&mut self, visitor: Visitor, clock: &Clock) {
+        let ([first, second], visit) = (&mut self.0, Visit { epoch: clock.epoch, visitor });
+        if first.precedes(visitor.thread, clock) {
+            *first = visit;
+        // A visit from another warp is worth more, as no warp's barrier can order both.
+        } else if visit.warp() != first.warp()
+            || second.warp() == first.warp()
+            || second.precedes(visitor.thread, clock)
+        {
+            *second = visit;
         }
     }
 }
@@ -137,7 +137,7 @@ impl History {
         range: Range<usize>,
         kind: AccessKind,
         visitor: Visitor,
-        clock: Clock,
+        clock: &Clock,
     ) -> Result<(), Rival> {
         for (index, bytes) in pieces::<PAGE_BYTES>(range) {
             let tracks = &mut pages.current(index, self.generation).tracks;
@@ -146,8 +146,10 @@ impl History {
                     && let Some(track) = tracks[earlier as usize]
                 {
                     for stamp in &self.stamps[track.stamps(&bytes)] {
-                        if let Some(visitor) = stamp.unordered_with(visitor.thread, clock) {
-                            return Err(Rival { kind: earlier, epoch: stamp.epoch, visitor });
+                        if let Some(Visit { epoch, visitor }) =
+                            stamp.unordered_with(visitor.thread, clock)
+                        {
+                            return Err(Rival { kind: earlier, epoch, visitor });
                         }
                     }
                 }

@@ -1,5 +1,6 @@
 //! A run of simulated memory that knows which of its bytes have been written.
 
+use crate::footprint::Footprint;
 use crate::pieces::pieces;
 use crate::race::Pages;
 use bytemuck::allocation::try_zeroed_vec;
@@ -16,13 +17,14 @@ pub struct Region {
     /// A bit for each byte.
     written: Vec<u64>,
     pub pages: Pages,
+    pub footprint: Footprint,
 }
 
 impl Region {
     pub fn new(capacity: usize) -> Option<Self> {
         let bytes = try_zeroed_vec(capacity).ok()?;
         let written = try_zeroed_vec(capacity.div_ceil(WORD_BITS)).ok()?;
-        Some(Self { bytes, len: capacity, written, pages: Pages::default() })
+        Some(Self { bytes, len: capacity, written, ..Self::default() })
     }
 
     pub fn capacity(&self) -> usize {

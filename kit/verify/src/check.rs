@@ -104,8 +104,10 @@ impl Check {
 
     fn on_each_device(&self, run: Run<'_>) -> Result<Report, CheckError> {
         let simulated = |card: SimulatorOptions| Device::simulator(card.seed(self.seed));
+        // A user's kernel chooses its own blocks, so even the tiny card allows what every real one does.
+        let tiny = SimulatorOptions::tiny().threads_per_block(1024).shared_memory(48 << 10);
         let devices: [(_, &dyn Fn() -> _); 5] = [
-            ("the simulated tiny card", &|| simulated(SimulatorOptions::tiny())),
+            ("the simulated tiny card", &|| simulated(tiny)),
             ("the simulated Turing", &|| simulated(SimulatorOptions::turing())),
             ("the simulated H100", &|| simulated(SimulatorOptions::h100())),
             ("the CPU", &|| Ok(Device::cpu())),

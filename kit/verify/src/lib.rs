@@ -33,8 +33,6 @@
 //!
 //! [`RandomCases`] and [`replay_files`] check a device with twinops' own ops, as the command
 //! `twinops verify` does. `tests/conformance/README.md` in the repository describes a saved case.
-//!
-//! The API is not yet stable, and may change in any release.
 #![warn(missing_docs)]
 
 mod arguments;

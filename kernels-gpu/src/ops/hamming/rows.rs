@@ -45,7 +45,7 @@ fn without_first(bytes: u32, pack: Pack) -> Pack {
 unsafe fn rows<const UNIT: usize, const RAGGED: bool>(args: &RowsArgs) {
     let team_size = 1 << args.team_bits;
     let (team, member) =
-        (thread::thread_idx_x() >> args.team_bits, warp::lane_id() & (team_size - 1));
+        (thread::thread_idx_x() >> args.team_bits, warp::lane_id_1d() & (team_size - 1));
     let teams = thread::block_dim_x() >> args.team_bits;
     let segment = |k: usize| (thread::block_idx_x() * UNROLL as u32 + k as u32) * teams + team;
     // Teams past the end repeat the last segment, as the shuffles need whole warps.

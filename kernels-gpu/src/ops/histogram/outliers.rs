@@ -1,6 +1,6 @@
 //! Counting the elements that have no bin, in the same pass as those that do.
 
-use twinops_device::warp::{WARP_SIZE, lane_id};
+use twinops_device::warp::{WARP_SIZE, lane_id_1d};
 use twinops_device::{Global, Shared, opaque, thread};
 
 /// The kinds of outlier.
@@ -59,7 +59,7 @@ impl OutlierTally {
     #[inline]
     pub(super) unsafe fn add(self, kind: u32) {
         // SAFETY: the caller's contract.
-        unsafe { self.counter(kind * WARP_SIZE + lane_id()).atomic_add(1) }
+        unsafe { self.counter(kind * WARP_SIZE + lane_id_1d()).atomic_add(1) }
     }
 
     /// # Safety

@@ -210,6 +210,6 @@ unsafe fn select(args: &SelectArgs) {
 }
 
 kernels! {
-    SelectArgs, threads = 768, resident = 1;
+    SelectArgs, threads = 640, resident = 1;
     search_select = select;
 }

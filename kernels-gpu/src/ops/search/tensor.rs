@@ -114,7 +114,7 @@ impl<const WORDS: usize> QueryTile<WORDS> {
     #[inline]
     unsafe fn words(self) -> [u32; WORDS] {
         unit_by_unit(|turn| {
-            let place = self.unit(warp::lane_id(), turn);
+            let place = self.unit(warp::lane_id_1d(), turn);
             // SAFETY: the kernel's contract, and the tile was filled.
             unsafe {
                 match Self::UNIT {
@@ -169,7 +169,7 @@ struct Held<const WORDS: usize, const TILES: usize> {
 
 #[inline]
 fn position(first: u64, row: u32) -> u64 {
-    first + u64::from(8 * row + warp::lane_id() / LANES_PER_ROW)
+    first + u64::from(8 * row + warp::lane_id_1d() / LANES_PER_ROW)
 }
 
 impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
@@ -185,7 +185,7 @@ impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
                 false => codes.row(sample.row(position(first, row as u32).min(sample.len - 1))),
             };
             unit_by_unit(|turn| {
-                let index = turn * LANES_PER_ROW + warp::lane_id() % LANES_PER_ROW;
+                let index = turn * LANES_PER_ROW + warp::lane_id_1d() % LANES_PER_ROW;
                 let (start, dropped) = QueryTile::<WORDS>::start(index, codes.bytes);
                 // SAFETY: the kernel's contract, and the unit lies within the row.
                 let pack = unsafe { Pack::load(code.add(start), unit(WORDS), is_plain) };
@@ -214,7 +214,8 @@ impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
     unsafe fn may_be_near(&self, queries: QueryTile<WORDS>) -> bool {
         // SAFETY: the kernel's contract, and the whole warp calls this.
         let (least, counts): ([i32; 2], _) = unsafe {
-            let least = queries.least_counts().cast().add(warp::lane_id() % LANES_PER_ROW).load();
+            let least =
+                queries.least_counts().cast().add(warp::lane_id_1d() % LANES_PER_ROW).load();
             (least, count_shared_bits(&self.words, queries.words(), self.starting_counts))
         };
         let greatest = |column: usize| {
@@ -227,7 +228,7 @@ impl<const WORDS: usize, const TILES: usize> Held<WORDS, TILES> {
     /// Counts again, which spares the usual case some registers, and shortlists what is near.
     #[inline]
     unsafe fn shortlist(&self, stage: &Stage, queries: QueryTile<WORDS>, first_query: u32) {
-        let columns = [0, 1].map(|column| warp::lane_id() % LANES_PER_ROW * 2 + column);
+        let columns = [0, 1].map(|column| warp::lane_id_1d() % LANES_PER_ROW * 2 + column);
         let rows = stage.sample.len.saturating_sub(position(self.first, 0)).div_ceil(8);
         let in_sample = !(u32::MAX << rows.min(2 * TILES as u64));
         // SAFETY: the kernel's contract, and the whole warp calls this. A column without a query

@@ -15,7 +15,8 @@ use cust::sys;
 use parking_lot::Mutex;
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use twinops_device::kernel::{Entry, LaunchShape};
+use twinops_device::Grid;
+use twinops_device::kernel::Entry;
 
 pub struct Card {
     limits: Limits,
@@ -236,27 +237,22 @@ impl Driver for Card {
             .during("clearing device memory")
     }
 
-    unsafe fn launch(
-        &self,
-        entry: &'static Entry,
-        shape: LaunchShape,
-        args: *const (),
-    ) -> Result<()> {
+    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: *const ()) -> Result<()> {
         let _bound = self.bind()?;
         let function = self.modules.function(entry)?;
-        let LaunchShape { blocks, threads, shared_bytes } = shape;
+        let Grid { blocks, threads, shared_bytes } = grid;
         let mut parameters = [args.cast_mut().cast::<c_void>()];
         // SAFETY: the caller's contract. The driver copies the one parameter before it returns.
         unsafe {
             let (stream, parameters) = (self.stream(), parameters.as_mut_ptr());
             sys::cuLaunchKernel(
                 function,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
+                blocks[0],
+                blocks[1],
+                blocks[2],
+                threads[0],
+                threads[1],
+                threads[2],
                 shared_bytes,
                 stream,
                 parameters,

@@ -144,6 +144,9 @@ forward! {
     cuModuleLoadDataEx(module: Ptr, image: Ptr, count: u32, options: Ptr, values: Ptr);
     cuModuleGetFunction(function: Ptr, module: Ptr, name: Ptr);
     cuModuleUnload(module: Ptr);
+    cuCtxGetLimit(value: Ptr, limit: u32);
+    cuCtxSetLimit(limit: u32, value: usize);
+    cuFuncGetAttribute(value: Ptr, attribute: u32, function: Ptr);
     cuFuncSetAttribute(function: Ptr, attribute: u32, value: i32);
     cuStreamCreateWithPriority(stream: Ptr, flags: u32, priority: i32);
     cuStreamSynchronize(stream: Ptr);

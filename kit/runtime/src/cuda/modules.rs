@@ -2,6 +2,7 @@
 
 use super::During;
 use crate::{Error, Result};
+use cust::context::{CurrentContext, ResourceLimit};
 use cust::module::Module;
 use cust::sys;
 use parking_lot::RwLock;
@@ -44,18 +45,25 @@ impl Modules {
     fn load(&self, Entry { name, module, .. }: &Entry) -> Result<Loaded> {
         let action = format!("loading the kernel {name}");
         let Some(ptx) = module.ptx() else {
-            let reason =
-                "it has no PTX; build its crate with twinops-build, and include the result";
+            let reason = "it has no PTX; build its crate with twinops-build, include the result in a crate, and `use` that crate";
             return Err(Error::Driver { action, reason: reason.into() });
         };
+        // The driver cannot size the stack of a kernel that calls through a pointer, as printing does.
+        if ptx.contains(".callprototype") {
+            reserve_stack(&action)?;
+        }
         // The driver may put off loading the code until the function is asked for.
         let no_room = || self.no_room(ptx.len());
         let module = Module::from_ptx(ptx, &[]).if_room(&action)?.ok_or_else(no_room)?;
         let function = module.get_function(name).if_room(&action)?.ok_or_else(no_room)?.to_raw();
+        let (mut fixed, size) = (0, sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+        // SAFETY: the function's module is loaded, and the pointer is to a local.
+        unsafe { sys::cuFuncGetAttribute(&mut fixed, size, function) }.during(&action)?;
+        // The driver refuses more dynamic shared memory than the kernel's static arrays leave.
+        let room = self.shared_bytes_per_block as i32 - fixed;
         let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the function's module is loaded.
-        unsafe { sys::cuFuncSetAttribute(function, attribute, self.shared_bytes_per_block as i32) }
-            .during(&action)?;
+        unsafe { sys::cuFuncSetAttribute(function, attribute, room) }.during(&action)?;
         Ok(Loaded { function, _module: module })
     }
 
@@ -66,4 +74,13 @@ impl Modules {
     pub fn unload(&mut self) {
         self.loaded.get_mut().clear();
     }
+}
+
+/// The default of 1 KB for each thread is too little to format a float.
+fn reserve_stack(action: &str) -> Result<()> {
+    const BYTES: usize = 8 << 10;
+    if CurrentContext::get_resource_limit(ResourceLimit::StackSize).during(action)? < BYTES {
+        CurrentContext::set_resource_limit(ResourceLimit::StackSize, BYTES).during(action)?;
+    }
+    Ok(())
 }

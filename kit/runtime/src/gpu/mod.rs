@@ -2,6 +2,8 @@
 
 mod alarms;
 mod pool;
+#[cfg(feature = "sim")]
+mod profile;
 pub mod staging;
 
 pub use alarms::Watch;
@@ -13,8 +15,8 @@ use crate::fork::FirstUse;
 use crate::{Error, Limits, Result};
 use bytemuck::Pod;
 use parking_lot::Mutex;
-use twinops_device::Global;
 use twinops_device::kernel::{Kernel, LaunchShape};
+use twinops_device::{Global, Grid};
 
 /// A kernel with its grid and arguments, as a plan gives it.
 pub struct Launch<Args: 'static> {
@@ -59,20 +61,22 @@ impl Gpu {
     /// Queues a kernel.
     ///
     /// # Safety
-    /// `shape` and `args` must meet the kernel's contract. The memory that it uses must be borrowed
+    /// `grid` and `args` must meet the kernel's contract. The memory that it uses must be borrowed
     /// now; whoever frees it does so in the stream's order.
     pub unsafe fn launch<Args>(
         &self,
         kernel: &'static Kernel<Args>,
-        shape: LaunchShape,
+        grid: impl Into<Grid>,
         args: &Args,
     ) -> Result<()> {
         self.check_usable()?;
-        let LaunchShape { blocks, threads, shared_bytes } = shape;
+        let grid @ Grid { shared_bytes, .. } = grid.into();
+        let [blocks, threads] =
+            [grid.blocks, grid.threads].map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
         tracing::debug!(target: "twinops::launch", kernel = kernel.entry.name, blocks, threads, shared_bytes);
         // SAFETY: the caller's contract, and `Args` is this kernel's struct.
         let launch =
-            || unsafe { self.driver.launch(&kernel.entry, shape, std::ptr::from_ref(args).cast()) };
+            || unsafe { self.driver.launch(&kernel.entry, grid, std::ptr::from_ref(args).cast()) };
         match launch() {
             // A first launch loads the kernel, which needs memory too.
             Err(Error::OutOfMemory { .. }) => {

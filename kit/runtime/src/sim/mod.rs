@@ -1,18 +1,26 @@
 //! The driver interface on the simulator.
 
+mod order;
 mod probe;
+mod race;
+mod ranges;
+#[cfg(test)]
+mod tests;
 
 pub use probe::Probe;
+pub use twinops_simulator::{Profile, ProfileRow};
 
 use crate::driver::{Driver, Event, Stream};
 use crate::error::forked;
 use crate::fork::FirstUse;
 use crate::{Error, Gpu, Limits, Result, host_memory};
+use order::{Actor, Memory, Order, Race, Use};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
-use twinops_device::kernel::{Entry, LaunchShape};
-use twinops_simulator::{Config, Fault, Simulator};
+use twinops_device::Grid;
+use twinops_device::kernel::Entry;
+use twinops_simulator::{Config, Fault, FaultKind, Simulator, Touch};
 
 /// The card that `Device::simulator` stands for. Plans choose their
 /// kernels and launch shapes from these limits, as they do from a real card's.
@@ -120,26 +128,17 @@ pub fn open(
             format!("threads_per_block must be a power of two, not {}", limits.threads_per_block);
         return Err(Error::invalid("simulator", reason));
     }
-    let simulator = Simulator::new(Config {
-        seed,
-        memory_bytes: limits.memory_bytes,
-        max_threads_per_block: limits.threads_per_block as u32,
-        shared_bytes_per_block: limits.shared_bytes_per_block as u32,
-    });
-    let driver = Simulated {
-        limits,
-        simulator: Mutex::new(simulator),
-        pinned: Mutex::default(),
-        opened: FirstUse::now(),
-        probe,
-    };
+    let driver = Simulated::new(limits, seed, probe);
     Ok(Arc::new(Gpu::new("sim".into(), Box::new(driver), true)))
 }
 
-/// Each call runs to its end, so the streams are always idle and events have nothing to do.
+/// Each call runs to its end at once. `order` tracks what a card could still be doing, so a call
+/// must count there as a wait exactly if it waits on a card.
 struct Simulated {
     limits: Limits,
     simulator: Mutex<Simulator>,
+    /// Nothing else is locked while this is.
+    order: Mutex<Order>,
     /// By address.
     pinned: Mutex<HashMap<usize, Vec<u64>>>,
     opened: FirstUse,
@@ -147,6 +146,23 @@ struct Simulated {
 }
 
 impl Simulated {
+    fn new(limits: Limits, seed: u64, probe: Option<Probe>) -> Self {
+        let simulator = Simulator::new(Config {
+            seed,
+            memory_bytes: limits.memory_bytes,
+            max_threads_per_block: limits.threads_per_block as u32,
+            shared_bytes_per_block: limits.shared_bytes_per_block as u32,
+        });
+        Self {
+            limits,
+            simulator: Mutex::new(simulator),
+            order: Mutex::default(),
+            pinned: Mutex::default(),
+            opened: FirstUse::now(),
+            probe,
+        }
+    }
+
     /// Starts a call that can fail, and says whether there is memory for it. Like a real driver, this
     /// one does not outlive a fork.
     fn admit(&self, action: &str) -> Result<bool> {
@@ -166,6 +182,21 @@ impl Simulated {
         }
         Ok(self.simulator.lock().allocate(bytes).map(|address| address as usize))
     }
+
+    /// Tells the order of something. The simulator must not be locked.
+    fn in_order(&self, tell: impl FnOnce(&mut Order) -> Result<(), Box<Race>>) -> Result<()> {
+        let verdict = tell(&mut self.order.lock());
+        verdict.map_err(|race| failed(race::describe(&race, &self.simulator.lock())))
+    }
+
+    /// Notes a copy to or from ordinary host memory, which waits for the work stream.
+    fn copy_and_wait(&self, copy: Use) -> Result<()> {
+        self.in_order(|order| {
+            let verdict = order.queue(Stream::Work, &[copy]);
+            order.wait(Stream::Work);
+            verdict
+        })
+    }
 }
 
 fn no_room(bytes: usize) -> Error {
@@ -173,12 +204,23 @@ fn no_room(bytes: usize) -> Error {
 }
 
 fn reported(fault: Fault) -> Error {
-    Error::Driver { action: "the simulation".into(), reason: fault.to_string() }
+    match fault.kind {
+        FaultKind::Panic => Error::Panic { reason: fault.to_string() },
+        _ => failed(fault.to_string()),
+    }
+}
+
+fn failed(reason: String) -> Error {
+    Error::Driver { action: "the simulation".into(), reason }
 }
 
 impl Driver for Simulated {
     fn limits(&self) -> Limits {
         self.limits
+    }
+
+    fn simulator(&self) -> Option<&Mutex<Simulator>> {
+        Some(&self.simulator)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {
@@ -187,6 +229,7 @@ impl Driver for Simulated {
 
     unsafe fn free(&self, address: usize) {
         self.note_held(-1);
+        self.order.lock().wait_for_both();
         self.simulator.lock().free(address as u64);
     }
 
@@ -202,6 +245,10 @@ impl Driver for Simulated {
     }
 
     unsafe fn take_flag(&self, address: usize) -> Result<bool> {
+        // It reads the flag, and then clears it.
+        let taking = Use::writing(Actor::Host, Memory::Device, address, 8);
+        self.in_order(|order| order.check_on_host(&Use { writes: false, ..taking.clone() }))?;
+        self.in_order(|order| order.check_on_host(&taking))?;
         let (mut simulator, mut flag) = (self.simulator.lock(), [0; 8]);
         simulator.read(address as u64, &mut flag).map_err(reported)?;
         simulator.fill_zero(address as u64, flag.len()).map_err(reported)?;
@@ -210,34 +257,43 @@ impl Driver for Simulated {
 
     unsafe fn upload(&self, address: usize, bytes: &[u8]) -> Result<()> {
         self.admit("uploading")?;
-        self.simulator.lock().write(address as u64, bytes).map_err(reported)
+        self.simulator.lock().write(address as u64, bytes).map_err(reported)?;
+        let copy = Actor::Copy(Stream::Work);
+        self.copy_and_wait(Use::writing(copy, Memory::Device, address, bytes.len()))
     }
 
     unsafe fn download(&self, bytes: &mut [u8], address: usize) -> Result<()> {
         self.admit("downloading")?;
-        self.simulator.lock().read(address as u64, bytes).map_err(reported)
+        self.simulator.lock().read(address as u64, bytes).map_err(reported)?;
+        let copy = Actor::Copy(Stream::Work);
+        self.copy_and_wait(Use::reading(copy, Memory::Device, address, bytes.len()))
     }
 
     unsafe fn fill_zero(&self, address: usize, bytes: usize) -> Result<()> {
         self.admit("clearing")?;
-        self.simulator.lock().fill_zero(address as u64, bytes).map_err(reported)
+        self.simulator.lock().fill_zero(address as u64, bytes).map_err(reported)?;
+        let clear = Use::writing(Actor::Clear, Memory::Device, address, bytes);
+        self.in_order(|order| order.queue(Stream::Work, &[clear]))
     }
 
-    unsafe fn launch(
-        &self,
-        entry: &'static Entry,
-        shape: LaunchShape,
-        args: *const (),
-    ) -> Result<()> {
+    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: *const ()) -> Result<()> {
         if !self.admit("launching")? {
             return Err(no_room(0));
         }
+        let mut simulator = self.simulator.lock();
         // SAFETY: the caller's contract.
-        unsafe { self.simulator.lock().launch(entry, shape, args) }.map_err(reported)
+        let outcome = unsafe { simulator.launch(entry, grid, args) }.map_err(reported);
+        let by_kernel = |Touch { addresses, writes, site }| {
+            let actor = Actor::Kernel(entry.name, site);
+            Use { actor, memory: Memory::Device, addresses, writes }
+        };
+        let uses: Vec<_> = simulator.footprint().iter().cloned().map(by_kernel).collect();
+        drop(simulator);
+        outcome.and(self.in_order(|order| order.queue(Stream::Work, &uses)))
     }
 
     fn wait(&self) -> Result<()> {
-        self.admit("waiting").map(drop)
+        self.admit("waiting").map(|_| self.order.lock().wait(Stream::Work))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>> {
@@ -254,38 +310,54 @@ impl Driver for Simulated {
 
     unsafe fn free_pinned(&self, address: usize) {
         self.note_held(-1);
+        self.order.lock().wait_for_both();
         self.pinned.lock().remove(&address);
     }
 
-    unsafe fn upload_pinned(&self, _: Stream, to: usize, from: usize, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's contract.
-        unsafe {
-            self.upload(
-                to,
-                std::slice::from_raw_parts(std::ptr::with_exposed_provenance(from), bytes),
-            )
-        }
+    fn will_write_pinned(&self, address: usize, bytes: usize) -> Result<()> {
+        let write = Use::writing(Actor::Host, Memory::Pinned, address, bytes);
+        self.in_order(|order| order.check_on_host(&write))
+    }
+
+    unsafe fn upload_pinned(
+        &self,
+        stream: Stream,
+        to: usize,
+        from: usize,
+        bytes: usize,
+    ) -> Result<()> {
+        self.admit("uploading")?;
+        // SAFETY: by the caller's contract the source is allocated, and nothing writes it.
+        let source =
+            unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(from), bytes) };
+        self.simulator.lock().write(to as u64, source).map_err(reported)?;
+        let uses = [
+            Use::reading(Actor::Copy(stream), Memory::Pinned, from, bytes),
+            Use::writing(Actor::Copy(stream), Memory::Device, to, bytes),
+        ];
+        self.in_order(|order| order.queue(stream, &uses))
     }
 
     fn create_event(&self) -> Result<Event> {
         self.admit("creating an event")?;
         self.note_held(1);
-        Ok(Event(0))
+        Ok(self.order.lock().create_event())
     }
 
-    unsafe fn destroy_event(&self, _: Event) {
+    unsafe fn destroy_event(&self, event: Event) {
         self.note_held(-1);
+        self.order.lock().destroy_event(event);
     }
 
-    unsafe fn record(&self, _: Stream, _: Event) -> Result<()> {
-        self.admit("recording an event").map(drop)
+    unsafe fn record(&self, stream: Stream, event: Event) -> Result<()> {
+        self.admit("recording an event").map(|_| self.order.lock().record(stream, event))
     }
 
-    unsafe fn hold_until(&self, _: Stream, _: Event) -> Result<()> {
-        self.admit("ordering a copy").map(drop)
+    unsafe fn hold_until(&self, stream: Stream, event: Event) -> Result<()> {
+        self.admit("ordering a copy").map(|_| self.order.lock().hold_until(stream, event))
     }
 
-    unsafe fn wait_for(&self, _: Event) -> Result<()> {
-        self.admit("waiting for a copy").map(drop)
+    unsafe fn wait_for(&self, event: Event) -> Result<()> {
+        self.admit("waiting for a copy").map(|_| self.order.lock().wait_for(event))
     }
 }

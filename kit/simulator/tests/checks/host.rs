@@ -2,8 +2,8 @@
 
 use crate::rig::{CONFIG, launch};
 use twinops_device::kernel::LaunchShape;
-use twinops_device::kernels;
 use twinops_device::thread::sync_threads;
+use twinops_device::{Grid, kernels};
 use twinops_simulator::FaultKind::{InvalidLaunch, OutOfBounds, Unwritten};
 use twinops_simulator::{Config, Simulator};
 
@@ -84,7 +84,6 @@ fn shapes_that_a_card_refuses_are_refused() {
         (&wide, LaunchShape { blocks: 0, ..largest }, "0 blocks"),
         (&wide, LaunchShape { blocks: 1 << 31, ..largest }, "2147483648 blocks"),
         (&wide, LaunchShape { threads: 0, ..largest }, "0 threads"),
-        (&wide, LaunchShape { threads: 33, ..largest }, "whole warps"),
         (&wide, LaunchShape { threads: 544, ..largest }, "the card allows 512"),
         (&narrow, largest, "the kernel allows 256"),
         (&wide, LaunchShape { shared_bytes: 65537, ..largest }, "the card allows 65536"),
@@ -92,6 +91,25 @@ fn shapes_that_a_card_refuses_are_refused() {
         let fault = launch(&mut simulator, kernel, shape, &()).unwrap_err();
         assert_eq!(fault.kind, InvalidLaunch);
         assert!(fault.to_string().contains(reason), "{fault}");
+    }
+}
+
+#[test]
+fn each_side_of_a_grid_has_its_limit() {
+    let mut simulator = Simulator::new(CONFIG);
+    let mut run = |blocks, threads| {
+        launch(&mut simulator, &wide, Grid { blocks, threads, shared_bytes: 0 }, &())
+    };
+    assert_eq!(run([1, 2, 2], [3, 5, 64]), Ok(()));
+    for (blocks, threads, reason) in [
+        ([1, 65_536, 1], [1; 3], "65536 blocks along y"),
+        ([1, 1, 0], [1; 3], "0 blocks along z"),
+        ([2, 65_535, 65_535], [1; 3], "fewer than 2^32"),
+        ([1; 3], [1, 1, 65], "65 threads along z"),
+        ([1; 3], [32, 33, 1], "1056 threads, where the card allows 1024"),
+    ] {
+        let fault = run(blocks, threads).unwrap_err();
+        assert!(fault.kind == InvalidLaunch && fault.to_string().contains(reason), "{fault}");
     }
 }
 

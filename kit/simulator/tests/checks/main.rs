@@ -4,9 +4,13 @@
     reason = "these kernels break their instructions' contracts on purpose, under the simulator"
 )]
 
+mod arrays;
 mod bounds;
+mod call_paths;
 mod divergence;
+mod fences;
 mod host;
+mod masks;
 mod order;
 mod panics;
 mod race_model;

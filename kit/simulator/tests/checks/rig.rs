@@ -1,8 +1,8 @@
 //! A simulator with two buffers, which every kernel of these tests takes.
 
 use std::path::Path;
-use twinops_device::Global;
 use twinops_device::kernel::{Kernel, LaunchShape};
+use twinops_device::{Global, Grid};
 use twinops_simulator::{Config, Fault, FaultKind, Simulator};
 
 pub const CONFIG: Config = Config {
@@ -56,7 +56,7 @@ impl Rig {
 pub fn launch<A>(
     simulator: &mut Simulator,
     kernel: &Kernel<A>,
-    shape: LaunchShape,
+    shape: impl Into<Grid>,
     args: &A,
 ) -> Result<(), Fault> {
     // SAFETY: the types match, and these kernels do nothing wrong that the simulator cannot see.

@@ -4,6 +4,7 @@ mod broadcast;
 mod common;
 mod confusion;
 mod confusion_accumulator;
+mod elementwise;
 mod gather;
 mod hamming;
 mod histogram;

@@ -4,7 +4,6 @@ use crate::support::tensor;
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{Device, SimulatorOptions, hamming_search};
-use twinops_kernels::ops::search::Sample;
 
 pub fn trials() -> Vec<Trial> {
     let tests = named![every_filter_finds_the_nearest, an_overflowing_shortlist_loses_nothing];

@@ -74,8 +74,8 @@ unsafe fn elect(leader: Leader, team_bits: u32) -> u32 {
 /// As for [`Counter::begin`]. The arguments must describe tensors on the device.
 unsafe fn long_rows<T: Score>(args: &LongRowsArgs) {
     let LongRowsArgs { samples, team_bits, totals: Matrix { classes, labels, .. }, .. } = *args;
-    let (team, team_in_warp) = (1 << team_bits, warp::lane_id() >> team_bits);
-    let member = warp::lane_id() & (team - 1);
+    let (team, team_in_warp) = (1 << team_bits, warp::lane_id_1d() >> team_bits);
+    let member = warp::lane_id_1d() & (team - 1);
     // SAFETY: the caller's contract. Teams past the end repeat the last row, so warps stay whole.
     unsafe {
         let mut counter: Counter = Counter::begin(&args.totals);

@@ -50,6 +50,7 @@ impl Pinned {
         // only once its last copy has passed.
         unsafe {
             gpu.driver.wait_for(sent)?;
+            gpu.driver.will_write_pinned(address, bytes)?;
             fill(std::slice::from_raw_parts_mut(
                 std::ptr::with_exposed_provenance_mut(address),
                 bytes,

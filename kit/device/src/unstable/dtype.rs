@@ -115,7 +115,7 @@ pub const fn int_value(dtype: DType, bits: u64) -> i128 {
 #[inline]
 pub fn float_value(dtype: DType, bits: u64) -> f64 {
     match dtype {
-        F16 => twinops_device::f16_to_f32(bits as u16) as f64,
+        F16 => crate::f16_to_f32(bits as u16) as f64,
         BF16 => f32::from_bits((bits as u32) << 16) as f64,
         F32 => f32::from_bits(bits as u32) as f64,
         F64 => f64::from_bits(bits),

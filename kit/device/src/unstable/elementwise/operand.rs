@@ -1,10 +1,10 @@
 //! How a thread of an element-wise kernel reads its operands and writes its results.
 
-use crate::dtype::DType;
-use crate::number::{Number, promotes_to};
-use crate::pack::{Pack, with_constant_dtype, with_constant_size};
+use crate::Global;
+use crate::unstable::dtype::DType;
+use crate::unstable::number::{Number, promotes_to};
+use crate::unstable::pack::{Pack, with_constant_dtype, with_constant_size};
 use core::array::from_fn;
-use twinops_device::Global;
 
 /// Where an operand has the elements of one pack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,11 +8,11 @@ mod operand;
 
 pub use operand::{Access, Operand, Place};
 
-use crate::index::{Divisor, Indexer};
-use crate::pack::VECTOR_BYTES;
+use crate::kernel::Kernel;
+use crate::thread;
+use crate::unstable::index::{Divisor, Indexer};
+use crate::unstable::pack::VECTOR_BYTES;
 use core::array::from_fn;
-use twinops_device::kernel::Kernel;
-use twinops_device::thread;
 
 /// The elements of a launch, in `K` operands of which the first is the output.
 #[derive(Clone, Copy)]
@@ -52,6 +52,14 @@ pub const fn general_packs(size: usize) -> usize {
         _ => 4,
     }
 }
+
+impl<Args> Clone for Variant<Args> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Args> Copy for Variant<Args> {}
 
 impl<Args> Variant<Args> {
     /// A cheap function's kernel for whole vectors, and its kernel for any layout.

@@ -1,4 +1,4 @@
-//! What a broadcasting op takes on either side: a tensor or a plain number.
+//! What an element-wise op takes: a tensor or a plain number.
 
 use crate::dtype::promotion::{float_bits, int_bits, result_type};
 use crate::{DType, Tensor, View, ViewMut, bf16, f16};
@@ -22,16 +22,16 @@ use std::fmt;
 /// # Ok::<(), twinops::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Operand<'a>(pub(super) Value<'a>);
+pub struct Operand<'a>(pub(crate) Value<'a>);
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Value<'a> {
+pub(crate) enum Value<'a> {
     Tensor(&'a Tensor),
     Number(Number),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Bool(bool),
     Int(i128),
     Float(f64),
@@ -72,7 +72,7 @@ impl fmt::Display for Value<'_> {
 }
 
 impl Number {
-    fn adopting(self, dtype: DType) -> DType {
+    pub fn adopting(self, dtype: DType) -> DType {
         match self {
             Self::Int(_) if dtype == DType::Bool => DType::I64,
             Self::Float(_) if !dtype.is_float() => DType::F64,

@@ -1,8 +1,8 @@
 //! Neighbouring elements, held in registers as they lie in memory.
 
-use crate::dtype::DType;
+use crate::unstable::dtype::DType;
+use crate::{Global, opaque};
 use core::array::from_fn;
-use twinops_device::{Global, opaque};
 
 /// The widest load or store.
 pub const VECTOR_BYTES: usize = 16;

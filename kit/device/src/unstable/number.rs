@@ -1,10 +1,10 @@
 //! The twelve number types behind one trait, and the conversions that promotion needs.
 
-use crate::dtype::{DType, extend_int, float_value};
+use crate::unstable::dtype::{DType, extend_int, float_value};
+use crate::{f16_to_f32, f32_to_f16};
 use core::ops::Neg;
 use half::{bf16, f16};
 use num_traits::{Num, PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
-use twinops_device::{f16_to_f32, f32_to_f16};
 
 /// An int or a float. `bool` runs as `u8`, which [`Number::convert`] makes 0 or 1.
 pub trait Number: bytemuck::Pod + Send + Sync {
