@@ -6,6 +6,7 @@ mod devices;
 mod gather;
 mod hamming;
 mod histogram;
+mod new;
 mod search;
 mod verify;
 
@@ -29,6 +30,7 @@ pub enum Command {
     Broadcast(broadcast::Broadcast),
     Verify(verify::Verify),
     Devices(devices::Devices),
+    New(new::New),
 }
 
 impl Command {
@@ -42,6 +44,7 @@ impl Command {
             Self::Broadcast(command) => command.run()?,
             Self::Verify(command) => return command.run(),
             Self::Devices(command) => command.run()?,
+            Self::New(command) => command.run()?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -7,6 +7,7 @@ mod devices;
 mod formats;
 mod masks;
 mod models;
+mod new;
 mod ops;
 mod plots;
 mod printing;
