@@ -8,6 +8,7 @@ use std::ops::Range;
 
 /// How many cache lines to ask for before they are needed.
 const LINES_AHEAD: usize = 32;
+const CACHED_BYTES: usize = 1 << 20;
 /// Of a shorter run, too much is in cache lines that it shares with its neighbours.
 const SHORTEST_STREAMED: usize = 4 * CACHE_LINE;
 /// The slices to copy side by side, when each is in several pieces.
@@ -21,14 +22,26 @@ pub(super) struct Slice {
     /// Offsets from its start in the output and in the data.
     space: Space<2>,
     dtype: DType,
-    /// Whether the output is written past the cache.
-    streamed: bool,
+    traffic: Traffic,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Traffic {
+    /// The data is likely to be in a core's own caches, and is not asked for.
+    Cached,
+    Fetched,
+    /// Fetched, and written past the cache.
+    Streamed,
 }
 
 impl Slice {
     pub fn new(space: Space<2>, data: &Tensor, out: &Tensor) -> Self {
-        let streamed = streaming::pays_for(out.byte_len());
-        Self { space: space.in_memory_order(), dtype: data.dtype(), streamed }
+        let traffic = match data.byte_len() {
+            _ if streaming::pays_for(out.byte_len()) => Traffic::Streamed,
+            ..=CACHED_BYTES => Traffic::Cached,
+            _ => Traffic::Fetched,
+        };
+        Self { space: space.in_memory_order(), dtype: data.dtype(), traffic }
     }
 
     pub fn len(&self) -> usize {
@@ -71,9 +84,7 @@ impl Slice {
             // SAFETY: the caller's contract. The run lies within each slice.
             self.space.for_each_run(elements.clone(), |run, len| unsafe {
                 match size {
-                    _ if contiguous => {
-                        copy_contiguous::<BOOL>(tile, run, len * size, self.streamed)
-                    }
+                    _ if contiguous => copy_contiguous::<BOOL>(tile, run, len * size, self.traffic),
                     1 => self.copy_strided::<1, BOOL>(tile, run, len),
                     2 => self.copy_strided::<2, BOOL>(tile, run, len),
                     4 => self.copy_strided::<4, BOOL>(tile, run, len),
@@ -109,7 +120,7 @@ unsafe fn copy_contiguous<const BOOL: bool>(
     moves: &[Move],
     run: Move,
     bytes: usize,
-    streamed: bool,
+    traffic: Traffic,
 ) {
     // SAFETY: the caller's contract, and each arm's constant is within its range.
     unsafe {
@@ -121,9 +132,12 @@ unsafe fn copy_contiguous<const BOOL: bool>(
             8..16 => copy_short::<8, BOOL>(moves, run, bytes),
             16..32 => copy_short::<16, BOOL>(moves, run, bytes),
             32..=64 => copy_short::<32, BOOL>(moves, run, bytes),
+            _ if traffic == Traffic::Cached => {
+                moves.iter().for_each(|&start| copy_bytes::<BOOL>(offset(start, run), bytes))
+            }
             _ => {
                 let lines = (bytes.div_ceil(CACHE_LINE) + 1).min(LINES_AHEAD);
-                if BOOL || !streamed || bytes < SHORTEST_STREAMED {
+                if BOOL || traffic == Traffic::Fetched || bytes < SHORTEST_STREAMED {
                     return for_each_ahead(moves, run, lines, |start| {
                         copy_bytes::<BOOL>(start, bytes)
                     });
