@@ -98,6 +98,8 @@ int cuModuleLoadDataEx(void **out) CALL(1, *out = take(1))
 int cuModuleGetFunction(void **out, void *module) CALL(1, *out = module)
 int cuModuleUnload(void *module) CALL(0, give(module))
 int cuFuncGetAttribute(int *value) { return *value = 0; }
+int cuCtxGetLimit(size_t *value) { return *value = 0; }
+int cuCtxSetLimit() { return 0; }
 int cuFuncSetAttribute() CALL(1, )
 int cuLaunchKernel() CALL(1, )
 int cuStreamCreateWithPriority(void **out) CALL(1, *out = take(1))
