@@ -28,7 +28,7 @@ unsafe fn write_in_first_block(_: &Args) {
 }
 
 unsafe fn declare_too_much(_: &Args) {
-    _ = (shared![u8; 48 << 10], shared![u8; 1]);
+    _ = (shared![u8; (48 << 10) - 16], shared![u8; 1]);
 }
 
 unsafe fn take_pointer(_: &Args) {
@@ -59,6 +59,6 @@ fn arrays_are_checked_like_other_memory() {
 
 #[test]
 fn what_a_card_or_the_checks_cannot_take_is_refused() {
-    assert_fault(&too_much, 1, InvalidLaunch, &["49168 bytes of static shared memory"], &[]);
+    assert_fault(&too_much, 1, InvalidLaunch, &["49152 bytes of static shared memory"], &[]);
     assert_fault(&raw, 1, Panic, &["cannot check a raw pointer"], &["shared_array!"]);
 }
