@@ -47,6 +47,17 @@ impl Device {
         Ok(Self::from_gpu(unsafe { cuda::on_stream(ordinal, stream) }?))
     }
 
+    /// A new device on the same card, whose stream runs beside this one's and beside the legacy
+    /// default stream. It has a pool of its own, and shares the loaded kernels. Tensors reach it by
+    /// [`Tensor::lend_to`](crate::Tensor::lend_to), or by a copy that stays on the card. For the CPU
+    /// this is the CPU.
+    ///
+    /// # Errors
+    /// A failure of the driver.
+    pub fn new_stream(&self) -> Result<Self> {
+        Ok(Self(self.gpu().map(|gpu| gpu.new_stream()).transpose()?))
+    }
+
     /// The first GPU that works, or else the CPU.
     pub fn best() -> Self {
         let gpus = Self::gpus().unwrap_or_default();

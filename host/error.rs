@@ -144,6 +144,15 @@ pub enum Error {
         purpose: Option<String>,
     },
 
+    /// A call would have waited for the device or used the host's memory, which a
+    /// [graph](crate::Graph) cannot do. The capture may go on.
+    #[error("{what} cannot be captured in a graph; do it before or after the capture")]
+    #[non_exhaustive]
+    NotCapturable {
+        /// What the call would have done.
+        what: &'static str,
+    },
+
     /// The GPU that was asked for is not available.
     #[error("{reason}")]
     #[non_exhaustive]
@@ -170,6 +179,7 @@ impl From<twinops_runtime::Error> for Error {
             InvalidArgument { op, reason } => Self::InvalidArgument { op, reason },
             OutOfMemory { device, bytes } => Self::out_of_memory(device, bytes),
             Panic { reason } => Self::KernelPanic { reason },
+            NotCapturable { what } => Self::NotCapturable { what },
             NoDevice { reason } => Self::NoDevice { reason },
             Driver { action, reason } => Self::Driver { action, reason },
         }
@@ -204,6 +214,7 @@ impl Error {
             Self::NegativeExponent { .. } => "negative_exponent",
             Self::KernelPanic { .. } => "kernel_panic",
             Self::OutOfMemory { .. } => "out_of_memory",
+            Self::NotCapturable { .. } => "not_capturable",
             Self::NoDevice { .. } => "no_device",
             Self::Driver { .. } => "driver",
         }

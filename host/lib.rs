@@ -50,6 +50,10 @@ mod common;
 
 mod launch;
 mod ops;
+mod streams;
+
+#[doc(hidden)]
+pub mod unstable;
 
 pub use checks::defer_checks;
 pub use device::Device;
@@ -73,6 +77,7 @@ pub use ops::histogram::{
 pub use ops::map::{map, map_into};
 pub use ops::pack_bits::pack_bits;
 pub use ops::search::{Neighbors, hamming_search};
+pub use streams::Graph;
 pub use tensor::{Tensor, View, ViewMut};
 pub use twinops_device::Grid;
 pub use twinops_kernels::dtype::DType;

@@ -4,6 +4,7 @@ use super::{CheckQueue, Pending};
 use crate::cpu::pool_depth;
 use crate::{Error, Result};
 use std::cell::RefCell;
+use std::sync::Arc;
 
 struct Pipeline {
     queue: CheckQueue,
@@ -14,10 +15,6 @@ struct Pipeline {
 }
 
 impl Pipeline {
-    fn new(failure: Option<Error>) -> Self {
-        Self { queue: CheckQueue::default(), failure, pool_depth: pool_depth() }
-    }
-
     fn is_current(&self) -> bool {
         self.pool_depth == pool_depth()
     }
@@ -37,16 +34,17 @@ impl Drop for Enclosing {
     }
 }
 
+#[inline]
 pub(crate) fn is_deferring() -> bool {
     PIPELINE.with_borrow(|pipeline| pipeline.as_ref().is_some_and(Pipeline::is_current))
 }
 
-/// As [`CheckQueue::push`], while [deferring](is_deferring). If that had to wait, and found a
+/// As [`CheckQueue::push_from_any_stream`], while [deferring](is_deferring). If that had to wait, and found a
 /// failure, it is reported at once.
-pub(crate) fn defer(check: Pending) -> Result<()> {
+pub(crate) fn defer(check: Arc<Pending>) -> Result<()> {
     let has_failed = PIPELINE.with_borrow_mut(|pipeline| {
         let queue = &mut pipeline.as_mut().expect("deferring is on").queue;
-        queue.push(check).map(|()| queue.has_failure())
+        queue.push_from_any_stream(check).map(|()| queue.has_failure())
     })?;
     if has_failed { settle_deferred() } else { Ok(()) }
 }
@@ -54,10 +52,39 @@ pub(crate) fn defer(check: Pending) -> Result<()> {
 /// Waits for this thread's deferred checks, and gives the first that failed.
 pub(crate) fn settle_deferred() -> Result<()> {
     let current = PIPELINE.with_borrow_mut(|slot| slot.take_if(|pipeline| pipeline.is_current()));
-    let Some(Pipeline { mut queue, failure, .. }) = current else { return Ok(()) };
-    let verdict = failure.map_or(Ok(()), Err).and(queue.next_failure());
-    PIPELINE.set(Some(Pipeline::new(verdict.clone().err())));
+    let Some(mut pipeline) = current else { return Ok(()) };
+    let verdict = pipeline.failure.take().map_or(Ok(()), Err).and(pipeline.queue.first_failure());
+    PIPELINE.set(Some(Pipeline { failure: verdict.clone().err(), ..pipeline }));
     verdict
+}
+
+/// Deferred checks that outlast a call, for a language whose scopes are not closures.
+#[derive(Default)]
+pub struct Checks(pub(crate) CheckQueue);
+
+impl Checks {
+    /// Takes the checks of the ops in `work`, and does not wait for them. A read there still does.
+    pub fn collect<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let queue = std::mem::take(&mut self.0);
+        let pipeline = Pipeline { queue, failure: None, pool_depth: pool_depth() };
+        let _enclosing = Enclosing(PIPELINE.replace(Some(pipeline)));
+        let outcome = work();
+        self.0 = PIPELINE.take().map(|pipeline| pipeline.queue).unwrap_or_default();
+        outcome
+    }
+
+    /// Waits for them, and gives the first failure since the last call.
+    ///
+    /// # Errors
+    /// That failure, or one of the driver.
+    pub fn settle(&mut self) -> Result<()> {
+        self.0.first_failure()
+    }
+
+    /// Takes over those of `other` that went into a graph.
+    pub fn adopt_captured(&mut self, other: &mut Self) {
+        self.0.captured.append(&mut other.0.captured);
+    }
 }
 
 /// Runs a pipeline of ops without waiting for each one's check of its data.
@@ -85,9 +112,14 @@ pub(crate) fn settle_deferred() -> Result<()> {
 /// # Errors
 /// The first deferred error, or else the error that `pipeline` returns.
 pub fn defer_checks<T>(pipeline: impl FnOnce() -> Result<T>) -> Result<T> {
+    // A graph has the checks of all that it captures.
+    if twinops_runtime::is_capturing() && is_deferring() {
+        return pipeline();
+    }
     // A read in the inner pipeline may depend on the enclosing one's ops.
     settle_deferred()?;
-    let _enclosing = Enclosing(PIPELINE.replace(Some(Pipeline::new(None))));
-    let result = pipeline();
-    settle_deferred().and(result)
+    Checks::default().collect(|| {
+        let result = pipeline();
+        settle_deferred().and(result)
+    })
 }

@@ -1,7 +1,7 @@
 //! Naming the first bad element. An op's own pass only notices that there is one; the ordered
 //! search here runs only then.
 
-use crate::checks::{Pending, defer, is_deferring};
+use crate::checks::{Pending, judge};
 use crate::layout::space::Space;
 use crate::layout::{Shape, unravel};
 use crate::{DType, Error, Result, Tensor, cpu};
@@ -84,20 +84,17 @@ impl<R: Rule + Sync> Check<R> {
         gpu: &Arc<Gpu>,
         launch: impl FnOnce(&Watch) -> twinops_runtime::Result<()>,
     ) -> Result<()> {
-        let mut watch = gpu.watch()?;
+        let watch = gpu.watch()?;
         launch(&watch)?;
-        if is_deferring() {
-            return defer(self.pending(watch)?);
-        }
-        if watch.wait_for_verdict()? { Err(self.pending(watch)?.error()) } else { Ok(()) }
+        judge(watch, |watch| self.pending(watch))
     }
 
     /// Queues the search for the first offence, since the tensors may be gone by the time that the
     /// verdict is read. They must still be borrowed now.
-    pub fn pending(self, watch: Watch) -> Result<Pending> {
+    pub fn pending(self, watch: Watch) -> Result<Arc<Pending>> {
         self.queue(self.finder, &watch)?;
         let explanation = self.explanation;
-        Ok(Pending { watch, explain: Box::new(move |report| explanation.of_report(report)) })
+        Ok(Pending::new(watch, move |report| explanation.of_report(report)))
     }
 
     /// Queues a kernel that looks at every element. The tensors must still be borrowed.

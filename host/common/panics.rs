@@ -1,6 +1,6 @@
 //! Hearing of a panic in a user's kernel.
 
-use crate::checks::{Pending, defer, is_deferring};
+use crate::checks::{Pending, judge};
 use crate::{Error, Result};
 use std::sync::Arc;
 use twinops_device::alarm::{Alarm, Panic, Report, Text};
@@ -17,15 +17,11 @@ pub fn watched(
     if !can_panic {
         return Ok(launch(Alarm::SILENT)?);
     }
-    let (mut watch, card) = (gpu.watch()?, gpu.clone());
+    let (watch, card) = (gpu.watch()?, gpu.clone());
     launch(watch.alarm)?;
-    let explain = Box::new(move |report: &Report| {
-        describe(&card, kernel, report.panic).unwrap_or_else(|error| error)
-    });
-    if is_deferring() {
-        return defer(Pending { watch, explain });
-    }
-    if watch.wait_for_verdict()? { Err(Pending { watch, explain }.error()) } else { Ok(()) }
+    let explain =
+        move |report: &Report| describe(&card, kernel, report.panic).unwrap_or_else(|error| error);
+    judge(watch, |watch| Ok(Pending::new(watch, explain)))
 }
 
 fn describe(gpu: &Gpu, kernel: &str, panic: Panic) -> Result<Error> {

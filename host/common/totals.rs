@@ -20,6 +20,7 @@ pub(crate) struct Totals {
 
 impl Totals {
     pub fn zeros(op: &'static str, device: &Device, shape: &[usize], usage: Usage) -> Result<Self> {
+        device.gpu().map_or(Ok(()), |gpu| gpu.check_not_capturing("making an accumulator"))?;
         let cells = Tensor::unfilled_for(usage, op, device, DType::I64, shape)?;
         let mut totals = Self { op, cells, samples: Some(0) };
         // On the CPU they are zeros already, and their pages stay untouched.
@@ -83,10 +84,11 @@ impl Totals {
     /// `other` has the same shape, and may be on any device.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         let samples = self.plus(self.samples()?, other.samples()? as u64)?;
-        // A sum in a tensor of its own leaves the counts as they were if it fails.
-        let mut sum = other.cells.to_device(self.device())?;
-        add_cells(sum.view_mut(), &self.cells)?;
-        (self.cells, self.samples) = (sum, Some(samples));
+        let is_elsewhere = other.device() != self.device();
+        let moved = is_elsewhere.then(|| other.cells.to_device(self.device())).transpose()?;
+        // The cells stay where a graph may know them. This is one launch, which adds all or nothing.
+        add_cells(self.cells.view_mut(), moved.as_ref().unwrap_or(&other.cells))?;
+        self.samples = Some(samples);
         Ok(())
     }
 
@@ -132,7 +134,9 @@ impl Totals {
 fn add_cells(sums: ViewMut<'_>, more: &Tensor) -> Result<()> {
     let Some(gpu) = more.device().gpu() else {
         let more = more.as_slice::<i64>().expect("the cells are contiguous, and on the CPU");
-        Table::of(sums).add::<i64>(more.iter().copied().enumerate());
+        // Pages without counts stay untouched.
+        let counted = more.iter().copied().enumerate().filter(|&(_, count)| count != 0);
+        Table::of(sums).add::<i64>(counted);
         return Ok(());
     };
     let shape = gpu.limits.resident(&tally_merge.entry, more.len(), 0);

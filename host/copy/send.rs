@@ -18,7 +18,9 @@ const BLOCK_BYTES: usize = 128 << 10;
 pub(super) unsafe fn upload(gpu: &Gpu, target: &Tensor, source: &Tensor) -> Result<()> {
     // SAFETY: the caller's contract.
     unsafe {
-        if staging::stages_upload(&gpu.limits, source.byte_len()) {
+        // The pool's threads know only the device's own stream.
+        if staging::stages_upload(&gpu.limits, source.byte_len()) && gpu.current_stream().is_none()
+        {
             gpu.check_usable()?;
             match send(gpu, Stream::Work, [[target, source]]) {
                 Err(Error::OutOfMemory { .. }) => {}

@@ -6,7 +6,8 @@ use crate::checks::settle_deferred;
 use crate::{DType, Device, Element, Error, Result, Tensor, ViewMut, cpu};
 
 impl Tensor {
-    /// A contiguous copy on `device`.
+    /// A contiguous copy on `device`. Between GPUs it is queued, and skips the host where the
+    /// cards can reach each other.
     ///
     /// # Errors
     /// If memory is short, or a deferred check has failed.
@@ -107,7 +108,15 @@ impl ViewMut<'_> {
                 }
                 Ok(copied?)
             }
-            _ => self.copy_tensor(&source.to_device(&Device::cpu())?),
+            (Some(from), Some(to)) => {
+                settle_deferred()?;
+                // SAFETY: as above.
+                if unsafe { to.copy_from(self.address, from, source.address, bytes) }? {
+                    return Ok(());
+                }
+                self.copy_tensor(&source.to_device(&Device::cpu())?)
+            }
+            (None, None) => unreachable!("the devices differ"),
         }
     }
 }

@@ -11,7 +11,7 @@ thread_local! {
 }
 
 /// Runs work that waits for rayon. Meanwhile this thread may take on other tasks of the user's,
-/// which [`pool_depth`] tells apart from its own.
+/// which [`pool_depth`] tells apart from its own, and which no graph of its own captures.
 pub(crate) fn in_pool<R>(parallel: impl FnOnce() -> R) -> R {
     /// Puts the depth back, also on a panic.
     struct Outer(usize);
@@ -23,7 +23,7 @@ pub(crate) fn in_pool<R>(parallel: impl FnOnce() -> R) -> R {
     }
 
     let _outer = Outer(POOL_DEPTH.replace(pool_depth() + 1));
-    parallel()
+    twinops_runtime::on_own_streams(parallel)
 }
 
 /// The calls of [`in_pool`] that this thread is within.

@@ -3,6 +3,7 @@
 use crate::dtype::promotion::{float_bits, int_bits, result_type};
 use crate::{DType, Tensor, View, ViewMut, bf16, f16};
 use std::fmt;
+use twinops_kernels::number::promotes_to;
 
 /// A borrowed tensor, or a plain `bool`, int or float. It is made by `From`.
 ///
@@ -47,6 +48,14 @@ impl<'a> Value<'a> {
 
     pub fn shape(self) -> &'a [usize] {
         self.tensor().map_or(&[], Tensor::shape)
+    }
+
+    /// Whether it can be read as that type. An int's value is judged later.
+    pub fn promotes_to(self, dtype: DType) -> bool {
+        match self {
+            Self::Tensor(tensor) => promotes_to(tensor.dtype(), dtype),
+            Self::Number(number) => number.adopting(dtype) == dtype,
+        }
     }
 
     /// The type that this operand and `other` are computed in.

@@ -30,8 +30,8 @@ impl Device {
     /// tensor or a view for an `In<T>`, a `&mut Tensor` or a `ViewMut` for an `Out<T>`, and plain data.
     ///
     /// The kernel sees each tensor's elements in row-major order. One that is not contiguous goes
-    /// through a copy, which reads an output too. If the kernel can panic, the call waits to learn whether it did, unless it is
-    /// within [`defer_checks`](crate::defer_checks).
+    /// through a copy, which reads an output too. If the kernel can panic, the call waits to learn
+    /// whether it did, unless it is within [`defer_checks`](crate::defer_checks).
     ///
     /// # Errors
     /// [`Error::KernelPanic`] with the source line, after which the outputs are unspecified and the

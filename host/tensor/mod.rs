@@ -84,7 +84,8 @@ impl Tensor {
     }
 
     /// A tensor over another library's memory. `strides` are in elements. `owner` is dropped once
-    /// the tensor has been and the device has finished its queued work.
+    /// the tensor has been, the device has finished its queued work, and no [`Graph`](crate::Graph)
+    /// may use it.
     ///
     /// # Errors
     /// If the shape or strides are past the limits, or `first` is not aligned to the element size.
@@ -105,7 +106,8 @@ impl Tensor {
         owner: impl Send + Sync + 'static,
     ) -> Result<Self> {
         let tensor = Self::unowned(device, first, dtype, shape, strides)?;
-        let owner = Box::new(Foreign { device: device.clone(), _owner: owner });
+        let made = device.gpu().map_or(0, |gpu| gpu.epoch());
+        let owner = Box::new(Foreign { device: device.clone(), owner: Some(owner), made });
         Ok(Self { _owner: Some(owner), ..tensor })
     }
 
@@ -159,7 +161,7 @@ impl Tensor {
         let explained = |error: Error| error.while_making(op, dtype, shape);
         let (address, owner): (_, Box<dyn Send + Sync>) = match device.gpu() {
             Some(gpu) => {
-                let buffer = gpu.buffer(bytes).map_err(|error| explained(error.into()))?;
+                let buffer = gpu.array(dtype, shape).map_err(|error| explained(error.into()))?;
                 (buffer.address(), Box::new(buffer))
             }
             None => {
@@ -324,14 +326,19 @@ fn aligned_address(op: &'static str, first: *const u8, dtype: DType, len: usize)
 }
 
 /// Keeps foreign memory alive until the work that was queued on it has run.
-struct Foreign<Owner> {
+struct Foreign<Owner: Send + 'static> {
     device: Device,
-    _owner: Owner,
+    owner: Option<Owner>,
+    /// The device's epoch, which tells the graphs that may use it.
+    made: u64,
 }
 
-impl<Owner> Drop for Foreign<Owner> {
+impl<Owner: Send + 'static> Drop for Foreign<Owner> {
     fn drop(&mut self) {
-        if let Some(gpu) = self.device.gpu() {
+        let Some(gpu) = self.device.gpu().filter(|gpu| gpu.check_usable().is_ok()) else { return };
+        let successor =
+            || Self { device: self.device.clone(), owner: self.owner.take(), made: self.made };
+        if !gpu.keep_for_graphs(self.made, successor) {
             // If the wait fails the context is lost, and runs nothing more.
             let _ = gpu.wait();
         }

@@ -16,6 +16,7 @@ mod digits;
 mod every_op;
 mod faults;
 mod foreign_bools;
+mod graphs;
 mod large;
 mod launches;
 mod layouts;
@@ -25,6 +26,7 @@ mod outputs;
 mod overlap;
 mod sanitizer;
 mod shortages;
+mod streams;
 mod suite;
 mod support;
 mod target;
@@ -43,12 +45,14 @@ fn main() -> std::process::ExitCode {
         digits::trials(),
         faults::trials(),
         foreign_bools::trials(),
+        graphs::trials(),
         large::trials(),
         long_inputs::trials(),
         outputs::trials(),
         overlap::trials(),
         sanitizer::trials(),
         shortages::trials(),
+        streams::trials(),
         suite::trials(),
         threads::trials(),
         transfers::trials(),

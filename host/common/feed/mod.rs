@@ -5,7 +5,7 @@ mod plan;
 
 use crate::copy::send::send;
 use crate::layout::{Layout, Shape};
-use crate::{Device, Result, Tensor};
+use crate::{Device, Error, Result, Tensor};
 use twinops_runtime::staging;
 
 /// Has `consume` queue work for every sample of `inputs`, which it gets on `device`.
@@ -35,6 +35,11 @@ pub(crate) fn feed<const K: usize>(
         return consume(inputs);
     };
     gpu.check_usable()?;
+    gpu.check_not_capturing("a batch from the CPU")?;
+    // The pool's threads know only the device's own stream.
+    if gpu.current_stream().is_some() {
+        return Err(Error::invalid("feed", "a batch from the CPU needs the device's own stream"));
+    }
     let staged_bytes = |x: &Tensor| if x.device().is_cpu() { x.byte_len() } else { 0 };
     let sample_bytes = inputs.map(staged_bytes).iter().sum::<usize>() / samples;
     let padding = K * plan::ALIGNMENT;
@@ -130,7 +135,7 @@ mod tests {
             })?;
             assert_eq!(seen, x.len());
             device.release_memory();
-            Ok::<_, crate::Error>(largest)
+            Ok::<_, Error>(largest)
         };
         assert!(largest_chunk()? > 60_000);
         let block = || Tensor::unfilled("test", &device, crate::DType::U8, &[16 << 10]).ok();

@@ -45,11 +45,7 @@ pub fn broadcast<'x, 'y>(
     x: impl Into<Operand<'x>>,
     y: impl Into<Operand<'y>>,
 ) -> Result<Tensor> {
-    let call = Call::new(op, x.into().0, y.into().0)?;
-    let device = call.device.cloned().unwrap_or(Device::cpu());
-    let mut out = Tensor::unfilled(call.op, &device, call.result_dtype(), &call.shape)?;
-    call.run(&out.view_mut())?;
-    Ok(out)
+    Broadcast::promoted(op, x.into(), y.into())?.run_anew()
 }
 
 /// As [`broadcast`], but overwrites `out`, which must have the result's shape and dtype.
@@ -68,7 +64,7 @@ pub fn broadcast_into<'x, 'y, 'out>(
     y: impl Into<Operand<'y>>,
     out: impl Into<ViewMut<'out>>,
 ) -> Result<()> {
-    Call::new(op, x.into().0, y.into().0)?.check_and_run(&out.into())
+    Broadcast::promoted(op, x.into(), y.into())?.run_into(&out.into())
 }
 
 /// As [`broadcast`], but overwrites `x`, which must have the result's shape and dtype.
@@ -88,7 +84,7 @@ pub fn broadcast_in_place<'x, 'y>(
     y: impl Into<Operand<'y>>,
 ) -> Result<()> {
     let x = x.into();
-    Call::new(op, Value::Tensor(&x), y.into().0)?.check_and_run(&x)
+    Broadcast::promoted(op, (&x).into(), y.into())?.run_into(&x)
 }
 
 fn runs_as(dtype: DType) -> DType {
@@ -96,7 +92,7 @@ fn runs_as(dtype: DType) -> DType {
 }
 
 /// A call whose operands have been checked, but not yet its output.
-struct Call<'a> {
+pub struct Broadcast<'a> {
     op: &'static str,
     formula: Formula,
     dtype: DType,
@@ -106,10 +102,38 @@ struct Call<'a> {
     device: Option<&'a Device>,
 }
 
-impl<'a> Call<'a> {
-    fn new(op: BinaryOp, x: Value<'a>, y: Value<'a>) -> Result<Self> {
-        let (row, recipe, dtype) = (op.row(), op.recipe()?, x.promoted_with(y));
+impl<'a> Broadcast<'a> {
+    /// The type that the operands promote to.
+    pub fn common_dtype(x: Operand<'_>, y: Operand<'_>) -> DType {
+        x.0.promoted_with(y.0)
+    }
+
+    /// Whether the op can be computed in that type.
+    pub fn takes(op: BinaryOp, dtype: DType) -> bool {
+        op.row().domain.unmet_by(dtype).is_none()
+    }
+
+    /// Whether the op gives `bool`s for operands of any type.
+    pub fn is_predicate(op: BinaryOp) -> bool {
+        op.recipe().is_ok_and(|recipe| recipe.formula.is_predicate())
+    }
+
+    fn promoted(op: BinaryOp, x: Operand<'a>, y: Operand<'a>) -> Result<Self> {
+        Self::new(op, x, y, Self::common_dtype(x, y))
+    }
+
+    /// The operands are converted to `dtype` as they are read, and each must promote to it.
+    pub fn new(
+        op: BinaryOp,
+        Operand(x): Operand<'a>,
+        Operand(y): Operand<'a>,
+        dtype: DType,
+    ) -> Result<Self> {
+        let (row, recipe) = (op.row(), op.recipe()?);
         let op = row.name;
+        if !(x.promotes_to(dtype) && y.promotes_to(dtype)) {
+            return Err(Error::invalid(op, format!("{x} and {y} do not promote to {dtype}")));
+        }
         if let (Some(x), Some(y)) = (x.tensor(), y.tensor()) {
             x.device().check_same(op, y.device())?;
         }
@@ -137,11 +161,26 @@ impl<'a> Call<'a> {
         Ok(Self { op, formula, dtype, sources, shape, device })
     }
 
-    fn result_dtype(&self) -> DType {
+    /// The result's.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// `bool`, or the type that it computes in.
+    pub fn result_dtype(&self) -> DType {
         if self.formula.is_predicate() { DType::Bool } else { self.dtype }
     }
 
-    fn check_and_run(self, out: &ViewMut) -> Result<()> {
+    /// Gives a contiguous result.
+    pub fn run_anew(self) -> Result<Tensor> {
+        let device = self.device.unwrap_or(const { &Device::cpu() });
+        let out = Tensor::unfilled(self.op, device, self.result_dtype(), &self.shape)?;
+        self.run(&out)?;
+        Ok(out)
+    }
+
+    /// Overwrites `out`.
+    pub fn run_into(self, out: &ViewMut) -> Result<()> {
         out.check(
             self.op,
             self.device.unwrap_or(out.device()),
@@ -156,7 +195,7 @@ impl<'a> Call<'a> {
         out.write_apart_from(self.op, x.into_iter().chain(y), |out| self.run(&out))
     }
 
-    fn run(self, out: &ViewMut) -> Result<()> {
+    fn run(self, out: &Tensor) -> Result<()> {
         let Self { op, formula, dtype, sources, .. } = self;
         if let Source::Constant(bits) = sources[1]
             && let exponent @ ..0 = extend_int(dtype, bits) as i64

@@ -164,7 +164,9 @@ impl ConfusionAccumulator {
     /// # Errors
     /// If the driver fails.
     pub fn reset(&mut self) -> Result<()> {
-        (self.batches, self.checks) = (0, Mutex::default());
+        self.check_usable()?;
+        self.batches = 0;
+        self.checks.get_mut().clear();
         self.totals.reset()
     }
 

@@ -38,6 +38,7 @@ fn for_each_piece(
 
 /// The largest label or prediction plus one, over the samples that are not ignored; 0 with none.
 pub(super) fn count_classes(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<u32> {
+    gpu.check_not_capturing("inferring the number of classes")?;
     let needed = gpu.zeroed_buffer(size_of::<u64>())?;
     request.in_range().on_gpu(gpu, |watch| {
         for_each_piece(

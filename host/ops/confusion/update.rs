@@ -87,7 +87,7 @@ impl Batch<'_> {
             checks.push(chunk.in_range().pending(watch)?)
         })?;
         // The chunks of a longer batch are gone from the device, so its verdict cannot be put off.
-        if let Some(mut watch) = watch
+        if let Some(watch) = watch
             && watch.wait_for_verdict()?
         {
             self.for_each_chunk(totals.device(), |chunk| Ok(undo(chunk, &watch)?))?;

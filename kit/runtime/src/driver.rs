@@ -2,7 +2,9 @@
 
 use crate::Limits;
 use crate::Result;
+use std::any::Any;
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use twinops_device::Grid;
 use twinops_device::kernel::Entry;
 
@@ -23,7 +25,7 @@ pub struct GpuInfo {
 /// A queue that runs in the order of the calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
-    /// Where everything goes that names no stream.
+    /// Where everything goes that names no stream: the card's own, or the thread's current one.
     Work,
     /// Uploads that run beside it.
     Copies,
@@ -44,11 +46,47 @@ pub trait OtherStreams {
     fn precede_all(&self) -> Result<()>;
 
     fn follow_all(&self) -> Result<()>;
+
+    /// # Safety
+    /// As for `precede`.
+    unsafe fn is_capturing(&self, stream: *mut c_void) -> Result<bool>;
+}
+
+/// Recording work, to be queued again in one call.
+pub(crate) trait Graphs {
+    /// A new stream, whose work is recorded and does not run.
+    fn begin_capture(&self) -> Result<usize>;
+
+    /// Ends the stream, also if it fails, and gives the graph.
+    ///
+    /// # Safety
+    /// The stream must come from `begin_capture`, and not be used again.
+    unsafe fn end_capture(&self, stream: usize) -> Result<usize>;
+
+    /// # Safety
+    /// The graph must be this driver's and in no other call, and all the memory that it uses be
+    /// allocated.
+    unsafe fn replay(&self, graph: usize) -> Result<()>;
+
+    /// # Safety
+    /// The graph must be this driver's, and not be used again.
+    unsafe fn destroy_graph(&self, graph: usize);
+}
+
+/// The bytes of a kernel's argument struct, with its alignment and its padding.
+pub(crate) type Arguments = [MaybeUninit<u8>];
+
+pub(crate) fn arguments<Args>(args: &Args) -> &Arguments {
+    // SAFETY: any bytes may be seen as possibly uninitialised, and nothing reads them as a cell's.
+    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(args).cast(), size_of::<Args>()) }
 }
 
 /// One card, with its two streams.
-pub(crate) trait Driver: Send + Sync {
+pub(crate) trait Driver: Graphs + Any + Send + Sync {
     fn limits(&self) -> Limits;
+
+    /// The same card and kernels, with streams of its own. Each knows the other's memory and events.
+    fn sibling(&self) -> Result<Box<dyn Driver>>;
 
     /// `None` if no other library can use the card.
     fn other_streams(&self) -> Option<&dyn OtherStreams> {
@@ -80,7 +118,7 @@ pub(crate) trait Driver: Send + Sync {
     /// Whether a flag is set. Clears it.
     ///
     /// # Safety
-    /// `address` must be that of a flag, and no queued work may use it.
+    /// `address` must be that of a flag. If queued work may still set it, the answer means nothing.
     unsafe fn take_flag(&self, address: usize) -> Result<bool>;
 
     /// Is finished with `bytes` when it returns.
@@ -95,13 +133,26 @@ pub(crate) trait Driver: Send + Sync {
     /// The source must be allocated.
     unsafe fn download(&self, bytes: &mut [u8], address: usize) -> Result<()>;
 
+    /// Queues a copy from another driver's memory, in the order of both work streams. Does nothing,
+    /// and says so, if that is a driver of another kind.
+    ///
+    /// # Safety
+    /// As for `upload` and `download`.
+    unsafe fn copy_from(
+        &self,
+        to: usize,
+        source: &dyn Driver,
+        from: usize,
+        bytes: usize,
+    ) -> Result<bool>;
+
     /// # Safety
     /// As for `upload`.
     unsafe fn fill_zero(&self, address: usize, bytes: usize) -> Result<()>;
 
     /// # Safety
-    /// `args` must point to the kernel's argument struct, which with `grid` must meet its contract.
-    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: *const ()) -> Result<()>;
+    /// `args` must be the kernel's argument struct, which with `grid` must meet its contract.
+    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: &Arguments) -> Result<()>;
 
     fn wait(&self) -> Result<()>;
 

@@ -10,6 +10,8 @@ pub enum Error {
     OutOfMemory { device: String, bytes: usize },
     #[error("{reason}")]
     NoDevice { reason: String },
+    #[error("{what} cannot be captured in a graph")]
+    NotCapturable { what: &'static str },
     /// A simulated kernel panicked. On a card, its alarm tells.
     #[error("{reason}")]
     Panic { reason: String },

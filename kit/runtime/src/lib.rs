@@ -8,6 +8,7 @@
 
 #[cfg_attr(not(all(feature = "cuda", target_os = "linux")), path = "no_cuda.rs")]
 pub mod cuda;
+mod current;
 mod driver;
 mod error;
 pub mod fork;
@@ -17,7 +18,8 @@ mod limits;
 #[cfg(feature = "sim")]
 pub mod sim;
 
+pub use current::{Allocator, is_capturing, on_own_streams};
 pub use driver::{GpuInfo, OtherStreams, Stream};
 pub use error::{Error, Result};
-pub use gpu::{Buffer, Gpu, Launch, Watch, global, staging};
+pub use gpu::{Buffer, Gpu, Graph, Launch, Mark, Watch, global, staging};
 pub use limits::Limits;

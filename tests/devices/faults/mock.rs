@@ -3,13 +3,15 @@
 
 use super::forks::a_child_has_no_gpu;
 use super::ten_bins;
-use crate::support::{assert_refused, vector};
+use crate::support::{assert_refused, look_up, vector};
 use crate::target::Verdict;
 use libtest_mimic::{Completion, Failed, Trial};
 use std::io::ErrorKind;
 use std::process::Command;
 use std::{env, fs};
-use twinops::{BinaryOp, DType, Device, HistogramAccumulator, Result, Tensor, broadcast};
+use twinops::{
+    BinaryOp, DType, Device, HistogramAccumulator, Result, Tensor, broadcast, gather_nd,
+};
 
 const IS_MOCKED: &str = "TWINOPS_TEST_IS_MOCKED";
 
@@ -19,7 +21,24 @@ pub fn trials() -> Vec<Trial> {
         mocked("a_child_leaves_the_driver_alone", "", || a_child_has_no_gpu(&Device::cuda(0)?)),
         mocked("an_old_version", "-DVERSION=10020", || is_too_old("for CUDA 10.2")),
         mocked("a_missing_function", "-DNO_EVENT_WAIT", || is_too_old("no cuStreamWaitEvent")),
+        mocked("a_capture_outlasts_first_calls_in_any_thread", "", a_capture_is_undisturbed),
+        mocked("cards_copy_directly", "-DFAILING=cuMemcpyDtoHAsync_v2 -DSTATUS=912", || {
+            let copy = vector(&Device::cuda(0)?, &[1, 2])?.to_device(&Device::cuda(1)?)?;
+            assert_refused(copy.to_vec::<i32>(), "driver", "copying from the device");
+            Ok(())
+        }),
+        mocked("copies_between_cards_are_in_order", "", copies_between_cards_are_in_order),
+        mocked("copies_between_distant_cards", "-DPEERS=0", copies_between_cards_are_in_order),
     ];
+    for function in ["cuStreamBeginCapture_v2", "cuGraphInstantiate_v2", "cuGraphLaunch"] {
+        let options = format!("-DFAILING={function} -DSTATUS=912");
+        trials.push(mocked(&format!("{function}_fails"), &options, || {
+            let x = vector(&Device::cuda(0)?, &[1, 2])?;
+            let replay = || x.device().capture(|| broadcast(BinaryOp::Add, &x, 1))?.0.replay();
+            assert_refused(replay(), "driver", "a graph failed");
+            Ok(replay()?)
+        }));
+    }
     for (function, status, words) in [
         ("cuModuleLoadDataEx", 222, "(CUDA error 222): the NVIDIA driver is too old"),
         ("cuModuleLoadDataEx", 218, "loading the kernel broadcast_"),
@@ -124,6 +143,33 @@ fn host_data_arrives_whole() -> Verdict {
         let part = x.slice(0, LEN - len.., 1)?;
         seen.update(&part)?;
         assert!(part.to_device(&device)?.to_bytes()? == part.to_bytes()?, "{len} elements");
+    }
+    Ok(())
+}
+
+/// Each allocates, loads a kernel and takes an alarm for the first time.
+fn a_capture_is_undisturbed() -> Verdict {
+    let device = Device::cuda(0)?;
+    let (x, index) = (vector(&device, &[1.0, 2.0])?, vector(&device, &[1])?);
+    device.capture(|| {
+        let made = gather_nd(&x, &index, 0)?;
+        std::thread::scope(|scope| scope.spawn(|| look_up(&device, 1)).join().unwrap())?;
+        device.release_memory();
+        assert_refused(made.to_bytes(), "not_capturable", "a copy to the host");
+        assert_refused(device.synchronize(), "not_capturable", "a wait");
+        Ok(())
+    })?;
+    Ok(())
+}
+
+/// The mock's copies run late, so a source that is reused too soon shows.
+fn copies_between_cards_are_in_order() -> Verdict {
+    let first = Device::cuda(0)?;
+    for target in [Device::cuda(1)?, first.new_stream()?] {
+        let mut x = vector(&first, &[1, 2, 3])?;
+        let copy = x.to_device(&target)?;
+        x.view_mut().copy_from(Tensor::from_vec(vec![4, 5, 6], &[3])?)?;
+        assert_eq!(copy.to_device(&first)?.to_vec::<i32>()?, [1, 2, 3]);
     }
     Ok(())
 }

@@ -47,6 +47,7 @@ pub(super) fn run(
 
 /// Of a tensor that is not empty. Waits for the device.
 pub(super) fn extremes(gpu: &Arc<Gpu>, x: &Tensor, among: KeyRange) -> Result<Extremes> {
+    gpu.check_not_capturing("reading the extremes of the data")?;
     let scratch = Scratch::new(gpu, x.dtype(), true)?;
     let walks = scratch.walks(x);
     scratch.count_patterns(&walks)?;

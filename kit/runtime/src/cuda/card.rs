@@ -1,71 +1,44 @@
 //! The driver interface on a real card.
 
+mod context;
+mod graphs;
 mod other_streams;
+mod peers;
 
 use super::modules::Modules;
 use super::{During, attribute};
-use crate::driver::{Driver, Event, OtherStreams, Stream};
+use crate::current::Current;
+use crate::driver::{Arguments, Driver, Event, OtherStreams, Stream};
 use crate::{GpuInfo, Limits, Result};
+use context::{Bound, Relaxed};
 use cust::context::Context;
 use cust::device::Device;
 use cust::device::DeviceAttribute::*;
 use cust::memory::{DevicePointer, cuda_free, cuda_malloc};
-use cust::stream::StreamFlags;
-use cust::sys;
+use cust::sys::{self, CUstream_flags};
 use parking_lot::Mutex;
+use std::any::Any;
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use twinops_device::Grid;
 use twinops_device::kernel::Entry;
 
 pub struct Card {
+    device: Device,
     limits: Limits,
-    modules: Modules,
-    /// A `CUstream`: that of `own_stream`, or another library's.
+    /// Shared with its siblings, and `None` only while the card is dropped.
+    modules: Option<Arc<Modules>>,
+    /// A `CUstream`.
     stream: usize,
-    own_stream: Option<cust::stream::Stream>,
+    /// Whether that is not another library's.
+    owns_stream: bool,
     /// A `CUstream`, made on first use.
     copy_stream: Mutex<Option<usize>>,
     flag_pages: Mutex<Vec<usize>>,
     /// The card's primary context, which other libraries share.
     context: Context,
-}
-
-/// Makes a context current on this thread, and gives the thread its own back afterwards: other
-/// libraries take their choice of card from it.
-struct Bound {
-    /// Null if the thread had none.
-    previous: sys::CUcontext,
-    changed: bool,
-}
-
-impl Bound {
-    /// For a caller that binds a context itself.
-    fn remember() -> Result<Self> {
-        let mut previous = null_mut();
-        // SAFETY: the pointer is to a local.
-        unsafe { sys::cuCtxGetCurrent(&mut previous) }.during("reading the current context")?;
-        Ok(Self { previous, changed: true })
-    }
-
-    fn to(context: &Context) -> Result<Self> {
-        let mut bound = Self::remember()?;
-        bound.changed = bound.previous != context.as_raw();
-        if bound.changed {
-            // SAFETY: the context is retained.
-            unsafe { sys::cuCtxSetCurrent(context.as_raw()) }.during("binding the context")?;
-        }
-        Ok(bound)
-    }
-}
-
-impl Drop for Bound {
-    fn drop(&mut self) {
-        if self.changed {
-            // SAFETY: it was this thread's context a moment ago.
-            unsafe { sys::cuCtxSetCurrent(self.previous) };
-        }
-    }
 }
 
 impl Card {
@@ -85,31 +58,50 @@ impl Card {
             memory_bytes: info.memory_bytes,
             launch_reach: Limits::LAUNCH_REACH,
         };
-        let _bound = Bound::remember()?;
+        let modules = Modules::new(format!("cuda:{}", info.ordinal), limits.shared_bytes_per_block);
+        let stream = || match foreign_stream {
+            Some(stream) => Ok(stream.expose_provenance()),
+            // Programs may count on its order with the legacy default stream.
+            None => create_stream(CUstream_flags::CU_STREAM_DEFAULT),
+        };
+        Self::new(device, limits, Arc::new(modules), stream, foreign_stream.is_none())
+    }
+
+    fn new(
+        device: Device,
+        limits: Limits,
+        modules: Arc<Modules>,
+        stream: impl FnOnce() -> Result<usize>,
+        owns_stream: bool,
+    ) -> Result<Self> {
+        let (_bound, _relaxed) = (Bound::remember()?, Relaxed::new());
         let context = Context::new(device).during("creating a context")?;
         // cust binds the context too, but does not look at how that went.
         let _in_context = Bound::to(&context)?;
-        let new_stream =
-            || cust::stream::Stream::new(StreamFlags::DEFAULT, None).during("creating a stream");
-        let own_stream = foreign_stream.is_none().then(new_stream).transpose()?;
-        let stream = own_stream.as_ref().map(|own| own.as_inner().cast()).or(foreign_stream);
-        Ok(Self {
-            limits,
-            modules: Modules::new(format!("cuda:{}", info.ordinal), limits.shared_bytes_per_block),
-            stream: stream.map_or(0, |stream| stream.expose_provenance()),
-            own_stream,
-            copy_stream: Mutex::default(),
-            flag_pages: Mutex::default(),
-            context,
-        })
+        let (stream, modules) = (stream()?, Some(modules));
+        let (copy_stream, flag_pages) = Default::default();
+        Ok(Self { device, limits, modules, stream, owns_stream, copy_stream, flag_pages, context })
     }
 
+    /// For a call that only queues work.
+    #[inline]
     fn bind(&self) -> Result<Bound> {
         Bound::to(&self.context)
     }
 
+    /// For a call that may wait for the card.
+    #[inline]
+    fn bind_to_wait(&self) -> Result<(Relaxed, Bound)> {
+        self.bind().map(|bound| (Relaxed::new(), bound))
+    }
+
+    #[inline]
     fn stream(&self) -> sys::CUstream {
-        handle(self.stream)
+        handle(Current::of(self).map_or(self.stream, |current| current.stream))
+    }
+
+    fn modules(&self) -> &Arc<Modules> {
+        self.modules.as_ref().expect("the card is not being dropped")
     }
 
     /// The context must be bound.
@@ -118,22 +110,15 @@ impl Card {
             return Ok(self.stream());
         }
         let mut copy_stream = self.copy_stream.lock();
-        let mut stream: sys::CUstream = copy_stream.map_or(null_mut(), handle);
-        if stream.is_null() {
-            // cust drops this flag, without which copies would take turns with the default stream.
-            let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-            // SAFETY: the pointer is to a local.
-            unsafe { sys::cuStreamCreateWithPriority(&mut stream, flags, 0) }
-                .during("creating a stream")?;
-            *copy_stream = Some(stream.expose_provenance());
-        }
-        Ok(stream)
+        let create = || create_stream(CUstream_flags::CU_STREAM_NON_BLOCKING);
+        let stream = copy_stream.map_or_else(create, Ok)?;
+        Ok(handle(*copy_stream.insert(stream)))
     }
 
     /// Waits for both streams, ahead of a free. It fails only if the context is lost, which then runs
     /// nothing more.
-    fn drain(&self) -> Result<Bound> {
-        let bound = self.bind()?;
+    fn drain(&self) -> Result<(Relaxed, Bound)> {
+        let bound = self.bind_to_wait()?;
         let copy_stream = *self.copy_stream.lock();
         for stream in copy_stream.into_iter().chain([self.stream]) {
             // SAFETY: both streams outlive the card.
@@ -145,6 +130,15 @@ impl Card {
 
 fn handle<T>(address: usize) -> *mut T {
     std::ptr::with_exposed_provenance_mut(address)
+}
+
+/// In the bound context. cust would drop the flag that lets a stream run beside the default one.
+fn create_stream(flags: CUstream_flags) -> Result<usize> {
+    let mut stream = null_mut();
+    // SAFETY: the pointer is to a local.
+    unsafe { sys::cuStreamCreateWithPriority(&mut stream, flags as u32, 0) }
+        .during("creating a stream")?;
+    Ok(stream.expose_provenance())
 }
 
 /// cust's own list of attributes ends before this one.
@@ -162,12 +156,17 @@ impl Driver for Card {
         self.limits
     }
 
+    fn sibling(&self) -> Result<Box<dyn Driver>> {
+        let stream = || create_stream(CUstream_flags::CU_STREAM_NON_BLOCKING);
+        Ok(Box::new(Self::new(self.device, self.limits, self.modules().clone(), stream, true)?))
+    }
+
     fn other_streams(&self) -> Option<&dyn OtherStreams> {
         Some(self)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         // SAFETY: the memory is only ever treated as bytes.
         let memory = unsafe { cuda_malloc::<u8>(bytes) }.if_room("allocating device memory")?;
         Ok(memory.map(|memory| memory.as_raw() as usize))
@@ -180,7 +179,7 @@ impl Driver for Card {
     }
 
     fn allocate_flags(&self, count: usize) -> Result<usize> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         let mut page = null_mut();
         // SAFETY: the pointer is to a local, and the new page has `count` words. With unified
         // addressing, which every supported card has, its address is the same on the device.
@@ -195,12 +194,13 @@ impl Driver for Card {
 
     unsafe fn take_flag(&self, address: usize) -> Result<bool> {
         let flag = std::ptr::with_exposed_provenance_mut::<u64>(address);
-        // SAFETY: the caller's contract.
-        Ok(unsafe { flag.replace(0) } != 0)
+        // SAFETY: the caller's contract. A graph that is still running may write the word.
+        let flag = unsafe { AtomicU64::from_ptr(flag) };
+        Ok(flag.load(Ordering::Relaxed) != 0 && flag.swap(0, Ordering::Relaxed) != 0)
     }
 
     unsafe fn upload(&self, address: usize, bytes: &[u8]) -> Result<()> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         // SAFETY: the caller's contract. The slice may be pinned memory, which the copy would go on
         // reading, hence the wait.
         unsafe {
@@ -216,7 +216,7 @@ impl Driver for Card {
     }
 
     unsafe fn download(&self, bytes: &mut [u8], address: usize) -> Result<()> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         // SAFETY: the caller's contract, and the slice stays borrowed until the wait is over.
         unsafe {
             sys::cuMemcpyDtoHAsync_v2(
@@ -230,6 +230,18 @@ impl Driver for Card {
         self.wait()
     }
 
+    unsafe fn copy_from(
+        &self,
+        to: usize,
+        source: &dyn Driver,
+        from: usize,
+        bytes: usize,
+    ) -> Result<bool> {
+        let Some(source) = (source as &dyn Any).downcast_ref() else { return Ok(false) };
+        // SAFETY: the caller's contract.
+        unsafe { self.copy_from_peer(to, source, from, bytes) }.map(|()| true)
+    }
+
     unsafe fn fill_zero(&self, address: usize, bytes: usize) -> Result<()> {
         let _bound = self.bind()?;
         // SAFETY: the caller's contract.
@@ -237,11 +249,14 @@ impl Driver for Card {
             .during("clearing device memory")
     }
 
-    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: *const ()) -> Result<()> {
+    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: &Arguments) -> Result<()> {
         let _bound = self.bind()?;
-        let function = self.modules.function(entry)?;
+        let function = match self.modules().loaded(entry) {
+            Some(function) => function,
+            None => self.bind_to_wait().and_then(|_bound| self.modules().load(entry))?,
+        };
         let Grid { blocks, threads, shared_bytes } = grid;
-        let mut parameters = [args.cast_mut().cast::<c_void>()];
+        let mut parameters = [args.as_ptr().cast_mut().cast::<c_void>()];
         // SAFETY: the caller's contract. The driver copies the one parameter before it returns.
         unsafe {
             let (stream, parameters) = (self.stream(), parameters.as_mut_ptr());
@@ -260,17 +275,17 @@ impl Driver for Card {
             )
         }
         .if_room("launching a kernel")?
-        .ok_or_else(|| self.modules.no_room(shared_bytes as usize))
+        .ok_or_else(|| self.modules().no_room(shared_bytes as usize))
     }
 
     fn wait(&self) -> Result<()> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         // SAFETY: the stream outlives the card.
         unsafe { sys::cuStreamSynchronize(self.stream()) }.during("waiting for the device")
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         let mut memory = null_mut();
         // SAFETY: the pointer is to a local.
         let status = unsafe { sys::cuMemHostAlloc(&mut memory, bytes, 0) };
@@ -327,7 +342,7 @@ impl Driver for Card {
     }
 
     unsafe fn wait_for(&self, event: Event) -> Result<()> {
-        let _bound = self.bind()?;
+        let _bound = self.bind_to_wait()?;
         // SAFETY: the caller's contract.
         unsafe { sys::cuEventSynchronize(handle(event.0)) }.during("waiting for a copy")
     }
@@ -336,9 +351,10 @@ impl Driver for Card {
 impl Drop for Card {
     fn drop(&mut self) {
         let _bound = self.drain();
-        self.modules.unload();
-        self.own_stream = None;
-        if let Some(stream) = self.copy_stream.get_mut().take() {
+        // The last of the siblings unloads the kernels, which needs the context.
+        self.modules = None;
+        let own_stream = self.owns_stream.then_some(self.stream);
+        for stream in own_stream.into_iter().chain(self.copy_stream.get_mut().take()) {
             // SAFETY: the stream is the card's own, and idle.
             unsafe { sys::cuStreamDestroy_v2(handle(stream)) };
         }

@@ -152,6 +152,17 @@ forward! {
     cuStreamSynchronize(stream: Ptr);
     cuStreamDestroy_v2(stream: Ptr);
     cuStreamWaitEvent(stream: Ptr, event: Ptr, flags: u32);
+    cuStreamIsCapturing(stream: Ptr, status: Ptr);
+    cuStreamBeginCapture_v2(stream: Ptr, mode: u32);
+    cuStreamEndCapture(stream: Ptr, nodes: Ptr);
+    cuThreadExchangeStreamCaptureMode(mode: Ptr);
+    cuGraphInstantiate_v2(graph: Ptr, nodes: Ptr, faulty_node: Ptr, log: Ptr, log_bytes: usize);
+    cuGraphLaunch(graph: Ptr, stream: Ptr);
+    cuGraphDestroy(nodes: Ptr);
+    cuGraphExecDestroy(graph: Ptr);
+    cuDeviceCanAccessPeer(answer: Ptr, device: i32, peer: i32);
+    cuCtxEnablePeerAccess(peer: Ptr, flags: u32);
+    cuMemcpyPeerAsync(to: u64, to_context: Ptr, from: u64, from_context: Ptr, bytes: usize, stream: Ptr);
     cuEventCreate(event: Ptr, flags: u32);
     cuEventRecord(event: Ptr, stream: Ptr);
     cuEventSynchronize(event: Ptr);

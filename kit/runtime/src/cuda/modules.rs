@@ -6,7 +6,7 @@ use cust::context::{CurrentContext, ResourceLimit};
 use cust::module::Module;
 use cust::sys;
 use parking_lot::RwLock;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use twinops_device::kernel::Entry;
 
 struct Loaded {
@@ -19,10 +19,10 @@ unsafe impl Send for Loaded {}
 // SAFETY: as above.
 unsafe impl Sync for Loaded {}
 
-/// Every method needs the card's context to be current.
+/// Loading and dropping need the card's context to be current.
 pub struct Modules {
     /// By the address of the kernel's entry.
-    loaded: RwLock<HashMap<usize, Loaded>>,
+    loaded: RwLock<BTreeMap<usize, Loaded>>,
     device: String,
     shared_bytes_per_block: usize,
 }
@@ -32,17 +32,18 @@ impl Modules {
         Self { loaded: RwLock::default(), device, shared_bytes_per_block }
     }
 
-    pub fn function(&self, entry: &'static Entry) -> Result<sys::CUfunction> {
-        let key = std::ptr::from_ref(entry).addr();
-        if let Some(loaded) = self.loaded.read().get(&key) {
-            return Ok(loaded.function);
-        }
-        // Compiling takes a while, so other threads may launch meanwhile. The first to finish wins.
-        let loaded = self.load(entry)?;
+    #[inline]
+    pub fn loaded(&self, entry: &'static Entry) -> Option<sys::CUfunction> {
+        self.loaded.read().get(&std::ptr::from_ref(entry).addr()).map(|loaded| loaded.function)
+    }
+
+    /// Compiling takes a while, so other threads may launch meanwhile. The first to finish wins.
+    pub fn load(&self, entry: &'static Entry) -> Result<sys::CUfunction> {
+        let (key, loaded) = (std::ptr::from_ref(entry).addr(), self.compile(entry)?);
         Ok(self.loaded.write().entry(key).or_insert(loaded).function)
     }
 
-    fn load(&self, Entry { name, module, .. }: &Entry) -> Result<Loaded> {
+    fn compile(&self, Entry { name, module, .. }: &Entry) -> Result<Loaded> {
         let action = format!("loading the kernel {name}");
         let Some(ptx) = module.ptx() else {
             let reason = "it has no PTX; build its crate with twinops-build, include the result in a crate, and `use` that crate";
@@ -69,10 +70,6 @@ impl Modules {
 
     pub fn no_room(&self, bytes: usize) -> Error {
         Error::out_of_memory(self.device.clone(), bytes)
-    }
-
-    pub fn unload(&mut self) {
-        self.loaded.get_mut().clear();
     }
 }
 

@@ -1,20 +1,26 @@
 //! One card: its driver, its memory pool, its alarms and its staging buffers.
 
 mod alarms;
+mod graph;
+mod mark;
 mod pool;
 #[cfg(feature = "sim")]
 mod profile;
 pub mod staging;
+mod streams;
 
 pub use alarms::Watch;
+pub use graph::Graph;
+pub use mark::Mark;
 pub use pool::Buffer;
 
-use crate::driver::{Driver, OtherStreams};
+use crate::driver::{Driver, OtherStreams, arguments};
 use crate::error::forked;
 use crate::fork::FirstUse;
 use crate::{Error, Limits, Result};
 use bytemuck::Pod;
 use parking_lot::Mutex;
+use std::sync::Arc;
 use twinops_device::kernel::{Kernel, LaunchShape};
 use twinops_device::{Global, Grid};
 
@@ -43,14 +49,16 @@ pub struct Gpu {
     pool: Mutex<pool::Pool>,
     rings: staging::Rings,
     alarms: Mutex<alarms::Alarms>,
+    /// Shared by the streams of one card.
+    graphs: Arc<graph::Graphs>,
 }
 
 impl Gpu {
     pub(crate) fn new(name: String, driver: Box<dyn Driver>, pooled: bool) -> Self {
         let limits = driver.limits();
         let pool = Mutex::new(pool::Pool::new(pooled, &limits));
-        let (rings, alarms) = Default::default();
-        Self { name, limits, opened: FirstUse::now(), driver, pool, rings, alarms }
+        let (rings, alarms, graphs) = Default::default();
+        Self { name, limits, opened: FirstUse::now(), driver, pool, rings, alarms, graphs }
     }
 
     /// Refuses a device that a fork has inherited. This comes before any of its locks is taken.
@@ -70,13 +78,17 @@ impl Gpu {
         args: &Args,
     ) -> Result<()> {
         self.check_usable()?;
-        let grid @ Grid { shared_bytes, .. } = grid.into();
-        let [blocks, threads] =
-            [grid.blocks, grid.threads].map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
-        tracing::debug!(target: "twinops::launch", kernel = kernel.entry.name, blocks, threads, shared_bytes);
+        let grid: Grid = grid.into();
+        let count = |sides: [u32; 3]| sides.into_iter().fold(1, u32::saturating_mul);
+        tracing::debug!(
+            target: "twinops::launch",
+            kernel = kernel.entry.name,
+            blocks = count(grid.blocks),
+            threads = count(grid.threads),
+            shared_bytes = grid.shared_bytes,
+        );
         // SAFETY: the caller's contract, and `Args` is this kernel's struct.
-        let launch =
-            || unsafe { self.driver.launch(&kernel.entry, grid, std::ptr::from_ref(args).cast()) };
+        let launch = || unsafe { self.driver.launch(&kernel.entry, grid, arguments(args)) };
         match launch() {
             // A first launch loads the kernel, which needs memory too.
             Err(Error::OutOfMemory { .. }) => {
@@ -103,6 +115,7 @@ impl Gpu {
     /// # Safety
     /// The target must be allocated, and not in use through a shared borrow.
     pub unsafe fn upload(&self, address: usize, bytes: &[u8]) -> Result<()> {
+        self.check_not_capturing("a copy from the host")?;
         // SAFETY: the caller's contract.
         unsafe { self.driver.upload(address, bytes) }
     }
@@ -112,6 +125,7 @@ impl Gpu {
     /// # Safety
     /// The source must be allocated.
     pub unsafe fn download(&self, bytes: &mut [u8], address: usize) -> Result<()> {
+        self.check_not_capturing("a copy to the host")?;
         // SAFETY: the caller's contract.
         unsafe { self.driver.download(bytes, address) }
     }
@@ -124,6 +138,7 @@ impl Gpu {
     }
 
     pub fn wait(&self) -> Result<()> {
+        self.check_not_capturing("a wait for the device")?;
         self.driver.wait()
     }
 

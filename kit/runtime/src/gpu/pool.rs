@@ -3,11 +3,14 @@
 //! A buffer returns to the pool while its work may still be queued. That is sound because all work
 //! is on one stream: whatever uses the memory next is queued behind it.
 
+use super::graph::Epoch;
 use super::{Gpu, global};
+use crate::current::{Current, on_own_streams};
 use crate::{Error, Limits, Result};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use twinops_device::Global;
+use twinops_device::unstable::dtype::DType;
 
 pub(super) struct Pool {
     enabled: bool,
@@ -25,6 +28,10 @@ impl Pool {
             idle_bytes: 0,
             most_idle_bytes: limits.memory_bytes / 4,
         }
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.enabled
     }
 
     /// Sizes fall into classes so that buffers can be reused. Without the pool they are exact to
@@ -69,7 +76,9 @@ impl Pool {
 pub struct Buffer {
     gpu: Arc<Gpu>,
     address: usize,
+    /// 0 if the memory is another library's.
     capacity: usize,
+    made: Epoch,
 }
 
 impl Buffer {
@@ -84,7 +93,11 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.gpu.check_usable().is_err() {
+        let successor = || Self { gpu: self.gpu.clone(), ..*self };
+        if self.capacity == 0
+            || self.gpu.check_usable().is_err()
+            || self.gpu.keep_for_graphs(self.made, successor)
+        {
             return;
         }
         self.gpu.driver.reuse(self.address, 0);
@@ -99,7 +112,21 @@ impl Drop for Buffer {
 impl Gpu {
     /// A buffer that holds anything.
     pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
+        self.array(DType::U8, &[bytes])
+    }
+
+    /// As [`buffer`](Self::buffer). Another library's allocator is told what it is for.
+    pub fn array(self: &Arc<Self>, dtype: DType, shape: &[usize]) -> Result<Buffer> {
         self.check_usable()?;
+        let bytes = shape.iter().fold(dtype.size(), |bytes, &len| bytes.saturating_mul(len));
+        match Current::allocate(&*self.driver, dtype, shape) {
+            Some(Some(address)) => Ok(Buffer { gpu: self.clone(), address, capacity: 0, made: 0 }),
+            Some(None) => Err(Error::out_of_memory(self.name.clone(), bytes)),
+            None => self.pooled_buffer(bytes),
+        }
+    }
+
+    fn pooled_buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
         let mut pool = self.pool.lock();
         let (wanted, is_exact) = (pool.capacity_for(bytes), !pool.enabled);
         let idle = pool.take(wanted);
@@ -109,7 +136,7 @@ impl Gpu {
             None => (self.allocate_or_make_room(wanted)?, wanted),
         };
         self.driver.reuse(address, bytes);
-        let buffer = Buffer { gpu: self.clone(), address, capacity };
+        let buffer = Buffer { gpu: self.clone(), address, capacity, made: self.epoch() };
         if is_exact && bytes < capacity {
             // An unaligned load reads the whole word that holds a tensor's last bytes, and drops the
             // rest. A checker would report that rest as unwritten.
@@ -143,7 +170,7 @@ impl Gpu {
         if self.check_usable().is_err() {
             return;
         }
-        self.rings.release(self);
+        on_own_streams(|| self.rings.release(self));
         // Freeing waits for the device, so the lock is let go first.
         let idle = self.pool.lock().empty();
         for address in idle {

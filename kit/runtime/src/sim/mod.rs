@@ -1,5 +1,7 @@
 //! The driver interface on the simulator.
 
+mod graphs;
+mod options;
 mod order;
 mod probe;
 mod race;
@@ -7,138 +9,38 @@ mod ranges;
 #[cfg(test)]
 mod tests;
 
+pub use options::SimulatorOptions;
 pub use probe::Probe;
 pub use twinops_simulator::{Profile, ProfileRow};
 
-use crate::driver::{Driver, Event, Stream};
+use crate::driver::{Arguments, Driver, Event, Stream};
 use crate::error::forked;
 use crate::fork::FirstUse;
 use crate::{Error, Gpu, Limits, Result, host_memory};
+use graphs::{Recordings, Step};
 use order::{Actor, Memory, Order, Race, Use};
 use parking_lot::Mutex;
+use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
 use twinops_device::Grid;
 use twinops_device::kernel::Entry;
 use twinops_simulator::{Config, Fault, FaultKind, Simulator, Touch};
 
-/// The card that `Device::simulator` stands for. Plans choose their
-/// kernels and launch shapes from these limits, as they do from a real card's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SimulatorOptions {
-    limits: Limits,
-    seed: u64,
-}
-
-impl SimulatorOptions {
-    /// The limits of an H100.
-    pub fn h100() -> Self {
-        Self { limits: Limits::H100, seed: 0 }
-    }
-
-    /// The limits of a T4, with its 64 KB of shared memory.
-    pub fn turing() -> Self {
-        Self { limits: Limits::TURING, seed: 0 }
-    }
-
-    /// A card so small that a few thousand elements reach every strategy and span several launches.
-    pub fn tiny() -> Self {
-        let card = Self::h100().multiprocessors(4).threads_per_block(64).shared_memory(4 << 10);
-        card.l2_cache(2 << 10).launch_reach(1 << 14)
-    }
-
-    /// Sets what the order of threads and blocks is drawn from.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Sets the number of multiprocessors, from 1 to 1,024.
-    #[must_use]
-    pub fn multiprocessors(mut self, count: usize) -> Self {
-        self.limits.multiprocessors = count;
-        self
-    }
-
-    /// Sets the most threads in a block: a power of two from 32 to 1,024.
-    #[must_use]
-    pub fn threads_per_block(mut self, threads: usize) -> Self {
-        self.limits.threads_per_block = threads;
-        self
-    }
-
-    /// Sets the bytes of shared memory for a block and for a multiprocessor, from 4 KB to 1 MB.
-    #[must_use]
-    pub fn shared_memory(mut self, bytes: usize) -> Self {
-        self.limits.shared_bytes_per_block = bytes;
-        self.limits.shared_bytes_per_multiprocessor = bytes;
-        self
-    }
-
-    /// Sets the bytes of L2 cache that plans assume.
-    #[must_use]
-    pub fn l2_cache(mut self, bytes: usize) -> Self {
-        self.limits.l2_bytes = bytes;
-        self
-    }
-
-    /// Sets the bytes of device memory.
-    #[must_use]
-    pub fn memory(mut self, bytes: usize) -> Self {
-        self.limits.memory_bytes = bytes;
-        self
-    }
-
-    /// Lowers the elements, and the bytes of an operand, that one launch covers. On a real card it
-    /// is just under 2^31. At least 64.
-    #[must_use]
-    pub fn launch_reach(mut self, reach: usize) -> Self {
-        self.limits.launch_reach = reach;
-        self
-    }
-}
-
-/// An H100.
-impl Default for SimulatorOptions {
-    fn default() -> Self {
-        Self::h100()
-    }
-}
-
-pub fn open(
-    SimulatorOptions { limits, seed }: SimulatorOptions,
-    probe: Option<Probe>,
-) -> Result<Arc<Gpu>> {
-    let ranges = [
-        ("multiprocessors", limits.multiprocessors, 1..=1024),
-        ("threads_per_block", limits.threads_per_block, 32..=1024),
-        ("shared_memory", limits.shared_bytes_per_block, 4 << 10..=1 << 20),
-        ("launch_reach", limits.launch_reach, 64..=Limits::LAUNCH_REACH),
-    ];
-    if let Some((name, value, range)) =
-        ranges.iter().find(|(_, value, range)| !range.contains(value))
-    {
-        return Err(Error::invalid(
-            "simulator",
-            format!("{name} must be in {range:?}, not {value}"),
-        ));
-    }
-    if !limits.threads_per_block.is_power_of_two() {
-        let reason =
-            format!("threads_per_block must be a power of two, not {}", limits.threads_per_block);
-        return Err(Error::invalid("simulator", reason));
-    }
-    let driver = Simulated::new(limits, seed, probe);
-    Ok(Arc::new(Gpu::new("sim".into(), Box::new(driver), true)))
+pub fn open(options: SimulatorOptions, probe: Option<Probe>) -> Result<Arc<Gpu>> {
+    let (limits, seed) = options.checked()?;
+    Ok(Arc::new(Gpu::new("sim".into(), Box::new(Simulated::new(limits, seed, probe)), true)))
 }
 
 /// Each call runs to its end at once. `order` tracks what a card could still be doing, so a call
-/// must count there as a wait exactly if it waits on a card.
+/// must count there as a wait exactly if it waits on a card. Siblings take turns in one work
+/// stream.
 struct Simulated {
     limits: Limits,
-    simulator: Mutex<Simulator>,
+    simulator: Arc<Mutex<Simulator>>,
     /// Nothing else is locked while this is.
-    order: Mutex<Order>,
+    order: Arc<Mutex<Order>>,
+    recordings: Recordings,
     /// By address.
     pinned: Mutex<HashMap<usize, Vec<u64>>>,
     opened: FirstUse,
@@ -153,14 +55,17 @@ impl Simulated {
             max_threads_per_block: limits.threads_per_block as u32,
             shared_bytes_per_block: limits.shared_bytes_per_block as u32,
         });
-        Self {
-            limits,
-            simulator: Mutex::new(simulator),
-            order: Mutex::default(),
-            pinned: Mutex::default(),
-            opened: FirstUse::now(),
-            probe,
-        }
+        Self::around(limits, Arc::new(Mutex::new(simulator)), Arc::default(), probe)
+    }
+
+    fn around(
+        limits: Limits,
+        simulator: Arc<Mutex<Simulator>>,
+        order: Arc<Mutex<Order>>,
+        probe: Option<Probe>,
+    ) -> Self {
+        let (recordings, pinned) = Default::default();
+        Self { limits, simulator, order, recordings, pinned, opened: FirstUse::now(), probe }
     }
 
     /// Starts a call that can fail, and says whether there is memory for it. Like a real driver, this
@@ -219,6 +124,12 @@ impl Driver for Simulated {
         self.limits
     }
 
+    fn sibling(&self) -> Result<Box<dyn Driver>> {
+        self.admit("creating a stream")?;
+        let (simulator, order) = (self.simulator.clone(), self.order.clone());
+        Ok(Box::new(Self::around(self.limits, simulator, order, self.probe.clone())))
+    }
+
     fn simulator(&self) -> Option<&Mutex<Simulator>> {
         Some(&self.simulator)
     }
@@ -269,20 +180,45 @@ impl Driver for Simulated {
         self.copy_and_wait(Use::reading(copy, Memory::Device, address, bytes.len()))
     }
 
+    unsafe fn copy_from(
+        &self,
+        to: usize,
+        source: &dyn Driver,
+        from: usize,
+        bytes: usize,
+    ) -> Result<bool> {
+        let Some(source) = (source as &dyn Any).downcast_ref::<Self>() else { return Ok(false) };
+        self.admit("copying between devices")?;
+        let (mut moved, copy) = (vec![0; bytes], Actor::Copy(Stream::Work));
+        source.simulator.lock().read(from as u64, &mut moved).map_err(reported)?;
+        self.simulator.lock().write(to as u64, &moved).map_err(reported)?;
+        let read = Use::reading(copy, Memory::Device, from, bytes);
+        source.in_order(|order| order.queue(Stream::Work, &[read]))?;
+        let write = Use::writing(copy, Memory::Device, to, bytes);
+        self.in_order(|order| order.queue(Stream::Work, &[write])).map(|()| true)
+    }
+
     unsafe fn fill_zero(&self, address: usize, bytes: usize) -> Result<()> {
         self.admit("clearing")?;
+        if self.records(|| Step::Clear { address, bytes }) {
+            return Ok(());
+        }
         self.simulator.lock().fill_zero(address as u64, bytes).map_err(reported)?;
         let clear = Use::writing(Actor::Clear, Memory::Device, address, bytes);
         self.in_order(|order| order.queue(Stream::Work, &[clear]))
     }
 
-    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: *const ()) -> Result<()> {
+    unsafe fn launch(&self, entry: &'static Entry, grid: Grid, args: &Arguments) -> Result<()> {
         if !self.admit("launching")? {
             return Err(no_room(0));
         }
+        if self.records(|| Step::launch(entry, grid, args)) {
+            return Ok(());
+        }
         let mut simulator = self.simulator.lock();
         // SAFETY: the caller's contract.
-        let outcome = unsafe { simulator.launch(entry, grid, args) }.map_err(reported);
+        let outcome =
+            unsafe { simulator.launch(entry, grid, args.as_ptr().cast()) }.map_err(reported);
         let by_kernel = |Touch { addresses, writes, site }| {
             let actor = Actor::Kernel(entry.name, site);
             Use { actor, memory: Memory::Device, addresses, writes }

@@ -78,7 +78,7 @@ impl Rig {
         let shape = LaunchShape { blocks: 1, threads: 32, shared_bytes: 0 };
         let args = Args(addresses.map(global));
         // SAFETY: these are the kernel's arguments, and the simulator checks its accesses.
-        unsafe { self.driver.launch(&kernel.entry, shape.into(), std::ptr::from_ref(&args).cast()) }
+        unsafe { self.driver.launch(&kernel.entry, shape.into(), crate::driver::arguments(&args)) }
     }
 
     fn call(&self, call: Call) -> Result<()> {

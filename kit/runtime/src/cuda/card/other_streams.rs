@@ -13,6 +13,7 @@ unsafe extern "C" {
     fn cuCtxWaitEvent(context: CUcontext, event: CUevent) -> CUresult;
 }
 
+const LEGACY_STREAM: usize = 1;
 const ORDERING: &str = "ordering streams";
 
 fn is_lacking(status: CUresult) -> bool {
@@ -21,7 +22,7 @@ fn is_lacking(status: CUresult) -> bool {
 }
 
 impl Card {
-    fn with_event(&self, order: impl FnOnce(Event) -> Result<()>) -> Result<()> {
+    pub(super) fn with_event(&self, order: impl FnOnce(Event) -> Result<()>) -> Result<()> {
         let _bound = self.bind()?;
         let event = self.create_event()?;
         let result = order(event);
@@ -33,7 +34,7 @@ impl Card {
 
 impl OtherStreams for Card {
     fn work_stream(&self) -> *mut c_void {
-        self.stream().cast()
+        handle(self.stream)
     }
 
     unsafe fn precede(&self, stream: *mut c_void) -> Result<()> {
@@ -42,6 +43,19 @@ impl OtherStreams for Card {
             self.record(Stream::Work, event)?;
             sys::cuStreamWaitEvent(stream.cast(), handle(event.0), 0).during(ORDERING)
         })
+    }
+
+    unsafe fn is_capturing(&self, stream: *mut c_void) -> Result<bool> {
+        // The legacy stream cannot be captured, and to ask is an error while another one is.
+        if stream.addr() <= LEGACY_STREAM {
+            return Ok(false);
+        }
+        let _bound = self.bind()?;
+        let none = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let mut status = none;
+        // SAFETY: the caller's contract, and the pointer is to a local.
+        unsafe { sys::cuStreamIsCapturing(stream.cast(), &mut status) }.during(ORDERING)?;
+        Ok(status != none)
     }
 
     fn precede_all(&self) -> Result<()> {

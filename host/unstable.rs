@@ -1,0 +1,13 @@
+//! What the Python package needs beyond the API. It may change in any release.
+
+pub use crate::checks::Checks;
+pub use crate::ops::broadcast::Broadcast;
+pub use twinops_runtime::{Allocator, Gpu, Mark, is_capturing};
+
+use crate::Device;
+use std::sync::Arc;
+
+/// `None` for the CPU.
+pub fn gpu(device: &Device) -> Option<&Arc<Gpu>> {
+    device.gpu()
+}
