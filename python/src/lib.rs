@@ -1,14 +1,21 @@
-//! `twinops._native`: the library's calls on DLPack tensors. The Python package around it gives
-//! them NumPy's manners, and is the only caller.
+//! `twinops._native`: the library's calls on any library's arrays. The Python package around it holds
+//! the signatures and the docs, and converts the arguments that are not arrays yet.
 
 mod accumulators;
+mod arguments;
+mod broadcast;
+mod call;
+mod checks;
 mod device;
 mod dlpack;
 mod dtype;
+mod library;
 mod metrics;
+mod numpy_arrays;
 mod ops;
 mod tensor;
 
+use pyo3::call::PyCallArgs;
 use pyo3::exceptions::{PyIndexError, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use twinops::Error;
@@ -18,11 +25,13 @@ mod _native {
     #[pymodule_export]
     use crate::{
         accumulators::{ConfusionAccumulator, HistogramAccumulator},
-        device::Device,
+        broadcast::{binary_op, ufunc},
+        checks::{begin_deferring, check, end_deferring},
+        device::{Device, release_memory},
         metrics::Metrics,
         ops::{
-            binary, binary_into, confusion_matrix, gather_nd, hamming, hamming_pairs, hamming_rows,
-            hamming_search, histogram, min_max, pack_bits,
+            confusion_matrix, gather_nd, hamming, hamming_pairs, hamming_rows, hamming_search,
+            histogram, min_max, on_cpu, pack_bits,
         },
         tensor::Tensor,
     };
@@ -31,12 +40,21 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }
 
+type Object<'py> = Bound<'py, PyAny>;
+
 fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::IndexOutOfBounds { .. } => PyIndexError::new_err(message),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
-        Error::NoDevice { .. } | Error::Driver { .. } => PyRuntimeError::new_err(message),
+        Error::NoDevice { .. } | Error::Driver { .. } | Error::NotCapturable { .. } => {
+            PyRuntimeError::new_err(message)
+        }
         _ => PyValueError::new_err(message),
     }
+}
+
+/// Calls a function of `twinops._inputs`, which has the rare cases that are simpler in Python.
+fn inputs<'py>(py: Python<'py>, name: &str, args: impl PyCallArgs<'py>) -> PyResult<Object<'py>> {
+    py.import("twinops._inputs")?.call_method1(name, args)
 }

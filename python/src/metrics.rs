@@ -1,7 +1,7 @@
 //! The scores of a confusion matrix, under scikit-learn's words.
 
-use crate::device::Device;
 use crate::tensor::Tensor;
+use crate::{Object, exception, numpy_arrays};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use twinops::{Average, MetricsOptions, Normalize, Score};
@@ -34,7 +34,9 @@ impl Metrics {
     fn new(py: Python<'_>, matrix: &Tensor, ignore_label: Option<i128>) -> PyResult<Self> {
         let options = MetricsOptions::new();
         let options = ignore_label.map_or(options, |label| options.ignore_label(label));
-        matrix.device.run(py, || twinops::Metrics::with_options(matrix.view(), options)).map(Self)
+        py.detach(|| twinops::Metrics::with_options(matrix.view(), options))
+            .map(Self)
+            .map_err(exception)
     }
 
     fn accuracy(&self) -> f64 {
@@ -61,17 +63,23 @@ impl Metrics {
         Ok(self.0.mean(choose(SCORES, score)?, choose(AVERAGES, average)?))
     }
 
-    fn normalized(&self, py: Python<'_>, over: &str, cpu: &Device) -> PyResult<Tensor> {
+    fn normalized<'py>(&self, py: Python<'py>, over: &str) -> PyResult<Object<'py>> {
         let over = choose(NORMALIZATIONS, over)?;
-        Tensor::made(py, cpu, || square(self.0.normalized(over)?))
+        square(py, || self.0.normalized(over))
     }
 
-    fn matrix(&self, py: Python<'_>, cpu: &Device) -> PyResult<Tensor> {
-        Tensor::made(py, cpu, || square(self.0.matrix()?))
+    fn matrix<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        square(py, || self.0.matrix())
     }
 }
 
-fn square(cells: Vec<f64>) -> twinops::Result<twinops::Tensor> {
-    let classes = cells.len().isqrt();
-    twinops::Tensor::from_vec(cells, &[classes, classes])
+fn square(
+    py: Python<'_>,
+    cells: impl FnOnce() -> twinops::Result<Vec<f64>> + Send,
+) -> PyResult<Object<'_>> {
+    let matrix = py.detach(cells).and_then(|cells| {
+        let classes = cells.len().isqrt();
+        twinops::Tensor::from_vec(cells, &[classes, classes])
+    });
+    numpy_arrays::owning(py, matrix.map_err(exception)?)
 }

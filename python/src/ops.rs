@@ -1,59 +1,78 @@
-//! The ops. Each runs on the device of its first tensor.
+//! The ops other than broadcasting.
 
-use crate::exception;
-use crate::tensor::Tensor;
-use pyo3::exceptions::PyValueError;
+use crate::arguments::{Argument, label, limit, natural};
+use crate::call::{Call, call};
+use crate::device::Device;
+use crate::tensor::{Tensor, converted};
+use crate::{Object, dtype, inputs, numpy_arrays};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use twinops::{BinaryOp, ConfusionOptions, HistogramOptions, Limit, ViewMut};
+use std::borrow::Cow;
+use twinops::{ConfusionOptions, DType, HistogramOptions, Result};
+
+pub type Range<'py> = Option<(Object<'py>, Object<'py>)>;
+type Pair<'py> = (Object<'py>, Object<'py>);
+
+/// Any array as a CPU tensor, which takes a copy only from a GPU.
+#[pyfunction]
+pub fn on_cpu(op: &str, value: &Object<'_>) -> PyResult<Tensor> {
+    call(op, None, value.py(), [value], |call, [value]| {
+        let tensor = call.tensor(value)?;
+        if call.device == Device::CPU {
+            return Ok(tensor.into_owned());
+        }
+        Tensor::result(Device::CPU, call.run(|| tensor.view().to_device(&Device::CPU.inner))?)
+    })
+}
 
 #[pyfunction]
-pub fn histogram(
-    py: Python<'_>,
-    x: &Tensor,
-    bins: usize,
-    range: Option<(Operand, Operand)>,
+pub fn histogram<'py>(
+    x: &Object<'py>,
+    bins: &Object<'py>,
+    range: Range<'py>,
     f16_as_f32: bool,
     finite: bool,
-) -> PyResult<(Tensor, Tensor)> {
-    let options = HistogramOptions::new(bins).f16_as_f32(f16_as_f32);
-    let options = with_range(if finite { options.finite() } else { options }, range)?;
-    let result = x.device.run(py, || twinops::histogram(x.view(), options))?;
-    Ok((Tensor::own(&x.device, result.counts)?, Tensor::own(&x.device, result.edges)?))
+) -> PyResult<Pair<'py>> {
+    call("histogram", None, x.py(), [x], |call, [x]| {
+        let options = HistogramOptions::new(natural("bins", bins)?).f16_as_f32(f16_as_f32);
+        let options = with_range(if finite { options.finite() } else { options }, range)?;
+        let x = call.tensor(x)?;
+        let result = call.run(|| twinops::histogram(x.view(), options))?;
+        Ok((call.result(result.counts)?, call.result(result.edges)?))
+    })
 }
 
-pub fn with_range(
-    options: HistogramOptions,
-    range: Option<(Operand, Operand)>,
-) -> PyResult<HistogramOptions> {
-    let limit = |end| match end {
-        Operand::Tensor(tensor) => Limit::try_from(tensor.get().view()).map_err(exception),
-        Operand::Bool(number) => Ok(Limit::plain_int(number.into())),
-        Operand::Int(number) => Ok(Limit::plain_int(number)),
-        Operand::Float(number) => Ok(Limit::plain_float(number)),
-    };
-    range.map_or(Ok(options), |(low, high)| Ok(options.typed_range(limit(low)?, limit(high)?)))
+pub fn with_range(options: HistogramOptions, range: Range<'_>) -> PyResult<HistogramOptions> {
+    range.map_or(Ok(options), |(low, high)| Ok(options.typed_range(limit(&low)?, limit(&high)?)))
 }
 
 #[pyfunction]
-pub fn min_max(py: Python<'_>, x: &Tensor, finite: bool) -> PyResult<Tensor> {
-    let extremes = if finite { twinops::min_max_finite } else { twinops::min_max };
-    Tensor::made(py, &x.device, || extremes(x.view())?.to_tensor().to_device(&x.device.inner))
+pub fn min_max<'py>(x: &Object<'py>, finite: bool) -> PyResult<Object<'py>> {
+    let extremes =
+        |x: &twinops::Tensor| if finite { twinops::min_max_finite(x) } else { twinops::min_max(x) };
+    call("min_max", None, x.py(), [x], |call, [x]| {
+        let x = call.tensor(x)?;
+        call.made(|| extremes(x.view())?.to_tensor().to_device(x.view().device()))
+    })
 }
 
 #[pyfunction]
-pub fn confusion_matrix(
-    py: Python<'_>,
-    labels: &Tensor,
-    predictions: &Tensor,
-    classes: Option<usize>,
-    weights: Option<&Tensor>,
-    ignore_label: Option<i128>,
+pub fn confusion_matrix<'py>(
+    labels: &Object<'py>,
+    predictions: &Object<'py>,
+    classes: Option<&Object<'py>>,
+    weights: &Object<'py>,
+    ignore_label: &Object<'py>,
     skip_out_of_range: bool,
-) -> PyResult<Tensor> {
-    let options = confusion_options(classes, ignore_label, skip_out_of_range);
-    let options = weights.map_or(options, |weights| options.weights(weights.view()));
-    Tensor::made(py, &labels.device, || {
-        twinops::confusion_matrix(labels.view(), predictions.view(), options)
+) -> PyResult<Object<'py>> {
+    let arrays = [labels, predictions, weights];
+    call("confusion_matrix", None, labels.py(), arrays, |call, [labels, predictions, weights]| {
+        let (labels, predictions) = (call.tensor(labels)?, call.tensor(predictions)?);
+        let classes = classes.map(|classes| natural("num_classes", classes)).transpose()?;
+        let weights = (!weights.value.is_none()).then(|| call.tensor(weights)).transpose()?;
+        let options = confusion_options(classes, label(ignore_label)?, skip_out_of_range);
+        let options = weights.as_ref().map_or(options, |weights| options.weights(weights.view()));
+        call.made(|| twinops::confusion_matrix(labels.view(), predictions.view(), options))
     })
 }
 
@@ -68,96 +87,97 @@ pub fn confusion_options<'a>(
 }
 
 #[pyfunction]
-pub fn gather_nd(
-    py: Python<'_>,
-    data: &Tensor,
-    indices: &Tensor,
-    batch_dims: usize,
-) -> PyResult<Tensor> {
-    Tensor::made(py, &data.device, || twinops::gather_nd(data.view(), indices.view(), batch_dims))
+pub fn gather_nd<'py>(
+    data: &Object<'py>,
+    indices: &Object<'py>,
+    batch_dims: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    call("gather_nd", None, data.py(), [data, indices], |call, [data, indices]| {
+        let given = call.ints("indices", indices)?;
+        let indices = match given.view().dtype() {
+            DType::I32 | DType::I64 => given,
+            DType::U64 => {
+                return Err(PyTypeError::new_err("indices must fit int64, which uint64 does not"));
+            }
+            DType::U32 => call.temporary(|| converted(given.view(), DType::I64))?,
+            _ => call.temporary(|| converted(given.view(), DType::I32))?,
+        };
+        let (batch_dims, data) = (natural("batch_dims", batch_dims)?, call.tensor(data)?);
+        call.made(|| twinops::gather_nd(data.view(), indices.view(), batch_dims))
+    })
+}
+
+/// Python ints take the dtype of the other array, or else the 64-bit one that holds them.
+fn codes<'a, 'py>(
+    call: &Call<'a, 'py>,
+    [x, y]: &'a [Argument<'a, 'py>; 2],
+) -> PyResult<[Cow<'a, Tensor>; 2]> {
+    let typed = |codes: &'a Argument<'a, 'py>| {
+        let is_array = codes.foreign.is_some() || numpy_arrays::exact(codes.value).is_some();
+        let is_plain = !is_array && inputs(call.py, "is_plain", (codes.value,))?.is_truthy()?;
+        (!is_plain).then(|| call.ints("a code", codes)).transpose()
+    };
+    let arrays = [typed(x)?, typed(y)?];
+    let dtype =
+        match arrays.each_ref().map(|codes| Some(dtype::name(codes.as_ref()?.view().dtype()))) {
+            [Some(x), Some(y)] if x != y => {
+                return Err(PyTypeError::new_err(format!(
+                    "the codes must have one dtype, not {x} and {y}"
+                )));
+            }
+            [x, y] => x.or(y),
+        };
+    let or_plain = |array: Option<_>, plain: &Argument<'_, 'py>| {
+        let converted = || inputs(call.py, "plain_codes", (plain.value, dtype, (x.value, y.value)));
+        array.map_or_else(|| call.moved(&converted()?), Ok)
+    };
+    let [first, second] = arrays;
+    Ok([or_plain(first, x)?, or_plain(second, y)?])
+}
+
+fn distances<'py>(
+    op: &str,
+    arrays: [&Object<'py>; 2],
+    measure: fn(&twinops::Tensor, &twinops::Tensor) -> Result<twinops::Tensor>,
+) -> PyResult<Object<'py>> {
+    call(op, None, arrays[0].py(), arrays, |call, arguments| {
+        let [x, y] = codes(call, arguments)?;
+        call.made(|| measure(x.view(), y.view()))
+    })
 }
 
 #[pyfunction]
-pub fn hamming(py: Python<'_>, x: &Tensor, y: &Tensor) -> PyResult<Tensor> {
-    Tensor::made(py, &x.device, || twinops::hamming(x.view(), y.view()))
+pub fn hamming<'py>(x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
+    distances("hamming", [x, y], |x, y| twinops::hamming(x, y))
 }
 
 #[pyfunction]
-pub fn hamming_rows(py: Python<'_>, x: &Tensor, y: &Tensor) -> PyResult<Tensor> {
-    Tensor::made(py, &x.device, || twinops::hamming_rows(x.view(), y.view()))
+pub fn hamming_rows<'py>(x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
+    distances("hamming_rows", [x, y], |x, y| twinops::hamming_rows(x, y))
 }
 
 #[pyfunction]
-pub fn hamming_pairs(py: Python<'_>, x: &Tensor, y: &Tensor) -> PyResult<Tensor> {
-    Tensor::made(py, &x.device, || twinops::hamming_pairs(x.view(), y.view()))
+pub fn hamming_pairs<'py>(x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
+    distances("hamming_pairs", [x, y], |x, y| twinops::hamming_pairs(x, y))
 }
 
 #[pyfunction]
-pub fn hamming_search(
-    py: Python<'_>,
-    codes: &Tensor,
-    queries: &Tensor,
-    k: usize,
-) -> PyResult<(Tensor, Tensor)> {
-    let device = &codes.device;
-    let found = device.run(py, || twinops::hamming_search(codes.view(), queries.view(), k))?;
-    Ok((Tensor::own(device, found.distances)?, Tensor::own(device, found.ids)?))
+pub fn hamming_search<'py>(
+    codes: &Object<'py>,
+    queries: &Object<'py>,
+    k: &Object<'py>,
+) -> PyResult<Pair<'py>> {
+    call("hamming_search", None, codes.py(), [codes, queries], |call, arguments| {
+        let (k, [codes, queries]) = (natural("k", k)?, self::codes(call, arguments)?);
+        let found = call.run(|| twinops::hamming_search(codes.view(), queries.view(), k))?;
+        Ok((call.result(found.distances)?, call.result(found.ids)?))
+    })
 }
 
 #[pyfunction]
-pub fn pack_bits(py: Python<'_>, x: &Tensor) -> PyResult<Tensor> {
-    Tensor::made(py, &x.device, || twinops::pack_bits(x.view()))
-}
-
-#[derive(FromPyObject)]
-pub enum Operand {
-    Tensor(Py<Tensor>),
-    Bool(bool),
-    Int(i128),
-    Float(f64),
-}
-
-impl Operand {
-    fn tensor(&self) -> Option<&Tensor> {
-        match self {
-            Self::Tensor(tensor) => Some(tensor.get()),
-            _ => None,
-        }
-    }
-}
-
-impl<'a> From<&'a Operand> for twinops::Operand<'a> {
-    fn from(operand: &'a Operand) -> Self {
-        match *operand {
-            Operand::Tensor(ref tensor) => tensor.get().view().into(),
-            Operand::Bool(number) => number.into(),
-            Operand::Int(number) => number.into(),
-            Operand::Float(number) => number.into(),
-        }
-    }
-}
-
-#[pyfunction]
-pub fn binary(py: Python<'_>, op: &str, x: Operand, y: Operand) -> PyResult<Tensor> {
-    let op: BinaryOp = op.parse().map_err(exception)?;
-    let tensor = x.tensor().or(y.tensor());
-    let tensor = tensor.ok_or_else(|| PyValueError::new_err("one operand must be a tensor"))?;
-    Tensor::made(py, &tensor.device, || twinops::broadcast(op, &x, &y))
-}
-
-#[pyfunction]
-pub fn binary_into(py: Python<'_>, op: &str, x: Operand, y: Operand, out: &Tensor) -> PyResult<()> {
-    let op: BinaryOp = op.parse().map_err(exception)?;
-    if !out.writable {
-        return Err(PyValueError::new_err(format!("{op}: the output is read-only")));
-    }
-    let (device, out) = (&out.device, out.view());
-    device.run(py, || {
-        let (first, dtype) = (out.as_ptr().cast_mut(), out.dtype());
-        // SAFETY: the memory is writable and on loan, and an op's output may overlap its inputs.
-        let out = unsafe {
-            ViewMut::from_raw_parts(out.device(), first, dtype, out.shape(), out.strides())
-        }?;
-        twinops::broadcast_into(op, &x, &y, out)
+pub fn pack_bits<'py>(x: &Object<'py>) -> PyResult<Object<'py>> {
+    call("pack_bits", None, x.py(), [x], |call, [x]| {
+        let x = call.tensor(x)?;
+        call.made(|| twinops::pack_bits(x.view()))
     })
 }

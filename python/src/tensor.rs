@@ -2,25 +2,35 @@
 
 use crate::device::Device;
 use crate::dlpack::{self, Loan};
-use crate::{dtype, exception};
+use crate::{Object, dtype, exception};
 use pyo3::exceptions::{PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use std::sync::Arc;
-use twinops::{DType, Result, View};
+use twinops::unstable::Broadcast;
+use twinops::{BinaryOp, DType, Result, View};
 
 #[pyclass(frozen, module = "twinops._native")]
+#[derive(Clone)]
 pub struct Tensor {
     /// Valid for as long as `memory` lives.
     view: View<'static>,
     memory: Arc<Memory>,
     pub device: Device,
-    #[pyo3(get)]
     pub writable: bool,
 }
 
 enum Memory {
-    Borrowed { _loan: Loan },
+    Array {
+        _array: Py<PyAny>,
+    },
+    Capsule {
+        _loan: Loan,
+    },
+    /// No other library sees it.
+    Temporary {
+        _tensor: twinops::Tensor,
+    },
     Result(Option<twinops::Tensor>, Device),
 }
 
@@ -43,44 +53,88 @@ unsafe fn alias(tensor: &twinops::Tensor, dtype: DType) -> PyResult<View<'static
         .map_err(exception)
 }
 
+/// A copy in a type that the tensor's promotes to.
+pub fn converted(tensor: &twinops::Tensor, dtype: DType) -> Result<twinops::Tensor> {
+    Broadcast::new(BinaryOp::Copy, false.into(), tensor.into(), dtype)?.run_anew()
+}
+
 impl Tensor {
     pub fn view(&self) -> &twinops::Tensor {
         &self.view
     }
 
-    pub fn own(device: &Device, result: twinops::Tensor) -> PyResult<Self> {
-        // SAFETY: the memory is kept beside the view.
-        let view = unsafe { alias(&result, result.dtype()) }?;
-        let memory = Arc::new(Memory::Result(Some(result), device.clone()));
-        Ok(Self { view, memory, device: device.clone(), writable: true })
+    /// `view` is of the array's memory.
+    pub fn in_array(
+        view: View<'static>,
+        array: &Object<'_>,
+        device: Device,
+        writable: bool,
+    ) -> Self {
+        Self {
+            view,
+            memory: Arc::new(Memory::Array { _array: array.clone().unbind() }),
+            device,
+            writable,
+        }
     }
 
-    /// What `op` makes on `device`, without the GIL.
+    /// Consumes a capsule. A legacy one cannot say whether it may be written, so `mutable` does.
+    pub fn in_capsule(
+        capsule: &Bound<'_, PyCapsule>,
+        device: Device,
+        mutable: bool,
+    ) -> PyResult<Self> {
+        let imported = dlpack::import(capsule, device)?;
+        Ok(Self {
+            view: imported.view,
+            memory: Arc::new(Memory::Capsule { _loan: imported.loan }),
+            device,
+            writable: imported.read_only.map_or(mutable, |read_only| !read_only),
+        })
+    }
+
+    pub fn result(device: Device, result: twinops::Tensor) -> PyResult<Self> {
+        Self::owning(device, result, |result| Memory::Result(Some(result), device))
+    }
+
+    pub fn temporary(device: Device, tensor: twinops::Tensor) -> PyResult<Self> {
+        Self::owning(device, tensor, |_tensor| Memory::Temporary { _tensor })
+    }
+
+    fn owning(
+        device: Device,
+        tensor: twinops::Tensor,
+        keep: impl FnOnce(twinops::Tensor) -> Memory,
+    ) -> PyResult<Self> {
+        // SAFETY: the memory is kept beside the view.
+        let view = unsafe { alias(&tensor, tensor.dtype()) }?;
+        Ok(Self { view, memory: Arc::new(keep(tensor)), device, writable: true })
+    }
+
+    /// The same bits as another type of the same size.
+    pub fn as_dtype(&self, dtype: DType) -> PyResult<Self> {
+        if dtype.size() != self.view.dtype().size() {
+            return Err(PyValueError::new_err(format!("{dtype} is of another size")));
+        }
+        // SAFETY: the memory is kept beside the view, and the sizes are equal.
+        let view = unsafe { alias(&self.view, dtype) }?;
+        Ok(Self { view, memory: self.memory.clone(), ..*self })
+    }
+
+    /// What `op` makes in the device's own stream, without the GIL.
     pub fn made(
         py: Python<'_>,
-        device: &Device,
+        device: Device,
         op: impl FnOnce() -> Result<twinops::Tensor> + Send,
     ) -> PyResult<Self> {
-        Self::own(device, device.run(py, op)?)
+        Self::result(device, py.detach(op).map_err(exception)?)
     }
 }
 
 #[pymethods]
 impl Tensor {
-    /// Consumes a capsule. A legacy one cannot say whether it may be written, so `mutable` does.
     #[staticmethod]
-    fn borrow(capsule: &Bound<'_, PyCapsule>, device: &Device, mutable: bool) -> PyResult<Self> {
-        let imported = dlpack::import(capsule, device)?;
-        Ok(Self {
-            view: imported.view,
-            memory: Arc::new(Memory::Borrowed { _loan: imported.loan }),
-            device: device.clone(),
-            writable: imported.read_only.map_or(mutable, |read_only| !read_only),
-        })
-    }
-
-    #[staticmethod]
-    fn zeros(py: Python<'_>, device: &Device, dtype: &str, shape: Vec<usize>) -> PyResult<Self> {
+    fn zeros(py: Python<'_>, device: Device, dtype: &str, shape: Vec<usize>) -> PyResult<Self> {
         let dtype = dtype::named(dtype)?;
         Self::made(py, device, || twinops::Tensor::zeros(&device.inner, dtype, &shape))
     }
@@ -95,28 +149,21 @@ impl Tensor {
         self.view.shape().to_vec()
     }
 
-    #[getter]
-    fn device(&self) -> Device {
-        self.device.clone()
-    }
-
-    /// The same bits as another type of the same size.
     fn reinterpret(&self, dtype: &str) -> PyResult<Self> {
-        let dtype = dtype::named(dtype)?;
-        if dtype.size() != self.view.dtype().size() {
-            return Err(PyValueError::new_err(format!("{dtype} is of another size")));
-        }
-        // SAFETY: the memory is kept beside the view, and the sizes are equal.
-        let view = unsafe { alias(&self.view, dtype) }?;
-        Ok(Self { view, memory: self.memory.clone(), device: self.device.clone(), ..*self })
+        self.as_dtype(dtype::named(dtype)?)
     }
 
-    fn to_device(&self, py: Python<'_>, device: &Device) -> PyResult<Self> {
-        Self::made(py, device, || self.view.to_device(&device.inner))
+    /// A contiguous copy in the type that its own and `dtype` promote to.
+    fn widened(&self, py: Python<'_>, dtype: &str) -> PyResult<Self> {
+        let dtype = dtype::named(dtype)?;
+        Self::made(py, self.device, || {
+            let other = twinops::Tensor::zeros(&Device::CPU.inner, dtype, &[])?;
+            converted(&self.view, Broadcast::common_dtype(self.view().into(), (&other).into()))
+        })
     }
 
     fn to_bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        self.device.run(py, || self.view.to_bytes())
+        py.detach(|| self.view.to_bytes()).map_err(exception)
     }
 
     fn __dlpack_device__(&self) -> (i32, i32) {
@@ -136,14 +183,16 @@ impl Tensor {
         if dl_device.is_some_and(|wanted| wanted != self.__dlpack_device__()) {
             return Err(PyBufferError::new_err("a result is exported only on its own device"));
         }
-        if matches!(*self.memory, Memory::Borrowed { .. }) || !self.view.is_contiguous() {
+        if !matches!(*self.memory, Memory::Result(..)) || !self.view.is_contiguous() {
             return Err(PyBufferError::new_err("only results are exported"));
         }
-        let copy = (copy == Some(true)).then(|| self.to_device(py, &self.device)).transpose()?;
+        let contiguous = || Self::made(py, self.device, || self.view.to_contiguous());
+        let copy = (copy == Some(true)).then(contiguous).transpose()?;
+        let precede = |stream| py.detach(|| self.device.precede(Some(stream))).map_err(exception);
         match (self.device.inner.is_cpu(), stream) {
             (true, None) | (_, Some(-1)) => {}
-            (false, None) => self.device.precede(py, Some(LEGACY_STREAM))?,
-            (false, Some(stream @ 1..)) => self.device.precede(py, Some(stream as usize))?,
+            (false, None) => precede(LEGACY_STREAM)?,
+            (false, Some(stream @ 1..)) => precede(stream as usize)?,
             (_, Some(stream)) => {
                 let device = &self.device.inner;
                 return Err(PyValueError::new_err(format!("{stream} is no stream of {device}")));

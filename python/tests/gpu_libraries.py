@@ -1,9 +1,13 @@
 """PyTorch, CuPy and JAX on a GPU, behind one face."""
 
+import os
+from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+import pytest
 
 SLOW_CYCLES = 400_000_000
 
@@ -86,3 +90,21 @@ class Jax:
 
     def address(self, array: Any) -> int:
         return int(array.unsafe_buffer_pointer())
+
+
+class Unknown:
+    """An array of a library that twinops knows only through DLPack."""
+
+    def __init__(self, array: Any) -> None:
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def need(present: object, what: str) -> None:
+    if not present:
+        (pytest.fail if os.environ.get("TWINOPS_REQUIRE_GPU") == "1" else pytest.skip)(f"no {what}")
+
+
+@cache
+def load(name: str) -> Any:
+    need(find_spec(name), name)
+    return {"torch": Torch, "cupy": CuPy, "jax": Jax}[name]()

@@ -149,3 +149,18 @@ def test_a_bad_out_is_refused(out: Any, error: type[Exception], message: str) ->
 
 def test_the_functions_can_be_pickled() -> None:
     assert pickle.loads(pickle.dumps(twinops.mod)) is twinops.remainder
+
+
+@given(st.permutations(range(4)), st.sampled_from(["same", "number", "row", "other order"]))
+def test_order_k_lays_the_result_out_as_numpy_does(axes, second):
+    x = np.arange(120).reshape(2, 3, 4, 5).transpose(axes)
+    y = {"same": x, "number": 2, "row": x[0, 0, 0], "other order": x.copy(order="C")}[second]
+    found, expected = twinops.add(x, y, order="K"), np.add(x, y, order="K")
+    assert_same(found, expected)
+    assert found.strides == expected.strides
+    assert twinops.add(x, y).flags.c_contiguous
+
+
+def test_an_unknown_order_is_refused():
+    with pytest.raises(ValueError, match="add: the order must be 'C' or 'K'"):
+        twinops.add([1], 2, order="F")

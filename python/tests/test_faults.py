@@ -161,3 +161,24 @@ def test_other_threads_run_during_an_op() -> None:
     finally:
         sys.setswitchinterval(interval)
     assert states == ["seen", "finished"]
+
+
+def test_operands_are_converted_without_a_copy():
+    printed = run_python("""
+        import pathlib, resource, numpy as np, twinops
+
+        x = np.ones(2**24, np.int8)
+        twinops.divide(x, x)
+        pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
+        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 3 * 2**26,) * 2)
+        print(twinops.divide(x, x).nbytes == 2**27)
+        print(twinops.gather_nd(x, np.broadcast_to(np.int64(0), (2**26, 1))).nbytes == 2**26)
+    """)
+    assert printed.split() == ["True", "True"]
+
+
+def test_the_cpu_fails_at_once_within_defer_checks():
+    with twinops.defer_checks():
+        with pytest.raises(IndexError):
+            twinops.gather_nd(X, [[4]])
+        twinops.check()

@@ -4,18 +4,15 @@ The tests of ordering hold a stream up with a slow kernel, so that a missing wai
 answer. Each runs twice, because the first round's allocations and kernel loads wait for the card.
 """
 
-import os
 import pickle
 from collections.abc import Callable, Iterator
-from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pytest
 
 import twinops
-from gpu_libraries import CuPy, Jax, Torch
+from gpu_libraries import Unknown, load, need
 from support import assert_same, run_python
 
 LENGTH = 1 << 16
@@ -24,27 +21,9 @@ EVERY_LIBRARY = pytest.mark.parametrize("name", ["torch", "cupy", "jax"])
 WITH_STREAMS = pytest.mark.parametrize("name", ["torch", "cupy"])
 
 
-def need(present: object, what: str) -> None:
-    if not present:
-        (pytest.fail if os.environ.get("TWINOPS_REQUIRE_GPU") == "1" else pytest.skip)(f"no {what}")
-
-
 @pytest.fixture(autouse=True)
 def gpu() -> None:
     need("cuda:0" in twinops.devices(), "GPU")
-
-
-@cache
-def load(name: str) -> Any:
-    need(find_spec(name), name)
-    return {"torch": Torch, "cupy": CuPy, "jax": Jax}[name]()
-
-
-class Unknown:
-    """An array of a library that twinops knows only through DLPack."""
-
-    def __init__(self, array: Any) -> None:
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
 def filled(library: Any, value: int) -> Any:
@@ -53,22 +32,23 @@ def filled(library: Any, value: int) -> Any:
 
 def settle(library: Any) -> None:
     """Lets twinops take back dropped results now, since that waits for every stream."""
-    twinops.ConfusionAccumulator(1, device="cuda").counts()
-    twinops.ConfusionAccumulator(1, device="cuda").reset()
+    twinops.add(Unknown(out := filled(load("torch"), 0)), 0, out=Unknown(out))
     library.synchronize()
 
 
 @pytest.fixture
 def hold_up() -> Iterator[Callable[[], Callable[[], bool]]]:
-    """Keeps twinops' stream waiting for a while, and gives a way to ask whether it still is."""
+    """Keeps twinops' own stream waiting for a while, and gives a way to ask whether it still is."""
     torch = load("torch")
     stream, x = torch.stream(), filled(torch, 0)
+    totals = twinops.HistogramAccumulator(1, (0, 1), "int32", device="cuda")
 
     def start() -> Callable[[], bool]:
         settle(torch)
         with stream:
             torch.dawdle()
-            twinops.add(x, 0, out=x)
+            totals.update(x)
+        totals.reset()
         return lambda: torch.is_busy(stream)
 
     yield start
@@ -206,7 +186,7 @@ def test_a_dropped_result_is_not_reused_too_early(name: str) -> None:
     x, reader, other = filled(library, 40), library.stream(), library.stream()
     for value in ROUNDS:
         settle(library)
-        result = twinops.add(x, value)
+        result = library.module.from_dlpack(twinops.add(Unknown(x), value))
         address = library.address(result)
         library.synchronize()
         with reader:
@@ -214,7 +194,7 @@ def test_a_dropped_result_is_not_reused_too_early(name: str) -> None:
             kept = result + 0
         del result
         with other:
-            successor = twinops.add(x, -40)
+            successor = library.module.from_dlpack(twinops.add(Unknown(x), -40))
         library.synchronize()
         assert library.address(successor) == address
         assert (library.numpy(kept) == 40 + value).all()
@@ -242,7 +222,7 @@ def test_accumulators() -> None:
 
 def test_memory_goes_back_to_the_driver() -> None:
     torch = load("torch")
-    result = twinops.add(filled(torch, 0)[:, None], filled(torch, 0)[:4096])
+    result = twinops.add(Unknown(filled(torch, 0)[:, None]), filled(torch, 0)[:4096])
     torch.synchronize()
     free = torch.module.cuda.mem_get_info()[0]
     del result
@@ -289,3 +269,70 @@ def test_a_forked_child_is_refused_the_gpu() -> None:
         print(os.waitpid(child, 0)[1], totals.counts().sum())
     """)
     assert printed.split() == ["True", "True", "3", "0", "1"]
+
+
+@WITH_STREAMS
+def test_an_accumulator_keeps_its_order_across_streams(name):
+    library = load(name)
+    x, slow, quick = filled(library, 1), library.stream(), library.stream()
+    totals = twinops.ConfusionAccumulator(2, device="cuda")
+    for _ in ROUNDS:
+        with slow:
+            library.dawdle()
+            totals.update(x, x)
+        totals.reset()
+        with quick:
+            totals.update(x, x)
+            totals.update(x, np.zeros(LENGTH, np.int32))
+        assert totals.counts().tolist() == [[0, 0], [LENGTH, LENGTH]]
+
+
+def test_arrays_of_two_libraries_on_their_own_streams():
+    torch, cupy = load("torch"), load("cupy")
+    x, y, streams = filled(torch, 1), filled(cupy, 0), (torch.stream(), cupy.stream())
+    for value in ROUNDS:
+        with streams[0], streams[1]:
+            cupy.dawdle()
+            y += 1
+            assert (torch.numpy(twinops.add(x, y)) == 1 + value).all()
+
+
+@WITH_STREAMS
+def test_deferred_checks_do_not_wait_and_keep_their_ops_name(name):
+    library = load(name)
+    x, stream = filled(library, 1), library.stream()
+    good, bad = library.array([[0]]), library.array([[LENGTH]])
+    for _ in ROUNDS:
+        with pytest.raises(IndexError, match=f"^gather_nd: index {LENGTH}"), twinops.defer_checks():
+            with stream:
+                library.dawdle()
+                twinops.gather_nd(x, good)
+                twinops.gather_nd(x, bad)
+                twinops.confusion_matrix(x, x, 1)
+            returned_early = library.is_busy(stream)
+    assert returned_early
+    with twinops.defer_checks():
+        twinops.confusion_matrix(x, x, 1)
+        with pytest.raises(ValueError, match=r"^confusion_matrix: the value 1"):
+            twinops.min_max(x)
+        twinops.gather_nd(x, bad)
+        with pytest.raises(IndexError):
+            twinops.check()
+    with pytest.raises(IndexError):
+        twinops.gather_nd(x, bad)
+
+
+def test_cupy_gives_the_memory_and_captures():
+    library = load("cupy")
+    cupy, x, stream = library.module, filled(library, 1), library.stream()
+    used = cupy.get_default_memory_pool().used_bytes()
+    result = twinops.add(x, 1)
+    assert cupy.get_default_memory_pool().used_bytes() - used == result.nbytes
+    with stream:
+        twinops.add(x, 1)
+        stream.begin_capture()
+        result = twinops.add(x, 1)
+        graph = stream.end_capture()
+        x += 4
+        graph.launch()
+        assert (result.get() == 6).all()

@@ -36,6 +36,7 @@ from ._broadcast import (
     subtract,
     true_divide,
 )
+from ._checks import check, defer_checks
 from ._devices import devices, release_memory
 from ._metrics import Metrics
 from ._ops import (
@@ -65,7 +66,9 @@ __all__ = [
     "bitwise_and",
     "bitwise_or",
     "bitwise_xor",
+    "check",
     "confusion_matrix",
+    "defer_checks",
     "devices",
     "divide",
     "equal",

@@ -4,22 +4,23 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self, SupportsIndex
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, NDArray
 
 from . import _devices, _limits, _native
-from ._call import Call, label, natural, widened
-from ._libraries import Array, to_numpy
+from ._dispatch import untraced
+from ._inputs import INTS, Array, label, natural, refusing_as
 from ._metrics import Metrics
 from ._native import Tensor
 
 
-def starting_counts(call: Call, counts: Array | None) -> Tensor | None:
+def starting_counts(counts: Array | None) -> Tensor | None:
     if counts is None:
         return None
-    tensor = call.ints("counts", counts)
+    tensor = _native.on_cpu("counts", counts)
+    if tensor.dtype not in INTS:
+        raise TypeError(f"counts must hold ints, not {tensor.dtype}")
     # A count that int64 cannot hold turns negative, and is refused as such.
-    return tensor.reinterpret("int64") if tensor.dtype == "uint64" else widened(tensor, "int64")
+    return tensor.reinterpret("int64") if "64" in tensor.dtype else tensor.widened("int64")
 
 
 def check_same_class(ours: object, other: object) -> None:
@@ -44,13 +45,13 @@ class ConfusionAccumulator:
         device: object = "cpu",
         counts: Array | None = None,
     ) -> None:
-        with Call("ConfusionAccumulator", counts) as call:
+        with refusing_as("ConfusionAccumulator"):
             classes = natural("num_classes", num_classes)
             ignored = label(ignore_label)
             self._options = (classes, ignored, skip_out_of_range)
             self._device = _devices.named(device)
             self._totals = _native.ConfusionAccumulator(
-                self._device, *self._options, starting_counts(call, counts)
+                self._device, *self._options, starting_counts(counts)
             )
 
     @property
@@ -59,15 +60,11 @@ class ConfusionAccumulator:
 
     def update(self, y_true: Array, y_pred: Array) -> None:
         """Counts a batch of labels and predictions."""
-        with Call("ConfusionAccumulator.update", y_true, y_pred, one_device=False) as call:
-            self._totals.update(call.tensor(y_true), call.tensor(y_pred))
+        untraced()(self._totals.update, y_true, y_pred)
 
     def update_scores(self, y_true: Array, scores: Array, axis: int = 1) -> None:
         """As `update(y_true, scores.argmax(axis))`, in one pass."""
-        with Call("ConfusionAccumulator.update_scores", y_true, scores, one_device=False) as call:
-            labels, tensor = call.tensor(y_true), call.tensor(scores)
-            axis = normalize_axis_index(axis, len(tensor.shape), call.op)
-            self._totals.update_scores(labels, tensor, axis)
+        untraced()(self._totals.update_scores, y_true, scores, axis)
 
     def merge(self, other: "ConfusionAccumulator") -> Self:
         """Adds the counts of another, from any device, and returns this one."""
@@ -81,7 +78,7 @@ class ConfusionAccumulator:
 
     def counts(self) -> NDArray[np.int64]:
         """A copy of the matrix."""
-        return to_numpy(self._totals.counts())
+        return self._totals.counts()
 
     def metrics(self) -> Metrics:
         """The scores of the samples so far. The class `ignore_label` has none."""
@@ -150,15 +147,15 @@ class HistogramAccumulator:
         outliers: tuple[int, int, int] = (0, 0, 0),
         finite: bool = False,
     ) -> None:
-        with Call("HistogramAccumulator", range_of) as call:
+        with refusing_as("HistogramAccumulator"):
             if range_of is None and range is not None and dtype is not None:
                 extremes, dtype = None, dtype_name(dtype)
             elif range_of is not None and range is None and dtype is None:
-                ends = _native.min_max(call.tensor(range_of), finite)
+                ends = _native.on_cpu("range_of", _native.min_max(range_of, finite))
                 extremes, dtype = ends.to_bytes(), ends.dtype
             else:
                 raise TypeError("give either range and dtype, or range_of")
-            bins, range = natural("bins", bins), _limits.limits(range)
+            bins, range = natural("bins", bins), _limits.limits("range", range)
         binning = Binning(bins, range, extremes, dtype, f16_as_f32, format=2)
         self._start(binning, device, counts, outliers)
 
@@ -166,14 +163,13 @@ class HistogramAccumulator:
         self, binning: Binning, device: object, counts: Array | None, outliers: tuple[int, int, int]
     ) -> None:
         self._binning, self._device = binning, _devices.named(device)
-        with Call("HistogramAccumulator", counts) as call:
+        with refusing_as("HistogramAccumulator"):
             if counts is None and any(outliers):
                 counts = np.zeros(binning.bins, np.int64)
             self._totals = _native.HistogramAccumulator(
                 self._device,
                 binning,
-                _limits.native(binning.range),
-                starting_counts(call, counts),
+                starting_counts(counts),
                 Outliers(*outliers),
             )
 
@@ -183,11 +179,7 @@ class HistogramAccumulator:
 
     def update(self, x: Array) -> None:
         """Counts a batch of any shape."""
-        with Call("HistogramAccumulator.update", x) as call:
-            batch = call.tensor(x)
-            if batch.dtype != self._binning.dtype:
-                raise TypeError(f"the bins are for {self._binning.dtype}, not {batch.dtype}")
-            self._totals.update(batch)
+        untraced()(self._totals.update, x)
 
     def merge(self, other: "HistogramAccumulator") -> Self:
         """Adds the counts of another with the same bins, from any device, and returns this one."""
@@ -214,7 +206,7 @@ class HistogramAccumulator:
     def histogram(self) -> tuple[NDArray[np.int64], NDArray[np.floating[Any]]]:
         """A copy of the counts, and the edges."""
         counts, edges, _ = self._totals.read()
-        return to_numpy(counts), to_numpy(edges)
+        return counts, edges
 
     def outliers(self) -> Outliers:
         """How many elements were NaN, below the range and above it."""
@@ -234,7 +226,7 @@ class HistogramAccumulator:
 
     def _totals_now(self) -> tuple[NDArray[np.int64], tuple[int, int, int]]:
         counts, _, outliers = self._totals.read()
-        return to_numpy(counts), outliers
+        return counts, outliers
 
     @classmethod
     def _restore(

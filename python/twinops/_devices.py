@@ -1,15 +1,10 @@
-"""The devices, each opened once."""
+"""The devices, by their names."""
 
 import re
 
 from . import _native
 
 CPU = _native.Device(None)
-_gpus: dict[int, _native.Device] = {}
-
-
-def gpu(ordinal: int) -> _native.Device:
-    return _gpus.get(ordinal) or _gpus.setdefault(ordinal, _native.Device(ordinal))
 
 
 def named(device: object) -> _native.Device:
@@ -17,7 +12,7 @@ def named(device: object) -> _native.Device:
     if str(device) == "cpu":
         return CPU
     if match := re.fullmatch(r"cuda(?::([0-9]{1,4}))?", str(device)):
-        return gpu(int(match[1] or 0))
+        return _native.Device(int(match[1] or 0))
     raise ValueError(f"the device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
 
 
@@ -27,6 +22,5 @@ def devices() -> list[str]:
 
 
 def release_memory() -> None:
-    """Gives the GPU memory of dropped results back to the driver, for other libraries to use."""
-    for device in list(_gpus.values()):
-        device.release_memory()
+    """Gives twinops' own unused GPU memory back to the driver, for other libraries to use."""
+    _native.release_memory()

@@ -1,120 +1,130 @@
-"""What differs between array libraries: how an array is lent to us, and a result given back."""
+"""What differs between array libraries. The native module asks `library_of` once for each type."""
 
 import sys
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._devices import CPU, gpu
-from ._native import Device, Tensor
-
-Array: TypeAlias = Any
-"""An array of NumPy or of a library that speaks DLPack, or whatever `numpy.asarray` takes."""
+from ._inputs import Array
 
 DLPACK_VERSION = (1, 0)
-DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
 
 
-def from_numpy(value: object) -> Tensor:
-    """Copies only what is not yet an array, is misaligned or has the other byte order."""
-    # Naming `np.ma` would import it, and a fork during an import leaves its lock held.
-    masked_array = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
-    if isinstance(value, masked_array) and np.ma.is_masked(value):
-        raise TypeError("the array's mask would be lost; use its filled() or compressed()")
-    array = np.asarray(value)
-    is_brain_float = array.dtype.kind == "V" and array.dtype.name == "bfloat16"
-    if not is_brain_float and (array.dtype.kind not in "biuf" or array.itemsize > 8):
-        raise TypeError(f"twinops takes bool, ints and floats of 16 to 64 bits, not {array.dtype}")
-    if not (array.dtype.isnative and array.flags.aligned):
-        array = array.astype(array.dtype.newbyteorder("="))
-    if is_brain_float:
-        return from_numpy(array.view(np.uint16)).reinterpret("bfloat16")
-    return Tensor.borrow(array.__dlpack__(max_version=DLPACK_VERSION), CPU, mutable=False)
+class Library:
+    """Any library that speaks DLPack, such as JAX."""
 
+    has_streams = False
+    """Whether it has `current_stream`, `allocator` and `address`, and writable arrays."""
+    exchange: object = None
+    """DLPack's C interface, for arrays of which none of `doubts` holds."""
+    doubts: tuple[Callable[[Array], bool], ...] = ()
+    address: Callable[[Array], int] | None = None
+    out_of_memory: type[Exception] = MemoryError
 
-def to_numpy(tensor: Tensor) -> NDArray[Any]:
-    if tensor.device.stream is not None:
-        tensor = tensor.to_device(CPU)
-    if tensor.dtype == "bfloat16":
-        import ml_dtypes
-
-        brain_float: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-        return to_numpy(tensor.reinterpret("uint16")).view(brain_float)
-    lender: Any = tensor
-    return np.from_dlpack(lender)
-
-
-class Foreign:
-    """An array of any library that speaks DLPack, such as JAX."""
-
-    mutable = False
-
-    def __init__(self, array: Array) -> None:
-        self.array = array
-        kind, self.ordinal = array.__dlpack_device__()
-        if kind not in (DLPACK_CPU, DLPACK_PINNED, DLPACK_CUDA, DLPACK_MANAGED):
-            raise BufferError(f"twinops runs on the CPU and on CUDA, not on DLPack device {kind}")
-        self.device: Device = CPU if kind in (DLPACK_CPU, DLPACK_PINNED) else gpu(self.ordinal)
-
-    def borrow(self) -> Tensor:
-        """The producer has our stream wait for its own."""
-        stream = self.device.stream
+    def lend(self, array: Array, stream: int | None) -> object:
+        """A capsule. The library has `stream` wait for its own."""
         try:
-            capsule = self.array.__dlpack__(stream=stream, max_version=DLPACK_VERSION)
+            return array.__dlpack__(stream=stream, max_version=DLPACK_VERSION)
         except TypeError:
             # The standard's way to find a producer from before DLPack 1.0.
-            capsule = self.array.__dlpack__(stream=stream)
-        return Tensor.borrow(capsule, self.device, self.mutable)
+            return array.__dlpack__(stream=stream)
 
-    def current_stream(self) -> int | None:
-        """Where the library queues its next write to the array, or reuse of its memory."""
+    def current_stream(self, ordinal: int) -> int | None:
         return None
 
-    def adopt(self, result: Tensor) -> Array:
-        if hasattr(self.array, "__array_namespace__"):
-            return self.array.__array_namespace__().from_dlpack(result)
-        return to_numpy(result) if self.device is CPU else result
+    def will_write(self, array: Array) -> None:
+        pass
+
+    def adopt(self, model: Array, result: object) -> Array | None:
+        """A result in twinops' own memory, as an array like `model` if the library can make one."""
+        if hasattr(model, "__array_namespace__"):
+            return model.__array_namespace__().from_dlpack(result)
+        return None
 
 
-class Torch(Foreign):
-    mutable = True
+class Torch(Library):
+    has_streams = True
 
-    def borrow(self) -> Tensor:
-        if self.array.is_neg():
+    def __init__(self, array_type: type | None = None) -> None:
+        self.torch = torch = sys.modules["torch"]
+        # A subclass may have no memory of its own, and says so in its `__dlpack__`.
+        if array_type in (torch.Tensor, torch.nn.Parameter):
+            self.exchange = getattr(array_type, "__dlpack_c_exchange_api__", None)
+        self.doubts = (attrgetter("requires_grad"), torch.Tensor.is_neg)
+        self.address = torch.Tensor.data_ptr
+        self.out_of_memory = torch.cuda.OutOfMemoryError
+
+    def lend(self, array: Array, stream: int | None) -> object:
+        if array.is_neg():
             raise BufferError("DLPack would lose this tensor's sign; use tensor.resolve_neg()")
-        if self.device is CPU:
-            return super().borrow()
-        with sys.modules["torch"].cuda.device(self.ordinal):
-            return super().borrow()
+        if stream is None:
+            return super().lend(array, stream)
+        with self.torch.cuda.device(array.device):
+            return super().lend(array, stream)
 
-    def current_stream(self) -> int:
-        return int(sys.modules["torch"].cuda.current_stream(self.ordinal).cuda_stream)
+    def current_stream(self, ordinal: int) -> int:
+        return int(self.torch.cuda.current_stream(ordinal).cuda_stream)
 
-    def adopt(self, result: Tensor) -> Array:
-        return sys.modules["torch"].from_dlpack(result)
+    def allocator(self, ordinal: int, dtype: str) -> Callable[[tuple[int, ...]], Array]:
+        device = self.torch.device("cuda", ordinal)
+        return partial(self.torch.empty, dtype=getattr(self.torch, dtype), device=device)
 
+    def will_write(self, array: Array) -> None:
+        """Or autograd would use a saved tensor that has changed."""
+        if not array.is_inference():
+            self.torch.autograd.graph.increment_version(array)
 
-class CuPy(Foreign):
-    mutable = True
-
-    def borrow(self) -> Tensor:
-        with self.array.device:
-            return super().borrow()
-
-    def current_stream(self) -> int:
-        with self.array.device:
-            return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
-
-    def adopt(self, result: Tensor) -> Array:
-        return sys.modules["cupy"].from_dlpack(result)
+    def adopt(self, model: Array, result: object) -> Array:
+        return self.torch.from_dlpack(result)
 
 
-def foreign(value: object) -> Foreign | None:
+class CuPy(Library):
+    has_streams = True
+
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+        self.address = attrgetter("data.ptr")
+
+    def lend(self, array: Array, stream: int | None) -> object:
+        if stream == -1:
+            return array.__dlpack__(stream=stream)
+        with array.device:
+            return super().lend(array, stream)
+
+    def current_stream(self, ordinal: int) -> int:
+        return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
+
+    def allocator(self, ordinal: int, dtype: str) -> Callable[[tuple[int, ...]], Array]:
+        cupy, element = self.cupy, self.cupy.dtype(dtype)
+
+        def allocate(shape: tuple[int, ...]) -> Array:
+            if cupy.cuda.runtime.getDevice() == ordinal:
+                return cupy.ndarray(shape, element)
+            with cupy.cuda.Device(ordinal):
+                return cupy.ndarray(shape, element)
+
+        return allocate
+
+
+def library_of(value: Any) -> Library | None:
     """None for what is NumPy's to convert."""
     if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__dlpack__"):
         return None
-    for module, name, library in (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy)):
-        if isinstance(value, getattr(sys.modules.get(module), name, ())):
-            return library(value)
-    return Foreign(value)
+    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return Torch(type(value))
+    if isinstance(value, getattr(sys.modules.get("cupy"), "ndarray", ())):
+        return CuPy()
+    return Library()
+
+
+def current_streams(ordinal: int) -> list[int]:
+    """Those of the libraries that the program has started."""
+    streams = []
+    if (cuda := getattr(sys.modules.get("torch"), "cuda", None)) and cuda.is_initialized():
+        streams.append(Torch().current_stream(ordinal))
+    if hasattr(sys.modules.get("cupy"), "cuda"):
+        streams.append(CuPy().current_stream(ordinal))
+    return streams

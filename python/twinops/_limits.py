@@ -4,14 +4,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._call import INTS, Call, widened
-from ._devices import CPU
-from ._libraries import Array, from_numpy, to_numpy
-from ._native import Tensor
+from . import _native
+from ._inputs import INTS, Array
 
 Limit: TypeAlias = int | float | np.number[Any] | np.bool
 Range: TypeAlias = tuple[Limit, Limit]
-NativeRange: TypeAlias = tuple[Tensor | int | float, Tensor | int | float]
 
 NUMPY_TYPES = ("bool", *INTS, "float16", "bfloat16", "float32", "float64")
 
@@ -27,15 +24,13 @@ def _limit(end: Array) -> Limit:
     if isinstance(end, np.number):
         return end
     end = end.detach() if hasattr(end, "detach") else end
-    with Call("range", end) as call:
-        tensor = call.tensor(end)
-        # The copy also makes a result of a borrowed array, and only results are exported.
-        copy = widened(tensor, "float32") if tensor.dtype == "bfloat16" else tensor.to_device(CPU)
-        scalar: Limit = to_numpy(copy).reshape(1)[0]
-        return scalar
+    tensor = _native.on_cpu("range", end)
+    copy: Any = tensor.widened("float32" if tensor.dtype == "bfloat16" else tensor.dtype)
+    scalar: Limit = np.from_dlpack(copy).reshape(1)[0]
+    return scalar
 
 
-def limits(range: Array) -> Range | None:
+def limits(op: str, range: Array) -> Range | None:
     """As Python numbers or NumPy scalars, from those or from any library's arrays."""
     if range is None:
         return None
@@ -43,11 +38,4 @@ def limits(range: Array) -> Range | None:
         low, high = range
         return _limit(low), _limit(high)
     except (TypeError, ValueError):
-        raise ValueError(f"the range must be (low, high), not {range!r}") from None
-
-
-def native(range: Range | None) -> NativeRange | None:
-    if range is None:
-        return None
-    low, high = (from_numpy(end) if isinstance(end, np.generic) else end for end in range)
-    return low, high
+        raise ValueError(f"{op}: the range must be (low, high), not {range!r}") from None

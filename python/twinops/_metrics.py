@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._call import Call, label, widened
-from ._devices import CPU
-from ._libraries import Array, to_numpy
+from ._inputs import Array, label, refusing_as
 
 Average: TypeAlias = Literal["macro", "micro", "weighted"]
 
@@ -41,9 +39,11 @@ class Metrics:
     """
 
     def __init__(self, matrix: Array, ignore_label: SupportsIndex | float | None = None) -> None:
-        with Call("Metrics", matrix) as call:
+        with refusing_as("Metrics"):
             self._ignored = label(ignore_label)
-            self._metrics = _native.Metrics(widened(call.tensor(matrix), "int64"), self._ignored)
+            cells = _native.on_cpu("Metrics", matrix)
+            wide = cells if cells.dtype in ("int64", "float64") else cells.widened("int64")
+            self._metrics = _native.Metrics(wide, self._ignored)
 
     @classmethod
     def _around(cls, metrics: _native.Metrics, ignored: int | None) -> Self:
@@ -52,7 +52,7 @@ class Metrics:
         return wrapper
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
-        return self._restore, (PICKLE_FORMAT, to_numpy(self._metrics.matrix(CPU)), self._ignored)
+        return self._restore, (PICKLE_FORMAT, self._metrics.matrix(), self._ignored)
 
     @classmethod
     def _restore(cls, version: int, matrix: Array, ignored: int | None) -> Self:
@@ -103,7 +103,7 @@ class Metrics:
 
     def normalized(self, over: Literal["true", "pred", "all"] = "true") -> NDArray[np.float64]:
         """The matrix with each row, each column or the whole summing to 1."""
-        return to_numpy(self._metrics.normalized(over, CPU))
+        return self._metrics.normalized(over)
 
     def __repr__(self) -> str:
         means = f"macro_f1={self.f1('macro'):.4f}, macro_iou={self.iou('macro'):.4f}"

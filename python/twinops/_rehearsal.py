@@ -16,7 +16,7 @@ from ._ops import confusion_matrix, hamming_search, histogram
 def rehearse() -> None:
     """One call for each way in which values and errors cross to the native module."""
     x = np.zeros(1, np.int64)
-    for operand in (x, True, 1, 1.0):
+    for operand in (x, [1], True, 1, 1.0):
         add(x, operand)
     histogram(x, 1, (0, np.float64(1)), f16_as_f32=np.True_)  # type: ignore[arg-type]
     hamming_search(x, x, 1)
@@ -25,3 +25,5 @@ def rehearse() -> None:
     for ignored in (2**127, ""):
         with suppress(OverflowError, TypeError):
             confusion_matrix(x, x, ignore_label=ignored)  # type: ignore[arg-type]
+    with suppress(TypeError):
+        histogram(x, finite="")  # type: ignore[arg-type]

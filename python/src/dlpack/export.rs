@@ -25,36 +25,54 @@ pub fn export<'py>(
     consumer_version: u32,
     flags: u64,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let shape: Vec<_> = tensor.shape().iter().map(|&len| len as i64).collect();
-    let strides = row_major_strides(tensor.shape());
-    let description = Description {
-        data: if tensor.is_empty() { null_mut() } else { tensor.as_ptr().cast_mut() },
-        device,
-        rank: shape.len() as i32,
-        dtype: dtype::to_dlpack(tensor.dtype()),
-        shape: shape.as_ptr(),
-        strides: strides.as_ptr(),
-        byte_offset: 0,
-    };
-    let capsule =
-        if consumer_version < MAJOR_VERSION { capsule::<Legacy> } else { capsule::<Versioned> };
-    capsule(py, description, flags, [shape, strides], owner)
+    match consumer_version {
+        ..MAJOR_VERSION => {
+            capsule(py, boxed::<Legacy>(Described::of(tensor, device), flags, owner))
+        }
+        _ => capsule(py, boxed::<Versioned>(Described::of(tensor, device), flags, owner)),
+    }
 }
 
-fn capsule<M: Managed>(
-    py: Python<'_>,
-    description: Description,
+/// An export that owns a contiguous CPU tensor.
+pub(super) fn owning(tensor: Tensor) -> *mut Versioned {
+    boxed(Described::of(&tensor, Device::CPU), 0, Box::new(tensor))
+}
+
+/// A description, and the shape and strides that it points to.
+struct Described(Description, [Vec<i64>; 2]);
+
+impl Described {
+    fn of(tensor: &Tensor, device: Device) -> Self {
+        let shape: Vec<_> = tensor.shape().iter().map(|&len| len as i64).collect();
+        let strides = row_major_strides(tensor.shape());
+        let description = Description {
+            data: if tensor.is_empty() { null_mut() } else { tensor.as_ptr().cast_mut() },
+            device,
+            rank: shape.len() as i32,
+            dtype: dtype::to_dlpack(tensor.dtype()),
+            shape: shape.as_ptr(),
+            strides: strides.as_ptr(),
+            byte_offset: 0,
+        };
+        Self(description, [shape, strides])
+    }
+}
+
+fn boxed<M: Managed>(
+    Described(description, axes): Described,
     flags: u64,
-    axes: [Vec<i64>; 2],
     owner: Box<dyn Send>,
-) -> PyResult<Bound<'_, PyAny>> {
+) -> *mut M {
     let managed = M::new(description, flags, Some(delete::<M>));
-    let export = Box::into_raw(Box::new(Export { managed, _axes: axes, _owner: owner }));
+    Box::into_raw(Box::new(Export { managed, _axes: axes, _owner: owner })).cast()
+}
+
+fn capsule<M: Managed>(py: Python<'_>, export: *mut M) -> PyResult<Bound<'_, PyAny>> {
     // SAFETY: the name is static, and the export is deleted here only if no capsule has it.
     unsafe {
         let capsule =
             ffi::PyCapsule_New(export.cast(), M::FRESH.as_ptr(), Some(delete_unused::<M>));
-        Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete::<M>(export.cast()))
+        Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete(export))
     }
 }
 

@@ -7,6 +7,7 @@ use pyo3::exceptions::PyBufferError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+use std::borrow::Cow;
 use twinops::View;
 
 /// The duty to call a producer's deleter, once.
@@ -52,7 +53,7 @@ pub struct Imported {
 }
 
 /// Consumes a capsule whose memory is on `device`.
-pub fn import(capsule: &Bound<'_, PyCapsule>, device: &Device) -> PyResult<Imported> {
+pub fn import(capsule: &Bound<'_, PyCapsule>, device: Device) -> PyResult<Imported> {
     let (loan, description, read_only) = if capsule.is_valid_checked(Some(Versioned::FRESH)) {
         let managed = consume::<Versioned>(capsule)?;
         let loan = Loan(Borrowed::Versioned(managed));
@@ -85,7 +86,7 @@ fn consume<M: Managed>(capsule: &Bound<'_, PyCapsule>) -> PyResult<*mut M> {
 
 /// # Safety
 /// The description must be true, and the view not be used after its memory is gone.
-unsafe fn view(description: &Description, device: &Device) -> PyResult<View<'static>> {
+pub(super) unsafe fn view(description: &Description, device: Device) -> PyResult<View<'static>> {
     if description.device.worker() != device.id {
         let (found, wanted) = (description.device, &device.inner);
         return Err(PyBufferError::new_err(format!("the capsule is on {found:?}, not {wanted}")));
@@ -94,20 +95,21 @@ unsafe fn view(description: &Description, device: &Device) -> PyResult<View<'sta
     let invalid = || PyBufferError::new_err("the capsule has no valid shape");
     let rank = usize::try_from(description.rank).map_err(|_| invalid())?;
     let axes = |values: *const i64| match rank {
-        0 => Some(Vec::new()),
+        0 => Some(&[][..]),
         _ if values.is_null() => None,
         // SAFETY: the caller's contract.
-        _ => Some(unsafe { std::slice::from_raw_parts(values, rank) }.to_vec()),
+        _ => Some(unsafe { std::slice::from_raw_parts(values, rank) }),
     };
-    let lens = axes(description.shape).ok_or_else(invalid)?.into_iter().map(usize::try_from);
+    let lens = axes(description.shape).ok_or_else(invalid)?.iter().map(|&len| usize::try_from(len));
     let shape = lens.collect::<Result<Vec<_>, _>>().map_err(|_| invalid())?;
-    let strides = axes(description.strides).unwrap_or_else(|| row_major_strides(&shape));
+    let strides =
+        axes(description.strides).map_or_else(|| row_major_strides(&shape).into(), Cow::from);
     // By way of bytes, because CuPy divides a negative stride as if it were unsigned.
     let size = dtype.size() as isize;
     let strides: Vec<_> = strides.iter().map(|&s| (s as isize).wrapping_mul(size) / size).collect();
     let first = description.data.wrapping_byte_add(description.byte_offset as usize);
     // SAFETY: the caller's contract. As with NumPy, it is up to the user that no other thread writes
-    // an array during a call, and the Python layer orders the streams around each call.
+    // an array during a call, and each call orders the streams around itself.
     unsafe { View::from_raw_parts(&device.inner, first, dtype, &shape, &strides) }
         .map_err(exception)
 }

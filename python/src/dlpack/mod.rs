@@ -1,8 +1,10 @@
-//! The structs of DLPack 1.0, and the capsules that carry them.
+//! The structs of DLPack 1, the capsules that carry them, and its C interface.
 
+mod exchange;
 mod export;
 mod import;
 
+pub use exchange::Exchange;
 pub use export::export;
 pub use import::{Loan, import};
 use std::ffi::{CStr, c_void};
@@ -26,7 +28,7 @@ impl Device {
     }
 
     /// The device that works on this memory: the CPU if it is pinned, its card if it is managed.
-    fn worker(self) -> Self {
+    pub fn worker(self) -> Self {
         match self.kind {
             1 | 3 => Self::CPU,
             13 => Self::cuda(self.ordinal),

@@ -1,0 +1,190 @@
+//! The accumulators. Their reads give NumPy arrays.
+
+mod shared;
+
+use crate::call::call;
+use crate::device::Device;
+use crate::metrics::Metrics;
+use crate::numpy_arrays::owning as array;
+use crate::ops::{Range, confusion_options, with_range};
+use crate::tensor::Tensor;
+use crate::{Object, dtype, exception, inputs};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use shared::Shared;
+use twinops::{DType, HistogramOptions, Outliers, Result};
+
+const CONFUSION: &str = "ConfusionAccumulator";
+const HISTOGRAM: &str = "HistogramAccumulator";
+
+fn downloaded(tensor: twinops::Tensor) -> Result<twinops::Tensor> {
+    if tensor.device().is_cpu() { Ok(tensor) } else { tensor.to_device(&Device::CPU.inner) }
+}
+
+/// A call that takes no arrays.
+fn plain<A: Send, T: Send>(
+    py: Python<'_>,
+    op: &str,
+    shared: &Shared<A>,
+    work: impl FnOnce(&mut A) -> Result<T> + Send,
+) -> PyResult<T> {
+    call(op, Some(shared.device), py, [], |call, []| shared.with(call, work))
+}
+
+#[pyclass(frozen, module = "twinops._native")]
+pub struct ConfusionAccumulator(Shared<twinops::ConfusionAccumulator>);
+
+#[pymethods]
+impl ConfusionAccumulator {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        device: Device,
+        classes: usize,
+        ignore_label: Option<i128>,
+        skip_out_of_range: bool,
+        counts: Option<&Tensor>,
+    ) -> PyResult<Self> {
+        let options = confusion_options(Some(classes), ignore_label, skip_out_of_range);
+        let make = || match counts.map(Tensor::view) {
+            Some(counts) => {
+                twinops::ConfusionAccumulator::from_counts(&device.inner, options, counts)
+            }
+            None => twinops::ConfusionAccumulator::new(&device.inner, options),
+        };
+        call(CONFUSION, Some(device), py, [], |call, []| Shared::new(call, make).map(Self))
+    }
+
+    fn update<'py>(&self, labels: &Object<'py>, predictions: &Object<'py>) -> PyResult<()> {
+        let (op, device) = ("ConfusionAccumulator.update", Some(self.0.device));
+        call(op, device, labels.py(), [labels, predictions], |call, [labels, predictions]| {
+            let (labels, predictions) = (call.tensor(labels)?, call.tensor(predictions)?);
+            self.0.with(call, |totals| totals.update(labels.view(), predictions.view()))
+        })
+    }
+
+    fn update_scores<'py>(
+        &self,
+        labels: &Object<'py>,
+        scores: &Object<'py>,
+        axis: isize,
+    ) -> PyResult<()> {
+        let (op, device) = ("ConfusionAccumulator.update_scores", Some(self.0.device));
+        call(op, device, labels.py(), [labels, scores], |call, [labels, scores]| {
+            let (labels, scores) = (call.tensor(labels)?, call.tensor(scores)?);
+            let rank = scores.view().shape().len() as isize;
+            let axis = match (-rank..rank).contains(&axis) {
+                true => axis.rem_euclid(rank) as usize,
+                false => inputs(call.py, "normalize_axis_index", (axis, rank, op))?.extract()?,
+            };
+            self.0.with(call, |totals| totals.update_scores(labels.view(), scores.view(), axis))
+        })
+    }
+
+    fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
+        let merge = twinops::ConfusionAccumulator::merge;
+        call("merge", Some(self.0.device), py, [], |call, []| self.0.merge(call, &other.0, merge))
+    }
+
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        plain(py, CONFUSION, &self.0, |totals| totals.reset())
+    }
+
+    fn counts<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        array(py, plain(py, CONFUSION, &self.0, |totals| downloaded(totals.counts()?))?)
+    }
+
+    fn metrics(&self, py: Python<'_>) -> PyResult<Metrics> {
+        plain(py, CONFUSION, &self.0, |totals| totals.metrics()).map(Metrics)
+    }
+}
+
+/// NaN, underflow and overflow.
+type OutlierCounts = (u64, u64, u64);
+
+/// The Python class's own arguments, with `range_of` as the bytes of the minimum and maximum.
+#[derive(FromPyObject)]
+struct Binning<'py> {
+    bins: usize,
+    range: Range<'py>,
+    extremes: Option<Vec<u8>>,
+    dtype: String,
+    f16_as_f32: bool,
+}
+
+#[pyclass(frozen, module = "twinops._native")]
+pub struct HistogramAccumulator(Shared<twinops::HistogramAccumulator>, DType);
+
+#[pymethods]
+impl HistogramAccumulator {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        device: Device,
+        binning: Binning<'_>,
+        counts: Option<&Tensor>,
+        outliers: OutlierCounts,
+    ) -> PyResult<Self> {
+        let dtype = dtype::named(&binning.dtype)?;
+        let options = HistogramOptions::new(binning.bins).f16_as_f32(binning.f16_as_f32);
+        let mut options = with_range(options, binning.range)?;
+        if let Some(bytes) = binning.extremes {
+            let extremes =
+                twinops::Tensor::from_bytes(&bytes, dtype, &[bytes.len() / dtype.size()]);
+            options =
+                options.range_of(extremes.and_then(|x| twinops::min_max(&x)).map_err(exception)?);
+        }
+        let (nan, underflow, overflow) = outliers;
+        let make = || match counts.map(Tensor::view) {
+            Some(counts) => twinops::HistogramAccumulator::from_counts(
+                &device.inner,
+                dtype,
+                options,
+                counts,
+                Outliers { nan, underflow, overflow },
+            ),
+            None => twinops::HistogramAccumulator::new(&device.inner, dtype, options),
+        };
+        call(HISTOGRAM, Some(device), py, [], |call, []| Ok(Self(Shared::new(call, make)?, dtype)))
+    }
+
+    fn update(&self, x: &Object<'_>) -> PyResult<()> {
+        call("HistogramAccumulator.update", Some(self.0.device), x.py(), [x], |call, [x]| {
+            let x = call.tensor(x)?;
+            if x.view().dtype() != self.1 {
+                let [wanted, found] = [self.1, x.view().dtype()].map(dtype::name);
+                return Err(PyTypeError::new_err(format!(
+                    "the bins are for {wanted}, not {found}"
+                )));
+            }
+            self.0.with(call, |totals| totals.update(x.view()))
+        })
+    }
+
+    fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
+        let merge = twinops::HistogramAccumulator::merge;
+        call("merge", Some(self.0.device), py, [], |call, []| self.0.merge(call, &other.0, merge))
+    }
+
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        plain(py, HISTOGRAM, &self.0, |totals| totals.reset())
+    }
+
+    /// The counts, edges and outliers, all of one moment.
+    fn read<'py>(&self, py: Python<'py>) -> PyResult<(Object<'py>, Object<'py>, OutlierCounts)> {
+        let (counts, edges, Outliers { nan, underflow, overflow }) =
+            plain(py, HISTOGRAM, &self.0, |totals| {
+                let histogram = totals.histogram()?;
+                Ok((
+                    downloaded(histogram.counts)?,
+                    downloaded(histogram.edges)?,
+                    totals.outliers()?,
+                ))
+            })?;
+        Ok((array(py, counts)?, array(py, edges)?, (nan, underflow, overflow)))
+    }
+
+    fn quantiles(&self, py: Python<'_>, fractions: Vec<f64>) -> PyResult<Vec<f64>> {
+        plain(py, HISTOGRAM, &self.0, |totals| totals.quantiles(&fractions))
+    }
+}

@@ -1,0 +1,109 @@
+//! A call's arguments: whose arrays they are and where, and the plain numbers among them.
+
+use crate::device::Device;
+use crate::library::Library;
+use crate::tensor::Tensor;
+use crate::{Object, dlpack, inputs, numpy_arrays};
+use pyo3::exceptions::PyBufferError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt};
+use std::sync::Arc;
+use twinops::Limit;
+
+pub struct Argument<'a, 'py> {
+    pub value: &'a Object<'py>,
+    /// `None` for what is NumPy's to convert.
+    pub foreign: Option<Foreign>,
+}
+
+pub struct Foreign {
+    pub library: Arc<Library>,
+    pub device: Device,
+    /// The library's current stream there.
+    pub stream: Option<usize>,
+    /// The array, if it is at hand without a call of `__dlpack__`.
+    pub tensor: Option<Tensor>,
+}
+
+/// Whether it is one of Python's own numbers, which have no dtype.
+pub fn is_plain(value: &Object<'_>) -> bool {
+    value.is_exact_instance_of::<PyFloat>()
+        || value.is_exact_instance_of::<PyInt>()
+        || value.is_exact_instance_of::<PyBool>()
+}
+
+impl<'a, 'py> Argument<'a, 'py> {
+    pub fn new(value: &'a Object<'py>) -> Self {
+        Self { value, foreign: None }
+    }
+
+    pub fn locate(&mut self) -> PyResult<()> {
+        let value = self.value;
+        if value.is_none() || numpy_arrays::exact(value).is_some() || is_plain(value) {
+            return Ok(());
+        }
+        let Some(library) = Library::of(value)? else { return Ok(()) };
+        let tensor = at_hand(&library, value)?;
+        let device =
+            tensor.as_ref().map_or_else(|| device_of(value), |tensor| Ok(tensor.device))?;
+        let stream = library.current_stream(value.py(), device)?;
+        self.foreign = Some(Foreign { library, device, stream, tensor });
+        Ok(())
+    }
+
+    pub fn device(&self) -> Device {
+        self.foreign.as_ref().map_or(Device::CPU, |foreign| foreign.device)
+    }
+}
+
+fn at_hand(library: &Library, array: &Object<'_>) -> PyResult<Option<Tensor>> {
+    let Some((exchange, doubts)) = &library.exchange else {
+        let own = array.cast_exact::<Tensor>().ok().map(Bound::get);
+        return Ok(own.filter(|own| own.device == Device::CPU).cloned());
+    };
+    for doubt in doubts {
+        if doubt.bind(array.py()).call1((array,))?.is_truthy()? {
+            return Ok(None);
+        }
+    }
+    // SAFETY: the library is that of the array's type, and the tensor keeps the array alive.
+    let borrowed = unsafe { exchange.borrow(array) };
+    Ok(borrowed.map(|(view, device)| Tensor::in_array(view, array, device, true)))
+}
+
+fn device_of(array: &Object<'_>) -> PyResult<Device> {
+    let (kind, ordinal) = array.call_method0("__dlpack_device__")?.extract()?;
+    match (dlpack::Device { kind, ordinal }).worker() {
+        dlpack::Device::CPU => Ok(Device::CPU),
+        worker if worker == dlpack::Device::cuda(ordinal) => Device::cuda(array.py(), ordinal),
+        _ => Err(PyBufferError::new_err(format!(
+            "twinops runs on the CPU and on CUDA, not on DLPack device {kind}"
+        ))),
+    }
+}
+
+pub fn natural(name: &str, value: &Object<'_>) -> PyResult<usize> {
+    match value.cast_exact::<PyInt>().ok().and_then(|int| int.extract::<i64>().ok()) {
+        Some(number @ 0..) => Ok(number as usize),
+        _ => inputs(value.py(), "natural", (name, value))?.extract(),
+    }
+}
+
+/// A class to ignore.
+pub fn label(value: &Object<'_>) -> PyResult<Option<i128>> {
+    if value.is_none() || value.is_exact_instance_of::<PyInt>() {
+        return value.extract();
+    }
+    inputs(value.py(), "label", (value,))?.extract()
+}
+
+/// An end of a range: a Python number, or a NumPy scalar.
+pub fn limit(end: &Object<'_>) -> PyResult<Limit> {
+    if end.is_exact_instance_of::<PyFloat>() {
+        Ok(Limit::plain_float(end.extract()?))
+    } else if is_plain(end) {
+        Ok(Limit::plain_int(end.extract()?))
+    } else {
+        Limit::try_from(numpy_arrays::convert(end)?.view()).map_err(crate::exception)
+    }
+}

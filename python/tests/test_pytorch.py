@@ -1,0 +1,300 @@
+"""Inside PyTorch: autograd and torch.compile on any device; streams and CUDA graphs on a GPU."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import twinops
+from gpu_libraries import SLOW_CYCLES, need
+from support import run_python
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+@pytest.fixture
+def gpu():
+    need("cuda:0" in twinops.devices() and torch.cuda.is_available(), "GPU")
+    yield "cuda"
+    twinops.check()
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    torch.compiler.reset()
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+def inputs(device, rows=48, seed=0):
+    """Floats, and ints that are valid labels and indices."""
+    random = torch.Generator().manual_seed(seed)
+    x = torch.randn(rows, 24, generator=random)
+    return x.to(device), torch.randint(5, (rows, 2), generator=random).to(device)
+
+
+def ops_of_known_size(x, labels):
+    codes = twinops.pack_bits(x)
+    return [
+        twinops.add(x * 2, x[0]) + 1,
+        twinops.divide(labels, 2),
+        twinops.less(0.5, x),
+        twinops.power(2, labels),
+        twinops.binary_op("squared_difference", x, 3),
+        twinops.multiply(x, x, out=x.clone()),
+        *twinops.histogram(x, 7),
+        *twinops.histogram(x.half(), 300, (-2, 2.5), f16_as_f32=True),
+        *twinops.histogram(labels, 200_000, (0, 5)),
+        twinops.confusion_matrix(labels[:, 0], labels[:, 1], 5, ignore_label=3),
+        twinops.confusion_matrix(labels[:, 0], labels[:, 1], 5, labels[:, 0] / 2),
+        twinops.gather_nd(x, labels),
+        twinops.gather_nd(x.T, labels[:, :1].short()),
+        twinops.hamming(codes, codes.flip(0)),
+        twinops.hamming_rows(codes, codes[0]),
+        twinops.hamming_pairs(codes[:5], codes),
+        *twinops.hamming_search(codes, codes[:5], 3),
+        *twinops.hamming_search(codes, codes[0], 3),
+    ]
+
+
+def ops_that_wait(x, labels):
+    return [
+        twinops.min_max(x),
+        twinops.min_max(x, finite=True),
+        *twinops.histogram(x, 4, finite=True),
+        twinops.confusion_matrix(labels[:, 0], labels[:, 1]),
+    ]
+
+
+def assert_equal(found, expected):
+    torch.testing.assert_close(found, expected, rtol=0, atol=0, check_device=False)
+
+
+def test_importing_twinops_does_not_import_pytorch():
+    program = "import sys, twinops; twinops.add([1], 2); print('torch' in sys.modules)"
+    assert run_python(program).strip() == "False"
+
+
+def test_autograd_sees_an_out(device):
+    saved = torch.ones(3, device=device)
+    loss = (torch.ones_like(saved, requires_grad=True) * saved).sum()
+    twinops.add(saved[1:], 1.0, out=saved[1:])
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        x = torch.ones(3, device=device)
+        assert twinops.add(x, x, out=x).tolist() == [2, 2, 2]
+
+
+def test_order_k(device):
+    x = inputs(device)[0].T
+    result = twinops.add(x, x[0], order="K")
+    assert result.stride() == x.stride()
+    assert_equal(result, x + x[0])
+
+
+def test_tensors_without_plain_memory_are_refused(device):
+    x = torch.ones(2, 2, device=device)
+    for odd in (x.to_sparse(), x.to("meta"), torch.nn.Parameter(x), x * 1j):
+        with pytest.raises((BufferError, TypeError, ValueError, RuntimeError)):
+            twinops.add(odd, 1)
+    assert_equal(twinops.add(torch.nn.Parameter(x, requires_grad=False), 1), x + 1)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_ops_compile_without_a_break(device, dynamic):
+    for ops in (ops_of_known_size, ops_that_wait):
+        compiled = torch.compile(ops, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+        for rows in (48, 50) if dynamic else (48,):
+            assert_equal(compiled(*inputs(device, rows)), ops(*inputs("cpu", rows)))
+
+
+def test_other_calls_break_the_graph_and_run(device):
+    totals = twinops.ConfusionAccumulator(5, device=device)
+
+    @torch.compile(backend="aot_eager")
+    def step(x, labels):
+        totals.update(labels[:, 0] * 1, labels[:, 1])
+        return twinops.gather_nd(x, [[1]]) + twinops.add(x, np.float32(1))
+
+    x, labels = inputs(device)
+    assert_equal(step(x, labels), x[1] + (x + 1))
+    assert totals.counts().sum() == len(labels)
+    with pytest.raises(BufferError):
+        torch.compile(lambda x: twinops.add(x, 1), backend="aot_eager")(x.requires_grad_())
+
+
+def test_opcheck(device):
+    import twinops.torch_ops  # noqa: F401
+
+    x, labels = inputs(device)
+    first, second = labels.T
+    cases = [
+        ("binary", "divide", True, labels, None, None, 2),
+        ("binary", "less", False, x, None, x[0], None),
+        ("histogram", x, 5, None, None, False),
+        ("histogram", labels, 5, 0, 4.5, False),
+        ("histogram_finite", x.half(), 5, True),
+        ("min_max", x, False),
+        ("min_max", x, True),
+        ("confusion_matrix", first, second, 5, first / 2, 1, False),
+        ("confusion_matrix_unsized", first, second, None, None, None, False),
+        ("gather_nd", x, labels[:, :1], 1),
+        ("hamming", first, second),
+        ("hamming_rows", labels, labels[0]),
+        ("hamming_pairs", labels, labels),
+        ("hamming_search", first, second[0], 2),
+        ("pack_bits", x[:, 1:]),
+    ]
+    for name, *arguments in cases:
+        torch.library.opcheck(getattr(torch.ops.twinops, name).default, arguments)
+
+
+def test_reduce_overhead(gpu):
+    def step(x, labels):
+        counts, _ = twinops.histogram(twinops.add(x, 1) * 2, 8)
+        return counts + 1, twinops.gather_nd(x, labels), twinops.min_max(x)
+
+    compiled = torch.compile(step, fullgraph=True, mode="reduce-overhead")
+    for seed in range(5):
+        assert_equal(compiled(*inputs(gpu, seed=seed)), step(*inputs("cpu", seed=seed)))
+    x, labels = inputs(gpu)
+    compiled(x, labels + 100)
+    with pytest.raises(IndexError, match="gather_nd"):
+        twinops.check()
+
+
+def test_results_and_scratch_are_pytorchs(gpu):
+    x, labels = inputs(gpu)
+    before = torch.cuda.memory_allocated()
+    torch.cuda.reset_peak_memory_stats()
+    counts, edges = twinops.histogram(x.half(), 4)
+    assert torch.cuda.memory_allocated() - before == 2 * 512
+    assert torch.cuda.max_memory_allocated() - before > 8 * 2**16
+    assert counts.untyped_storage().resizable()
+    del counts, edges
+    torch.cuda.reset_peak_memory_stats()
+    twinops.divide(labels, labels), twinops.gather_nd(x, labels)
+    assert torch.cuda.max_memory_allocated() - before == 1024 + 512
+
+
+def test_other_streams_do_not_hold_a_call_up(gpu):
+    x, labels = inputs(gpu)
+    totals = twinops.ConfusionAccumulator(5, device=gpu)
+    side, main = torch.cuda.Stream(), torch.cuda.Stream()
+    # The first round's allocations and kernel loads wait for the card.
+    for _ in range(2):
+        torch.cuda.synchronize()
+        with side:
+            torch.cuda._sleep(4 * SLOW_CYCLES)
+        with main:
+            ops_of_known_size(x, labels)
+            totals.update(*labels.T)
+            totals.counts()
+            main.synchronize()
+        ran_beside = not side.query()
+    assert ran_beside
+
+
+def test_a_graph_replays_on_new_data(gpu):
+    (x, labels), graph = inputs(gpu), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = ops_of_known_size(x, labels)
+    for seed in (1, 2):
+        new = inputs("cpu", seed=seed)
+        x.copy_(new[0]), labels.copy_(new[1])
+        graph.replay()
+        assert_equal(results, ops_of_known_size(*new))
+
+
+def test_a_bad_index_in_a_replay_is_raised_by_check(gpu):
+    (x, labels), graph = inputs(gpu), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        picked = twinops.gather_nd(x, labels)
+    for row, bad in ((3, 99), (7, -99)):
+        labels[row, 0] = bad
+        graph.replay()
+        labels[row, 0] = 0
+        graph.replay()
+        with pytest.raises(IndexError, match=rf"index {bad} at position \[{row}, 0\]"):
+            twinops.check()
+        twinops.check()
+        assert_equal(picked, x[*labels.T])
+
+
+def test_accumulators_count_each_good_replay(gpu):
+    (x, labels), graph = inputs(gpu), torch.cuda.CUDAGraph()
+    matrix = twinops.ConfusionAccumulator(5, device=gpu)
+    bins = twinops.HistogramAccumulator(4, (-9, 9), x.dtype, device=gpu)
+    matrix.update(*labels.T)
+    with torch.cuda.graph(graph):
+        matrix.update(*labels.T)
+        bins.update(x)
+    once = twinops.confusion_matrix(*labels.T.cpu().numpy())
+    for _ in range(2):
+        matrix.reset()
+        with torch.cuda.Stream():
+            torch.cuda._sleep(SLOW_CYCLES)
+            for shift in (0, 7, -7):
+                labels[2] += shift
+                graph.replay()
+            with pytest.raises(ValueError, match=r"position \[2\]"):
+                matrix.counts()
+            np.testing.assert_array_equal(matrix.counts(), 2 * once)
+    assert bins.histogram()[0].sum() == 6 * x.numel()
+
+
+def test_a_refusal_leaves_the_capture_alive(gpu):
+    (x, labels), graph = inputs(gpu), torch.cuda.CUDAGraph()
+    totals = twinops.ConfusionAccumulator(5, device=gpu)
+    refused = [
+        lambda: twinops.min_max(x),
+        lambda: twinops.histogram(x, finite=True),
+        lambda: twinops.confusion_matrix(*labels.T),
+        lambda: twinops.gather_nd(x, [[0]]),
+        lambda: twinops.Metrics(labels[:2]),
+        lambda: twinops.ConfusionAccumulator(5, device=gpu),
+        lambda: totals.update([0], [0]),
+        lambda: totals.update(labels[:1, 0], [0]),
+        totals.counts,
+        totals.reset,
+    ]
+    with torch.cuda.graph(graph):
+        for call in refused:
+            with pytest.raises(RuntimeError, match=r"^[\w.]+: .* cannot be captured"):
+                call()
+        result = twinops.add(x, 1)
+    graph.replay()
+    assert_equal(result, x + 1)
+    assert totals.counts().sum() == 0
+
+
+def test_a_capture_in_another_thread_is_not_disturbed(gpu):
+    (x, labels), graph, counted = inputs(gpu), torch.cuda.CUDAGraph(), []
+    stream, warm, captured = torch.cuda.Stream(), threading.Event(), threading.Event()
+
+    def work():
+        with stream:
+            # PyTorch's own allocator would end the capture, if it had to ask the driver.
+            ops_of_known_size(x, labels)
+            warm.set()
+            captured.wait()
+            twinops.gather_nd(x, labels), twinops.binary_op("upper_gamma", x, x)
+            totals = twinops.ConfusionAccumulator(1234, device=gpu)
+            totals.update(*labels.T), totals.update([0], [0])
+            counted.append(totals.counts().sum())
+            del totals
+            twinops.release_memory()
+
+    worker = threading.Thread(target=work)
+    worker.start()
+    warm.wait()
+    with torch.cuda.Stream():
+        graph.capture_begin()
+        result = x + 1
+        captured.set()
+        worker.join()
+        graph.capture_end()
+    graph.replay()
+    assert_equal(result, x + 1)
+    assert counted == [len(labels) + 1]

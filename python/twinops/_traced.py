@@ -1,0 +1,112 @@
+"""The native ops' signatures, as `torch.compile` traces them.
+
+A call that the registered ops cannot express breaks the graph, and runs or is refused as ever.
+"""
+
+from typing import Any
+
+import torch
+
+from . import _native, torch_ops  # noqa: F401 (the import registers the ops)
+from ._inputs import Array
+
+OPS = torch.ops.twinops
+
+
+def _call(function: Any, *arguments: object) -> Any:
+    return function(*arguments)
+
+
+call = torch.compiler.disable(_call, reason="twinops traces ops on tensors without gradients")
+
+
+def eagerly(name: str, *arguments: object) -> Any:
+    return call(getattr(_native, name), *arguments)
+
+
+def _are_tensors(*values: object) -> bool:
+    return all(isinstance(value, torch.Tensor) and not value.requires_grad for value in values)
+
+
+def _are_ints(*values: object) -> bool:
+    return all(
+        isinstance(value, int | torch.SymInt) and -(2**63) <= value < 2**63 for value in values
+    )
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, float | torch.SymFloat) or _are_ints(value)
+
+
+def _binary(entry: str, name: str, x: Array, y: Array, out: Array | None, order: str) -> Array:
+    first = (None, x) if _is_number(x) else (x, None)
+    second = (None, y) if _is_number(y) else (y, None)
+    tensors = [value for value in (x, y) if not _is_number(value)]
+    if tensors and _are_tensors(*tensors) and order in ("C", "K"):
+        result = OPS.binary(name, entry == "ufunc", *first, *second)
+        if out is None:
+            return result
+        if _are_tensors(out) and (out.dtype, out.device, out.shape) == (
+            result.dtype,
+            result.device,
+            result.shape,
+        ):
+            return out.copy_(result)
+    return eagerly(entry, name, x, y, out, order)
+
+
+def ufunc(*arguments: Any) -> Array:
+    return _binary("ufunc", *arguments)
+
+
+def binary_op(*arguments: Any) -> Array:
+    return _binary("binary_op", *arguments)
+
+
+def histogram(x: Array, bins: Any, range: Any, f16_as_f32: bool, finite: bool) -> Any:
+    if not (_are_tensors(x) and _are_ints(bins) and all(_is_number(end) for end in range or ())):
+        return eagerly("histogram", x, bins, range, f16_as_f32, finite)
+    if finite and range is None:
+        return OPS.histogram_finite(x, bins, f16_as_f32)
+    return OPS.histogram(x, bins, *(range or (None, None)), f16_as_f32)
+
+
+def min_max(x: Array, finite: bool) -> Array:
+    return OPS.min_max(x, finite) if _are_tensors(x) else eagerly("min_max", x, finite)
+
+
+def confusion_matrix(*arguments: Any) -> Array:
+    labels, predictions, classes, weights, ignore_label, _ = arguments
+    tensors = [value for value in (labels, predictions, weights) if value is not None]
+    ints = [value for value in (classes, ignore_label) if value is not None]
+    if not (_are_tensors(*tensors) and _are_ints(*ints)):
+        return eagerly("confusion_matrix", *arguments)
+    return (OPS.confusion_matrix_unsized if classes is None else OPS.confusion_matrix)(*arguments)
+
+
+def gather_nd(data: Array, indices: Array, batch_dims: Any) -> Array:
+    if _are_tensors(data, indices) and _are_ints(batch_dims):
+        return OPS.gather_nd(data, indices, batch_dims)
+    return eagerly("gather_nd", data, indices, batch_dims)
+
+
+def hamming(x: Array, y: Array) -> Array:
+    return OPS.hamming(x, y) if _are_tensors(x, y) else eagerly("hamming", x, y)
+
+
+def hamming_rows(x: Array, y: Array) -> Array:
+    return OPS.hamming_rows(x, y) if _are_tensors(x, y) else eagerly("hamming_rows", x, y)
+
+
+def hamming_pairs(x: Array, y: Array) -> Array:
+    return OPS.hamming_pairs(x, y) if _are_tensors(x, y) else eagerly("hamming_pairs", x, y)
+
+
+def hamming_search(codes: Array, queries: Array, k: Any) -> Any:
+    if _are_tensors(codes, queries) and _are_ints(k):
+        return OPS.hamming_search(codes, queries, k)
+    return eagerly("hamming_search", codes, queries, k)
+
+
+def pack_bits(x: Array) -> Array:
+    return OPS.pack_bits(x) if _are_tensors(x) else eagerly("pack_bits", x)

@@ -1,0 +1,145 @@
+"""The ops as `torch.ops.twinops`. Importing this registers them, which `torch.compile` does itself.
+
+A fake result takes its dtype from the real op, run on the CPU with no elements.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import torch
+
+from . import _native
+from ._devices import CPU
+
+Tensor: TypeAlias = Any
+Number: TypeAlias = Any
+"""A Python number, or PyTorch's symbol for one."""
+Function: TypeAlias = Callable[..., Any]
+
+
+def _register(
+    schema: str, real: Function, *, waits: bool = False
+) -> Callable[[Function], Function]:
+    """An op that `waits` for the GPU is left out of CUDA graphs."""
+    name, arguments = schema.split("(", 1)
+    tags = [torch.Tag.pt2_compliant_tag, *([torch.Tag.cudagraph_unsafe] if waits else [])]
+    torch.library.define(f"twinops::{name}", f"({arguments}", tags=tags)
+    torch.library.impl(f"twinops::{name}", "default", real)
+
+    def with_fake(fake: Function) -> Function:
+        torch.library.register_fake(f"twinops::{name}", fake)
+        return fake
+
+    return with_fake
+
+
+def _stand_in(value: Tensor | Number | None) -> Any:
+    if isinstance(value, torch.Tensor):
+        return _native.Tensor.zeros(CPU, str(value.dtype).removeprefix("torch."), [0])
+    if isinstance(value, bool | torch.SymBool):
+        return False
+    return None if value is None else 0 if isinstance(value, int | torch.SymInt) else 0.0
+
+
+def _like(model: Tensor, shape: Any, dtype: str) -> Tensor:
+    return model.new_empty(shape, dtype=getattr(torch, dtype))
+
+
+def _binary(name: str, as_numpy: bool, x: Any, x_number: Any, y: Any, y_number: Any) -> Tensor:
+    op = _native.ufunc if as_numpy else _native.binary_op
+    return op(name, x_number if x is None else x, y_number if y is None else y, None, "C")
+
+
+@_register(
+    "binary(str name, bool as_numpy, Tensor? x, Scalar? x_number, Tensor? y, Scalar? y_number)"
+    " -> Tensor",
+    _binary,
+)
+def _fake_binary(name: str, as_numpy: bool, *operands: Any) -> Tensor:
+    tensors = [operand for operand in operands[::2] if operand is not None]
+    shape = torch.broadcast_shapes(*(tensor.shape for tensor in tensors))
+    return _like(tensors[0], shape, _binary(name, as_numpy, *map(_stand_in, operands)).dtype)
+
+
+def _histogram(x: Tensor, bins: int, low: Number, high: Number, f16_as_f32: bool) -> Any:
+    return _native.histogram(x, bins, None if low is None else (low, high), f16_as_f32, False)
+
+
+@_register(
+    "histogram(Tensor x, SymInt bins, Scalar? low, Scalar? high, bool f16_as_f32)"
+    " -> (Tensor, Tensor)",
+    _histogram,
+)
+def _fake_histogram(x: Tensor, bins: int, low: Number, high: Number, f16_as_f32: bool) -> Any:
+    edges = _histogram(_stand_in(x), 1, _stand_in(low), _stand_in(high), f16_as_f32)[1]
+    return _like(x, [bins], "int64"), _like(x, [bins + 1], edges.dtype)
+
+
+@_register(
+    "histogram_finite(Tensor x, SymInt bins, bool f16_as_f32) -> (Tensor, Tensor)",
+    lambda x, bins, f16_as_f32: _native.histogram(x, bins, None, f16_as_f32, True),
+    waits=True,
+)
+def _fake_histogram_finite(x: Tensor, bins: int, f16_as_f32: bool) -> Any:
+    return _fake_histogram(x, bins, None, None, f16_as_f32)
+
+
+@_register("min_max(Tensor x, bool finite) -> Tensor", _native.min_max, waits=True)
+def _fake_min_max(x: Tensor, finite: bool) -> Tensor:
+    may_be_empty = finite and x.is_floating_point()
+    return x.new_empty(_unknown_size() if may_be_empty else 2 if x.numel() else 0)
+
+
+def _unknown_size() -> Any:
+    return torch.library.get_ctx().new_dynamic_size()
+
+
+_CONFUSION = (
+    "(Tensor labels, Tensor predictions, SymInt? classes, Tensor? weights, SymInt? ignore_label,"
+    " bool skip_out_of_range) -> Tensor"
+)
+
+
+@_register(f"confusion_matrix{_CONFUSION}", _native.confusion_matrix)
+@_register(f"confusion_matrix_unsized{_CONFUSION}", _native.confusion_matrix, waits=True)
+def _fake_confusion_matrix(
+    labels: Tensor, predictions: Tensor, classes: int | None, weights: Tensor | None, *_: object
+) -> Tensor:
+    first, second, third = map(_stand_in, (labels, predictions, weights))
+    dtype = _native.confusion_matrix(first, second, 1, third, None, False).dtype
+    return _like(labels, [_unknown_size() if classes is None else classes] * 2, dtype)
+
+
+@_register("gather_nd(Tensor data, Tensor indices, int batch_dims) -> Tensor", _native.gather_nd)
+def _fake_gather_nd(data: Tensor, indices: Tensor, batch_dims: int) -> Tensor:
+    *tuples, depth = indices.shape
+    return data.new_empty([*tuples, *data.shape[batch_dims + int(depth) :]])
+
+
+@_register("hamming(Tensor x, Tensor y) -> Tensor", _native.hamming)
+def _fake_hamming(x: Tensor, y: Tensor) -> Tensor:
+    return _like(x, [], "int64")
+
+
+@_register("hamming_rows(Tensor x, Tensor y) -> Tensor", _native.hamming_rows)
+def _fake_hamming_rows(x: Tensor, y: Tensor) -> Tensor:
+    return _like(x, torch.broadcast_shapes(x.shape[:-1], y.shape[:-1]), "int32")
+
+
+@_register("hamming_pairs(Tensor x, Tensor y) -> Tensor", _native.hamming_pairs)
+def _fake_hamming_pairs(x: Tensor, y: Tensor) -> Tensor:
+    return _like(x, [x.shape[0], y.shape[0]], "int32")
+
+
+@_register(
+    "hamming_search(Tensor codes, Tensor queries, SymInt k) -> (Tensor, Tensor)",
+    _native.hamming_search,
+)
+def _fake_hamming_search(codes: Tensor, queries: Tensor, k: int) -> Any:
+    shape = [k] if queries.ndim < codes.ndim else [queries.shape[0], k]
+    return _like(codes, shape, "int32"), _like(codes, shape, "int64")
+
+
+@_register("pack_bits(Tensor x) -> Tensor", _native.pack_bits)
+def _fake_pack_bits(x: Tensor) -> Tensor:
+    return _like(x, [*x.shape[:-1], (x.shape[-1] + 7) // 8], "uint8")
