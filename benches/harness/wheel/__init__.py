@@ -1,0 +1,1 @@
+"""The suites that time the installed Python package."""

@@ -1,0 +1,65 @@
+"""Timing twinops and its peers in turns, in wall time and with results allocated."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from harness.wheel.libraries import Library
+
+ROUNDS = 5
+ROUND_S = 0.004
+MOST_CALLS = 200  # Fewer than fill the driver's queue of launches, or that of deferred checks.
+
+Call = Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    ours: Call
+    peers: dict[str, Call]
+    is_right: Callable[[], bool]
+    scope: Callable[[], AbstractContextManager[object]] = nullcontext
+    """What a round of our calls runs within."""
+
+
+def seconds_per_call(
+    library: Library, call: Call, scope: Callable[[], AbstractContextManager[object]], count: int
+) -> float:
+    """Until the device is idle."""
+    library.wait()
+    start = time.perf_counter()
+    with scope():
+        for _ in range(count):
+            call()
+    library.wait()
+    return (time.perf_counter() - start) / count
+
+
+def measure(library: Library, size: int, workload: Workload) -> dict[str, Any]:
+    is_right = workload.is_right()
+    calls = {"twinops": workload.ours, **workload.peers}
+
+    def once(name: str, count: int) -> float:
+        scope = workload.scope if name == "twinops" else nullcontext
+        return seconds_per_call(library, calls[name], scope, count)
+
+    warm = {name: min(once(name, 1), once(name, 1)) for name in calls}
+    counts = {name: max(1, min(MOST_CALLS, int(ROUND_S / warm[name]))) for name in calls}
+    rounds = [{name: once(name, counts[name]) for name in calls} for _ in range(ROUNDS)]
+    times = {
+        name: round(statistics.median(turn[name] for turn in rounds) * 1e6, 2) for name in calls
+    }
+    return {
+        "library": library.describe(),
+        "workload": workload.name,
+        "size": size,
+        "right": is_right,
+        "twinops_us": times.pop("twinops"),
+        "peers_us": times,
+    }

@@ -1,0 +1,44 @@
+"""The records as a table for each library."""
+
+from __future__ import annotations
+
+import statistics
+from itertools import groupby
+from typing import Any
+
+Record = dict[str, Any]
+
+
+def speed_up(record: Record) -> float:
+    return float(min(record["peers_us"].values()) / record["twinops_us"])
+
+
+def cell(record: Record) -> str:
+    if not record["right"]:
+        return "wrong"
+    best = min(record["peers_us"].values())
+    return f"{record['twinops_us']:,.1f} / {best:,.1f}"
+
+
+def markdown(records: list[Record]) -> str:
+    """A cell has twinops' µs, and then the best peer's."""
+    lines = []
+    for library, group in groupby(records, lambda record: record["library"]):
+        cells = {(record["workload"], record["size"]): record for record in group}
+        names, sizes = (list(dict.fromkeys(keys)) for keys in zip(*cells, strict=True))
+        lines += [
+            f"| {library} | " + " | ".join(f"{size:,}" for size in sizes) + " |",
+            "|---|" + "--:|" * len(sizes),
+        ]
+        for name in names:
+            lines.append(
+                f"| {name} | " + " | ".join(cell(cells[name, size]) for size in sizes) + " |"
+            )
+        ratios = [speed_up(record) for record in cells.values() if record["right"]]
+        mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
+        lines += [
+            "",
+            f"Speed-up: mean {mean:.2f}, median {median:.2f}, least {min(ratios):.2f}.",
+            "",
+        ]
+    return "\n".join(lines)

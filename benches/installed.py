@@ -1,0 +1,40 @@
+"""Times the installed wheel as users call it, beside the library whose arrays it is given.
+
+Prints Markdown, and writes a record for each measurement.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+from harness.wheel import binary_ops, calls, tables
+from harness.wheel.libraries import LIBRARIES
+from harness.wheel.measure import measure
+
+SUITES = {"calls": calls, "binary": binary_ops}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, help="the file of records")
+    parser.add_argument("--suite", choices=SUITES, default="calls")
+    parser.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=list(LIBRARIES))
+    parser.add_argument("--sizes", nargs="+", type=int, help="elements, in place of the suite's")
+    parser.add_argument("--only", default="", help="a pattern for the names of the workloads")
+    arguments = parser.parse_args()
+    suite, records = SUITES[arguments.suite], []
+    with arguments.out.open("w") as out:
+        for library in (LIBRARIES[name]() for name in arguments.libraries):
+            for size in arguments.sizes or suite.sizes(library):
+                for workload in suite.workloads(library, size):
+                    if re.search(arguments.only, workload.name):
+                        records.append(measure(library, size, workload))
+                        print(json.dumps(records[-1]), file=out, flush=True)
+    print(tables.markdown(records))
+
+
+if __name__ == "__main__":
+    main()
