@@ -6,7 +6,7 @@ use twinops_kernels::ops::broadcast::formula::{Apply, Formula, Kind};
 
 struct Pair<T>(T, T);
 
-impl<T> Apply<T> for Pair<T> {
+impl<T: Copy> Apply<T> for Pair<T> {
     type Output = T;
 
     fn arithmetic(self, f: impl Fn(T, T) -> T + Copy) -> T {
@@ -49,6 +49,122 @@ fn remainder_is_exact() {
     }
     for (x, y) in pairs::<f64>() {
         assert_eq!(ulps(costly(Kind::Remainder, x, y), libm::fmod(x, y)), 0, "{x:e} % {y:e}");
+    }
+}
+
+/// NumPy's steps, from the exact remainder.
+macro_rules! numpys_divmod {
+    ($float:ty, $x:expr, $y:expr) => {{
+        let (x, y): ($float, $float) = ($x, $y);
+        let (mut rest, zero) = (x % y, 0.0 as $float);
+        let mut quotient = (x - rest) / y;
+        if rest != 0.0 && (y < 0.0) != (rest < 0.0) {
+            (rest, quotient) = (rest + y, quotient - 1.0);
+        }
+        let floor = quotient.floor() + if quotient - quotient.floor() > 0.5 { 1.0 } else { 0.0 };
+        let quotient = if y == 0.0 {
+            x / y
+        } else if quotient == 0.0 {
+            zero.copysign(x / y)
+        } else {
+            floor
+        };
+        [quotient, if rest == 0.0 { zero.copysign(y) } else { rest }]
+    }};
+}
+
+#[test]
+fn floor_division_is_numpys_on_both_sides_of_whole_quotients() {
+    macro_rules! check {
+        ($float:ty) => {
+            let near_whole = pairs::<$float>().zip(0..).map(|((x, y), i)| {
+                let multiple =
+                    y * (x.to_bits() >> 8 >> (i % 56).min(8 * size_of::<$float>() - 9)) as $float;
+                ([multiple.next_down(), multiple, -multiple.next_up()][i % 3], y)
+            });
+            for (x, y) in pairs::<$float>().chain(near_whole) {
+                let [quotient, rest] = numpys_divmod!($float, x, y);
+                assert_eq!(ulps(costly(Kind::FloorDivide, x, y), quotient), 0, "{x:e} // {y:e}");
+                assert_eq!(ulps(costly(Kind::FloorRemainder, x, y), rest), 0, "{x:e} % {y:e}");
+                assert_eq!(ulps(costly(Kind::Remainder, x, y), x % y), 0, "fmod({x:e}, {y:e})");
+            }
+        };
+    }
+    check!(f32);
+    check!(f64);
+}
+
+#[test]
+fn power_is_within_an_ulp_over_the_whole_range_of_results() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for ((any_f32, _), (any_f64, _)) in pairs::<f32>().zip(pairs::<f64>()) {
+        // The logarithm's error matters most where its own exponent is 0, and the result's is large.
+        let (near_one, reach) =
+            (1.0 + (rng.f64() - 0.4) * 0.5f64.powi(rng.i32(0..20) / 7 * 9), rng.f64() * 2.0 - 1.0);
+        for x in [any_f32.abs(), near_one as f32] {
+            let y = (110.0 * reach / f64::from(x).ln()) as f32;
+            let expected = libm::pow(x.into(), y.into()) as f32;
+            assert!(ulps(costly(Kind::Power, x, y), expected) <= 1, "{x:e} ** {y:e}");
+        }
+        for x in [any_f64.abs(), near_one] {
+            let y = 760.0 * reach / x.ln();
+            assert!(ulps(costly(Kind::Power, x, y), x.powf(y)) <= 2, "{x:e} ** {y:e}");
+        }
+    }
+}
+
+#[test]
+fn a_power_that_the_type_holds_is_exact() {
+    for (base, exponent) in (-3000i128..3000).flat_map(|base| (0..54).map(move |n| (base, n))) {
+        let Some(exact) = base.checked_pow(exponent).filter(|exact| exact.abs() < 1 << 53) else {
+            continue;
+        };
+        assert_eq!(
+            costly(Kind::Power, base as f64, exponent.into()),
+            exact as f64,
+            "{base} ** {exponent}"
+        );
+        if exact.abs() < 1 << 24 {
+            assert_eq!(
+                costly(Kind::Power, base as f32, exponent as f32),
+                exact as f32,
+                "{base} ** {exponent}"
+            );
+        }
+    }
+    for root in 1..4096u16 {
+        assert_eq!(costly(Kind::Power, f32::from(root).powi(2), 0.5), f32::from(root));
+        assert_eq!(costly(Kind::Power, f64::from(root).powi(2), 0.5), f64::from(root));
+    }
+    for (x, _) in pairs::<f32>() {
+        assert_eq!(ulps(costly(Kind::Power, x, 1.0), x), 0, "{x:e}");
+    }
+    for (x, _) in pairs::<f64>() {
+        assert_eq!(ulps(costly(Kind::Power, x, 1.0), x), 0, "{x:e}");
+    }
+}
+
+#[test]
+fn power_has_c99s_special_cases() {
+    let sizes = [
+        0.0,
+        1e-45,
+        0.5,
+        1.0,
+        2.0,
+        3.0,
+        8388607.5,
+        8388609.0,
+        16777218.0,
+        f32::MAX,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    let values = || sizes.into_iter().flat_map(|size| [size, -size]);
+    for (x, y) in values().flat_map(|x| values().map(move |y| (x, y))).chain(pairs()) {
+        assert!(ulps(costly(Kind::Power, x, y), libm::powf(x, y)) <= 1, "{x:e} ** {y:e}");
+        let (x, y) = (x.into(), y.into());
+        assert!(ulps(costly(Kind::Power, x, y), libm::pow(x, y)) <= 1, "{x:e} ** {y:e}");
     }
 }
 

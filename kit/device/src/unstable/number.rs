@@ -75,6 +75,8 @@ pub trait Real: Number + Num + PartialOrd + Neg<Output = Self> + From<f32> + Int
     fn abs(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     fn is_nan(self) -> bool;
+    /// `self * a + b`, rounded once.
+    fn mul_add(self, a: Self, b: Self) -> Self;
 }
 
 macro_rules! ints {
@@ -235,6 +237,11 @@ macro_rules! reals {
             #[inline(always)]
             fn is_nan(self) -> bool {
                 <$real>::is_nan(self)
+            }
+
+            #[inline(always)]
+            fn mul_add(self, a: Self, b: Self) -> Self {
+                crate::form::Exact::<Self>::fma(self, a, b)
             }
         }
     )+};

@@ -1,5 +1,10 @@
 //! The scalar functions on floats. Each step widens a half to `f32`, computes and rounds back.
 
+use super::power::power;
+use super::remainder::{
+    floor_divide, floor_remainder, quick_floor_divide, quick_floor_remainder, quick_remainder,
+    remainder,
+};
 use super::{Apply, Formula, Kind, Outcomes, gamma, real};
 use crate::number::{Float, Real};
 use num_traits::{One, Zero};
@@ -53,14 +58,25 @@ pub fn cheap<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Out
 pub fn costly<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Output> {
     let one = T::narrow(One::one());
     Some(match formula.kind {
-        Kind::Remainder => apply.arithmetic(widened(real::remainder)),
-        Kind::FloorDivide => apply.arithmetic(widened(real::floor_divide)),
-        Kind::FloorRemainder => apply.arithmetic(widened(real::floor_remainder)),
-        Kind::Power => apply.arithmetic(widened(real::power)),
-        Kind::Atan2 => apply.arithmetic(widened(real::atan2)),
-        Kind::PowerDerivative => {
-            apply.arithmetic(move |x, y| multiply(y, widened(real::power)(x, subtract(y, one))))
+        Kind::Remainder => apply.arithmetic_or(quickly(quick_remainder), widened(remainder)),
+        Kind::FloorDivide => {
+            apply.arithmetic_or(quickly(quick_floor_divide), widened(floor_divide))
         }
+        Kind::FloorRemainder => {
+            apply.arithmetic_or(quickly(quick_floor_remainder), widened(floor_remainder))
+        }
+        Kind::Power => apply.arithmetic(
+            #[inline(always)]
+            |x, y| T::narrow(power(x.widen(), y.widen())),
+        ),
+        Kind::Atan2 => apply.arithmetic(
+            #[inline(always)]
+            |x, y| T::narrow(real::atan2(x.widen(), y.widen())),
+        ),
+        Kind::PowerDerivative => apply.arithmetic(
+            #[inline(always)]
+            move |x, y| multiply(y, T::narrow(power(x.widen(), subtract(y, one).widen()))),
+        ),
         _ => return None,
     })
 }
@@ -76,6 +92,17 @@ pub fn gamma<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Out
 #[inline(always)]
 fn widened<T: Float>(f: impl Fn(T::Wide, T::Wide) -> T::Wide + Copy) -> impl Fn(T, T) -> T + Copy {
     move |x, y| T::narrow(f(x.widen(), y.widen()))
+}
+
+#[inline(always)]
+fn quickly<T: Float>(
+    f: impl Fn(T::Wide, T::Wide) -> (T::Wide, bool) + Copy,
+) -> impl Fn(T, T) -> (T, bool) + Copy {
+    #[inline(always)]
+    move |x, y| {
+        let (result, holds) = f(x.widen(), y.widen());
+        (T::narrow(result), holds)
+    }
 }
 
 #[inline(always)]

@@ -7,7 +7,9 @@ mod float;
 mod gamma;
 mod int;
 pub mod mixed_signs;
+mod power;
 mod real;
+mod remainder;
 
 use crate::dtype::DType;
 use crate::number::{ByClass, Float, Int, Number};
@@ -111,11 +113,24 @@ pub struct Formula {
 }
 
 /// A loop that takes a scalar function.
-pub trait Apply<T> {
+pub trait Apply<T: Copy>: Sized {
     type Output;
 
     fn arithmetic(self, f: impl Fn(T, T) -> T + Copy) -> Self::Output;
     fn predicate(self, f: impl Fn(T, T) -> bool + Copy) -> Self::Output;
+
+    /// `quick` also says whether its result is that of `general`, as it nearly always is.
+    #[inline(always)]
+    fn arithmetic_or(
+        self,
+        quick: impl Fn(T, T) -> (T, bool) + Copy,
+        general: impl Fn(T, T) -> T + Copy,
+    ) -> Self::Output {
+        self.arithmetic(move |x, y| match quick(x, y) {
+            (result, true) => result,
+            _ => general(x, y),
+        })
+    }
 }
 
 /// How much code a scalar function is, which decides the kernel that holds it.
@@ -187,7 +202,7 @@ impl Formula {
 /// The choice among the functions of one [`Cost`]. The others generate no code.
 struct Selection<A, const COST: u8>(Formula, A);
 
-impl<T, A: Apply<T>, const COST: u8> ByClass<T> for Selection<A, COST> {
+impl<T: Copy, A: Apply<T>, const COST: u8> ByClass<T> for Selection<A, COST> {
     type Output = Option<A::Output>;
 
     #[inline(always)]
