@@ -13,6 +13,8 @@
 //! | Broadcasting | [`broadcast`] with a [`BinaryOp`] |
 //! | Your own | [`map`] for a scalar function, and [`Device::launch`] for a kernel |
 //!
+//! [`Device::capture`] records ops as a [`Graph`], and [`Device::new_stream`] runs them side by side.
+//!
 //! ```
 //! use twinops::{BinaryOp, Device, View, broadcast, histogram};
 //!

@@ -326,3 +326,37 @@ fn bad_arguments_are_named() {
     assert_refused(broadcast_in_place(Add, &mut ints, 0.5), INVALID, "f64, not i32");
     assert_refused(broadcast_in_place(Add, &mut ints, &flags), "shape_mismatch", "[2, 3] and [3]");
 }
+
+#[test]
+fn a_plain_divisor_or_exponent_gives_what_a_tensor_of_it_does() {
+    use BinaryOp::*;
+    for &dtype in DType::ALL.iter().filter(|dtype| dtype.is_int()) {
+        let bits = 8 * dtype.size() as u32 - u32::from(dtype.is_signed_int());
+        let (most, least) =
+            ((1i128 << bits) - 1, if dtype.is_signed_int() { -1i128 << bits } else { 0 });
+        let of = |values: &[i128]| {
+            let bytes =
+                values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(dtype.size()));
+            Tensor::from_bytes(&bytes.collect::<Vec<_>>(), dtype, &[values.len()]).unwrap()
+        };
+        for number in
+            [0, 1, 2, 3, 7, 64, 100, most / 3, most / 2 + 1, most - 1, most, least, least / 5]
+        {
+            let multiple = most - most % number.max(1);
+            let edges =
+                of(&[0, 1, -1, least, most, multiple, multiple - 1, -multiple, -multiple - 1]);
+            let ops = [Divide, Fmod, FloorDivide, FloorMod]
+                .into_iter()
+                .chain((number == 2).then_some(Power));
+            for (op, x) in ops.flat_map(|op| {
+                [(op, edges.to_contiguous().unwrap()), (op, noise(dtype, &[999], 5))]
+            }) {
+                let expected = broadcast(op, &x, &of(&[number])).unwrap().to_bytes();
+                assert!(
+                    broadcast(op, &x, number).unwrap().to_bytes() == expected,
+                    "{op} {dtype} {number}"
+                );
+            }
+        }
+    }
+}

@@ -41,6 +41,18 @@ struct Explanation {
 /// The error if an alarm is raised though every element keeps the rule.
 type Otherwise = dyn Fn(&Report) -> Error + Send + Sync;
 
+/// Has `launch` queue kernels that raise the alarm if the rule is broken. Waits for the verdict,
+/// unless checks are being deferred. Good data seldom needs `check` itself.
+pub(crate) fn checked<R: Rule + Sync + 'static>(
+    gpu: &Arc<Gpu>,
+    check: impl FnOnce() -> Check<R>,
+    launch: impl FnOnce(&Watch) -> twinops_runtime::Result<()>,
+) -> Result<()> {
+    let watch = gpu.watch()?;
+    launch(&watch)?;
+    judge(watch, |watch| check().pending(watch))
+}
+
 impl<R: Rule + Sync> Check<R> {
     /// A rule for one tensor takes it twice.
     pub fn new(
@@ -75,18 +87,6 @@ impl<R: Rule + Sync> Check<R> {
     pub fn otherwise(mut self, error: impl Fn(&Report) -> Error + Send + Sync + 'static) -> Self {
         self.explanation.otherwise = Some(Box::new(error));
         self
-    }
-
-    /// Has `launch` queue kernels that raise the alarm if the rule is broken. Waits for the verdict,
-    /// unless checks are being deferred.
-    pub fn on_gpu(
-        self,
-        gpu: &Arc<Gpu>,
-        launch: impl FnOnce(&Watch) -> twinops_runtime::Result<()>,
-    ) -> Result<()> {
-        let watch = gpu.watch()?;
-        launch(&watch)?;
-        judge(watch, |watch| self.pending(watch))
     }
 
     /// Queues the search for the first offence, since the tensors may be gone by the time that the

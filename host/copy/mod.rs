@@ -16,18 +16,26 @@ use twinops_runtime::Launch;
 /// Copies `source`, which has the dtype and device of `out`, broadcasts to its shape, and does not
 /// overlap it.
 pub(crate) fn within_device(source: &Tensor, out: &ViewMut<'_>) -> Result<()> {
+    write(Source::Tensor(source), out)
+}
+
+/// Sets every element to these bits.
+pub(crate) fn fill(bits: u64, out: &ViewMut<'_>) -> Result<()> {
+    write(Source::Constant(bits), out)
+}
+
+fn write(source: Source<'_>, out: &ViewMut<'_>) -> Result<()> {
     let size = out.dtype().size();
     let bits = [DType::U8, DType::U16, DType::U32, DType::U64][size.ilog2() as usize];
-    let mut job = Job::new(bits, [Source::Tensor(out), Source::Tensor(source)]);
+    let mut job = Job::new(bits, [Source::Tensor(out), source]);
     // Only `bool`s are converted, which makes each true one 1.
     job.dtypes = job.dtypes.map(|dtype| if dtype == DType::Bool { dtype } else { bits });
     match out.device().gpu() {
         _ if out.is_empty() => {}
         Some(gpu) => {
-            let launches: Vec<Launch<_>> =
-                job.launches(&gpu.limits, variants(size), |elements| elements);
             // SAFETY: the plan describes both tensors, and the output is borrowed exclusively.
-            launches.iter().try_for_each(|launch| unsafe { launch.on(gpu) })?;
+            let queue = |launch: &Launch<_>| unsafe { launch.on(gpu) };
+            job.for_each_launch(&gpu.limits, variants(size), |elements| elements, queue)?;
         }
         None => {
             let copy = |[to, from]: [usize; 2], len: usize| {

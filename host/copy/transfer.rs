@@ -12,7 +12,13 @@ impl Tensor {
     /// # Errors
     /// If memory is short, or a deferred check has failed.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
-        let mut copy = Self::unfilled("to_device", device, self.dtype(), self.shape())?;
+        let mut copy = Self::unfilled_for(
+            cpu::Usage::Overwritten,
+            "to_device",
+            device,
+            self.dtype(),
+            self.shape(),
+        )?;
         copy.view_mut().copy_from(self)?;
         Ok(copy)
     }

@@ -1,4 +1,4 @@
-//! Allocating zeros, or saying that there is no room.
+//! Allocating, or saying that there is no room.
 
 use crate::{Error, Result};
 use bytemuck::Zeroable;
@@ -11,6 +11,27 @@ pub(crate) enum Usage {
     Dense,
     /// Scattered cells, each of which would cost a huge page.
     Sparse,
+    /// All of it, before any is read. It need not start as zeros, which would take a pass of its own.
+    Overwritten,
+}
+
+/// Zeros, unless they are to be [overwritten](Usage::Overwritten).
+pub(crate) fn bytes_for(usage: Usage, len: usize) -> Result<Vec<u8>> {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    if usage == Usage::Overwritten {
+        check_room(len)?;
+        let mut bytes = Vec::<u8>::new();
+        bytes.try_reserve_exact(len).map_err(|_| no_room(len))?;
+        // SAFETY: the assembly does nothing, but may have written any values there for all that the
+        // compiler knows, so the bytes count as initialised.
+        unsafe {
+            std::arch::asm!("/* {} */", in(reg) bytes.as_mut_ptr(), options(nostack, preserves_flags));
+            bytes.set_len(len);
+        }
+        choose_page_size(&bytes, usage);
+        return Ok(bytes);
+    }
+    zeroed_vec_for(usage, len)
 }
 
 pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Result<Vec<T>> {
@@ -36,7 +57,7 @@ fn choose_page_size<T>(memory: &[T], usage: Usage) {
     if bytes > 0 {
         let start = memory.as_ptr().wrapping_byte_add(skipped).cast_mut().cast();
         let advice =
-            if usage == Usage::Dense { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
+            if usage == Usage::Sparse { libc::MADV_NOHUGEPAGE } else { libc::MADV_HUGEPAGE };
         // SAFETY: the pages lie within `memory`, and the advice changes none of their contents.
         // If it is refused, the pages stay as they are.
         unsafe { libc::madvise(start, bytes, advice) };

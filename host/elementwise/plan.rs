@@ -9,7 +9,7 @@ use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::elementwise::{Access, Elements, Operand, Variant};
 use twinops_kernels::index::{Divisor, MAX_RANK};
 use twinops_kernels::pack::VECTOR_BYTES;
-use twinops_runtime::{Launch, Limits, global};
+use twinops_runtime::{Launch, Limits, Result, global};
 
 /// The elements across a tile, along the output's rows. A block covers as many rows as it can.
 const TILE_WIDTH: usize = 32;
@@ -22,19 +22,20 @@ const ROUNDS_PER_DIVISION: usize = 2;
 
 impl<const K: usize> Job<'_, K> {
     /// `variants` are the kernels that could run it, the best first. The last takes any layout.
-    pub fn launches<Args>(
+    pub fn for_each_launch<Args>(
         &self,
         limits: &Limits,
         variants: [Variant<Args>; 2],
         args: impl Fn(Elements<K>) -> Args,
-    ) -> Vec<Launch<Args>> {
+        queue: impl FnMut(&Launch<Args>) -> Result<()>,
+    ) -> Result<()> {
         let constants = self.operands.map(|operand| match operand {
             Source::Tensor(_) => None,
             Source::Constant(bits) => Some(bits),
         });
         let (widest, dtypes) = (self.widest(), self.dtypes);
         Planner { limits, variants, args: &args, widest, dtypes, constants }
-            .launches(&self.elements())
+            .for_each_launch(&self.elements(), queue)
     }
 }
 
@@ -50,18 +51,20 @@ struct Planner<'a, Args: 'static, const K: usize> {
 
 impl<Args, const K: usize> Planner<'_, Args, K> {
     /// `elements` is in the output's order.
-    fn launches(&self, elements: &Space<K>) -> Vec<Launch<Args>> {
-        let mut launches = Vec::new();
-        for piece in elements.pieces(self.limits) {
+    fn for_each_launch(
+        &self,
+        elements: &Space<K>,
+        mut queue: impl FnMut(&Launch<Args>) -> Result<()>,
+    ) -> Result<()> {
+        elements.pieces(self.limits).iter().try_for_each(|piece| {
             // Another launch only pays on more than the L2 cache soaks up anyway.
             let is_large = piece.len() * self.widest > self.limits.l2_bytes / 16;
             let parts =
-                is_large.then(|| self.tiles(&piece).or_else(|| self.aligned(&piece))).flatten();
-            let parts =
-                parts.unwrap_or_else(|| vec![piece]).into_iter().filter(|part| part.len() > 0);
-            launches.extend(parts.map(|part| self.launch(&Space::new(part.origins, part.axes))));
-        }
-        launches
+                is_large.then(|| self.tiles(piece).or_else(|| self.aligned(piece))).flatten();
+            let Some(parts) = parts else { return queue(&self.launch(piece)) };
+            let mut parts = parts.into_iter().filter(|part| part.len() > 0);
+            parts.try_for_each(|part| queue(&self.launch(&Space::new(part.origins, part.axes))))
+        })
     }
 
     /// If a source is transposed against the output: the elements reordered so that a block covers a
@@ -222,10 +225,16 @@ mod tests {
         };
         let elements =
             Space::new(origins, axes.iter().map(|&(len, strides)| Axis { len, strides }));
-        let describe = |launch: Launch<Elements<3>>| {
+        let describe = |launch: &Launch<Elements<3>>| {
             (launch.kernel.entry.name, launch.args.operands.map(|o| o.access))
         };
-        planner.launches(&elements).into_iter().map(describe).collect()
+        let mut launches = Vec::new();
+        let note = |launch: &_| {
+            launches.push(describe(launch));
+            Ok(())
+        };
+        planner.for_each_launch(&elements, note).unwrap();
+        launches
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! From a [`Space`] to what kernels index with, which is 32-bit.
 
 use crate::layout::space::{Axis, Space};
+use std::borrow::Cow;
 use twinops_kernels::index::{Divisor, Indexer};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::walk::Walk;
@@ -16,28 +17,37 @@ pub fn widest_unit(bytes: impl IntoIterator<Item = usize>) -> usize {
     1 << bytes.into_iter().fold(VECTOR_BYTES, |bits, bytes| bits | bytes).trailing_zeros()
 }
 
+fn span<const K: usize>(axis: &Axis<K>, k: usize) -> usize {
+    (axis.len - 1) * axis.strides[k].unsigned_abs()
+}
+
 fn indexer<const K: usize>(axes: &[Axis<K>]) -> Indexer<K> {
     Indexer::new(axes.iter().map(|axis| (axis.len, axis.strides.map(|stride| stride as i32))))
 }
 
 impl<const K: usize> Space<K> {
     /// Parts that are each within the reach of one launch. None is empty.
-    pub fn pieces(&self, limits: &Limits) -> Vec<Self> {
-        let mut pieces = Vec::new();
-        if self.len() > 0 {
-            self.halve_into(limits.launch_reach, &mut pieces);
+    pub fn pieces(&self, limits: &Limits) -> Cow<'_, [Self]> {
+        let (len, reach, mut pieces) = (self.len(), limits.launch_reach, Vec::new());
+        if len > 0 && len <= reach && self.too_wide(reach).is_none() {
+            return std::slice::from_ref(self).into();
         }
-        pieces
+        if len > 0 {
+            self.halve_into(reach, &mut pieces);
+        }
+        pieces.into()
+    }
+
+    /// An operand whose elements are further apart than a launch reaches.
+    fn too_wide(&self, reach: usize) -> Option<usize> {
+        (0..K).find(|&k| self.axes.iter().map(|axis| span(axis, k)).sum::<usize>() > reach)
     }
 
     fn halve_into(&self, reach: usize, pieces: &mut Vec<Self>) {
         /// A cut at a multiple of this leaves both halves as well aligned as the whole.
         const GRAIN: usize = 256;
 
-        let span = |axis: &Axis<K>, k: usize| (axis.len - 1) * axis.strides[k].unsigned_abs();
-        let too_wide =
-            (0..K).find(|&k| self.axes.iter().map(|axis| span(axis, k)).sum::<usize>() > reach);
-        let axis = match too_wide {
+        let axis = match self.too_wide(reach) {
             Some(k) => {
                 (0..self.axes.len()).max_by_key(|&axis| span(&self.axes[axis], k)).unwrap_or(0)
             }
@@ -108,11 +118,11 @@ mod tests {
             Axis { len: 70_000, strides: [4, -(1 << 33)] },
             Axis { len: 3, strides: [280_000, 0] },
         ];
-        let pieces = Space::new([0, 1 << 50], axes).pieces(&Limits::H100);
+        let pieces = Space::new([0, 1 << 50], axes).pieces(&Limits::H100).to_vec();
         assert_eq!(pieces.iter().map(Space::len).sum::<usize>(), 210_000);
         assert!(pieces.iter().flat_map(|piece| &piece.axes).all(|axis| axis.strides[1] == 0));
 
-        let pieces = line([0], 5 << 30, [1]).pieces(&Limits::H100);
+        let pieces = line([0], 5 << 30, [1]).pieces(&Limits::H100).to_vec();
         assert_eq!(pieces.iter().map(Space::len).collect::<Vec<_>>(), [5 << 28; 4]);
     }
 

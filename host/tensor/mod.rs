@@ -167,7 +167,7 @@ impl Tensor {
             None => {
                 // JAX copies a borrowed array unless it starts on a cache line.
                 let mut memory =
-                    cpu::zeroed_vec_for::<u8>(usage, bytes + cpu::CACHE_LINE).map_err(explained)?;
+                    cpu::memory::bytes_for(usage, bytes + cpu::CACHE_LINE).map_err(explained)?;
                 let start = memory.as_mut_ptr().expose_provenance();
                 (start.next_multiple_of(cpu::CACHE_LINE), Box::new(memory))
             }

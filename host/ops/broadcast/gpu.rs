@@ -2,6 +2,7 @@
 
 use super::Request;
 use crate::Result;
+use crate::common::fault::checked;
 use std::sync::Arc;
 use twinops_device::alarm::Alarm;
 use twinops_kernels::ops::broadcast::apply::{BroadcastArgs, variants};
@@ -12,12 +13,13 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
     let launch_all = |alarm| {
         let variants = variants(dtype, formula.cost(dtype)).expect("the op takes this dtype");
         let args = |elements| BroadcastArgs { formula, elements, alarm };
-        let launches = request.job().launches(&gpu.limits, variants, args);
         // SAFETY: the plan describes the request's tensors, whose output is borrowed exclusively.
-        launches.iter().try_for_each(|launch| unsafe { launch.on(gpu) })
+        request
+            .job()
+            .for_each_launch(&gpu.limits, variants, args, |launch| unsafe { launch.on(gpu) })
     };
     match request.exponents() {
-        Some(check) => check.on_gpu(gpu, |watch| launch_all(watch.alarm)),
+        Some(check) => checked(gpu, || check, |watch| launch_all(watch.alarm)),
         None => Ok(launch_all(Alarm::SILENT)?),
     }
 }

@@ -8,8 +8,10 @@ mod recipe;
 mod table;
 
 use crate::common::fault::{Check, Offender};
+use crate::cpu::Usage;
+use crate::dtype::promotion::float_bits;
 use crate::elementwise::{Job, Operand, Source, Value};
-use crate::layout::{Shape, broadcast_shapes};
+use crate::layout::{Layout, Shape, broadcast_shapes};
 use crate::{DType, Device, Error, Result, Tensor, ViewMut};
 pub use op::{BinaryOp, OpFamily};
 use recipe::constant;
@@ -157,6 +159,7 @@ impl<'a> Broadcast<'a> {
             None => (recipe.formula_for(dtype), dtype),
         };
         let (formula, sources) = bind(op, formula, dtype, operands)?;
+        let (formula, sources) = squaring(formula, dtype, sources).unwrap_or((formula, sources));
         let device = x.tensor().or(y.tensor()).map(Tensor::device);
         Ok(Self { op, formula, dtype, sources, shape, device })
     }
@@ -174,8 +177,26 @@ impl<'a> Broadcast<'a> {
     /// Gives a contiguous result.
     pub fn run_anew(self) -> Result<Tensor> {
         let device = self.device.unwrap_or(const { &Device::cpu() });
-        let out = Tensor::unfilled(self.op, device, self.result_dtype(), &self.shape)?;
+        let out = Tensor::unfilled_for(
+            Usage::Overwritten,
+            self.op,
+            device,
+            self.result_dtype(),
+            &self.shape,
+        )?;
         self.run(&out)?;
+        Ok(out)
+    }
+
+    /// Gives a contiguous result with its axes in this order.
+    pub fn run_permuted(self, axes: &[usize]) -> Result<Tensor> {
+        let device = self.device.unwrap_or(const { &Device::cpu() });
+        let shape = Layout::contiguous(self.op, &self.shape)?.permute(axes)?.shape;
+        let out =
+            Tensor::unfilled_for(Usage::Overwritten, self.op, device, self.result_dtype(), &shape)?;
+        let mut back: Shape = (0..axes.len()).collect();
+        back.sort_by_key(|&place| axes[place]);
+        self.run(&*out.permute(&back)?)?;
         Ok(out)
     }
 
@@ -275,4 +296,16 @@ impl Request<'_> {
         };
         checked.then(|| Check::new(op, (NotNegative, &broadcast_find_negative), [y; 2], error))
     }
+}
+
+/// A power by the number 2, as the product that it is.
+fn squaring<'a>(
+    formula: Formula,
+    dtype: DType,
+    [x, y]: [Source<'a>; 2],
+) -> Option<(Formula, [Source<'a>; 2])> {
+    let two = || if dtype.is_float() { float_bits(dtype, 2.0) } else { 2 };
+    let is_square =
+        formula.kind == Kind::Power && matches!(y, Source::Constant(bits) if bits == two());
+    is_square.then_some((Formula::new(Kind::Multiply), [x, x]))
 }

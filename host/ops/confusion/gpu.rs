@@ -4,7 +4,7 @@ use super::Request;
 use super::labels::Refuses;
 use super::plan::Family;
 use crate::checks::settle_deferred;
-use crate::common::fault::Check;
+use crate::common::fault::{Check, checked};
 use crate::common::tally::gpu::{cells, counting_shape};
 use crate::layout::indexing::threads_for;
 use crate::{DType, Result, Tensor, ViewMut};
@@ -40,27 +40,31 @@ fn for_each_piece(
 pub(super) fn count_classes(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<u32> {
     gpu.check_not_capturing("inferring the number of classes")?;
     let needed = gpu.zeroed_buffer(size_of::<u64>())?;
-    request.in_range().on_gpu(gpu, |watch| {
-        for_each_piece(
-            gpu,
-            &Request { weights: None, ..*request },
-            watch.alarm,
-            |family, samples| {
-                let threads = threads_for(&samples.walk, family.unroll);
-                let shape =
-                    gpu.limits.resident(&confusion_survey.entry, threads, reduce::SHARED_BYTES);
-                // SAFETY: with the most classes and no weights the packs are the kernel's, and the result
-                // was zeroed.
-                unsafe {
-                    gpu.launch(
-                        &confusion_survey,
-                        shape,
-                        &SurveyArgs { samples, classes: needed.global() },
-                    )
-                }
-            },
-        )
-    })?;
+    checked(
+        gpu,
+        || request.in_range(),
+        |watch| {
+            for_each_piece(
+                gpu,
+                &Request { weights: None, ..*request },
+                watch.alarm,
+                |family, samples| {
+                    let threads = threads_for(&samples.walk, family.unroll);
+                    let shape =
+                        gpu.limits.resident(&confusion_survey.entry, threads, reduce::SHARED_BYTES);
+                    // SAFETY: with the most classes and no weights the packs are the kernel's, and the result
+                    // was zeroed.
+                    unsafe {
+                        gpu.launch(
+                            &confusion_survey,
+                            shape,
+                            &SurveyArgs { samples, classes: needed.global() },
+                        )
+                    }
+                },
+            )
+        },
+    )?;
     settle_deferred()?;
     // SAFETY: the buffer is alive, and was zeroed.
     Ok(unsafe { gpu.read::<u64>(needed.global()) }? as u32)
@@ -78,9 +82,11 @@ pub(super) fn add_checked(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_
     if request.refuses == Refuses::Nothing {
         return Ok(add(gpu, request, &out, Alarm::SILENT)?);
     }
-    request.in_range().on_gpu(gpu, |watch| {
-        add(gpu, request, &out, alarm_for(request.refuses, watch, || request.in_range())?)
-    })
+    checked(
+        gpu,
+        || request.in_range(),
+        |watch| add(gpu, request, &out, alarm_for(request.refuses, watch, || request.in_range())?),
+    )
 }
 
 /// The alarm to count with. The counting kernels raise it for any stray, so if only fractions are

@@ -2,6 +2,7 @@
 
 use super::plan::SliceCopy;
 use super::{OP, Request};
+use crate::common::fault::checked;
 use crate::copy::within_device;
 use crate::layout::space::{Axis, Space};
 use crate::{Error, Result, Tensor};
@@ -48,9 +49,12 @@ fn by_columns(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
 }
 
 fn launch(gpu: &Arc<Gpu>, request: &Request<'_>, copy: &SliceCopy) -> Result<()> {
-    request.in_bounds().on_gpu(gpu, |watch| {
-        let launches = copy.launches(&gpu.limits, watch.alarm);
-        // SAFETY: the plan describes the request's tensors in the kernel's units.
-        launches.iter().try_for_each(|launch| unsafe { launch.on(gpu) })
-    })
+    checked(
+        gpu,
+        || request.in_bounds(),
+        |watch| {
+            // SAFETY: the plan describes the request's tensors in the kernel's units.
+            copy.for_each_launch(&gpu.limits, watch.alarm, |launch| unsafe { launch.on(gpu) })
+        },
+    )
 }

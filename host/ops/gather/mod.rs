@@ -5,6 +5,7 @@ mod gpu;
 mod plan;
 
 use crate::common::fault::{Check, Offender};
+use crate::cpu::Usage;
 use crate::layout::space::{Axis, Space};
 use crate::{DType, Error, Result, Tensor, ViewMut};
 use arrayvec::ArrayVec;
@@ -42,7 +43,8 @@ pub fn gather_nd(
 ) -> Result<Tensor> {
     let (data, indices) = (data.as_ref(), indices.as_ref());
     let shape = result_shape(data, indices, batch_dims)?;
-    let mut out = Tensor::unfilled(OP, data.device(), data.dtype(), &shape)?;
+    let mut out =
+        Tensor::unfilled_for(Usage::Overwritten, OP, data.device(), data.dtype(), &shape)?;
     Request { data, indices, batch_dims, out: out.view_mut() }.run()?;
     Ok(out)
 }

@@ -76,15 +76,19 @@ impl SliceCopy {
     }
 
     /// Empty slices still get launches, which check the indices.
-    pub fn launches(&self, limits: &Limits, alarm: Alarm) -> Vec<Launch<GatherArgs>> {
+    pub fn for_each_launch<E>(
+        &self,
+        limits: &Limits,
+        alarm: Alarm,
+        mut queue: impl FnMut(&Launch<GatherArgs>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut slices = self.slice.pieces(limits);
         if slices.is_empty() {
-            slices.push(Space::new([0; 2], [Axis { len: 0, strides: [0; 2] }]));
+            slices.to_mut().push(Space::new([0; 2], [Axis { len: 0, strides: [0; 2] }]));
         }
-        let tuples = self.tuples.pieces(limits);
-        let pairs =
-            tuples.iter().flat_map(|tuples| slices.iter().map(move |slice| (tuples, slice)));
-        pairs.map(|(tuples, slice)| self.launch(limits, tuples, slice, alarm)).collect()
+        self.tuples.pieces(limits).iter().try_for_each(|tuples| {
+            slices.iter().try_for_each(|slice| queue(&self.launch(limits, tuples, slice, alarm)))
+        })
     }
 
     fn launch(

@@ -14,9 +14,10 @@ pub(super) fn run<const K: usize>(
 ) -> Result<()> {
     let can_panic = function.variants.iter().any(|variant| variant.kernel.entry.module.can_panic());
     watched(gpu, function.name, can_panic, |alarm| {
-        let launches =
-            job.launches(&gpu.limits, function.variants, |elements| MapArgs { elements, alarm });
+        let args = |elements| MapArgs { elements, alarm };
         // SAFETY: the plan describes the job's tensors, whose output is borrowed exclusively.
-        launches.iter().try_for_each(|launch| unsafe { launch.on(gpu) })
+        job.for_each_launch(&gpu.limits, function.variants, args, |launch| unsafe {
+            launch.on(gpu)
+        })
     })
 }

@@ -18,9 +18,9 @@ pub(super) fn run(gpu: &Gpu, x: &Tensor, out: ViewMut<'_>) -> Result<()> {
         let axes = [Axis { len: bytes.len(), strides }].into_iter().chain(rows);
         let groups = Space::new(step([x.address, out.address], strides, bytes.start), axes);
         let group = Group { dtype: x.dtype(), len, stride };
-        for piece in groups.in_memory_order().pieces(&gpu.limits) {
+        for piece in groups.in_memory_order().pieces(&gpu.limits).iter() {
             // SAFETY: the plan describes groups of `x`, and their bytes of the exclusive output.
-            unsafe { plan::launch(&gpu.limits, &piece, group).on(gpu) }?;
+            unsafe { plan::launch(&gpu.limits, piece, group).on(gpu) }?;
         }
     }
     Ok(())

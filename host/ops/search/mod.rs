@@ -5,6 +5,7 @@ mod gpu;
 mod plan;
 
 use crate::common::codes::count_rows;
+use crate::copy::fill;
 use crate::{DType, Error, Result, Tensor, View};
 
 const OP: &str = "hamming_search";
@@ -60,8 +61,8 @@ pub fn hamming_search(
     let mut ids = Tensor::unfilled(OP, device, DType::I64, shape)?;
     distances.check_room_for_both(&ids)?;
     if m == 0 || n == 0 {
-        distances.view_mut().copy_from(View::from_slice(&[i32::MAX], &[])?)?;
-        ids.view_mut().copy_from(View::from_slice(&[-1i64], &[])?)?;
+        fill(i32::MAX as u64, &distances.view_mut())?;
+        fill(-1i64 as u64, &ids.view_mut())?;
     } else if codes.is_empty() {
         // Codes of no bytes all tie, so only the first `k` matter. A zero byte ties in the same way.
         let zero = Tensor::zeros(device, DType::U8, &[])?;

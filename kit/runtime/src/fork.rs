@@ -26,6 +26,7 @@ impl FirstUse {
     }
 
     /// Asking counts as a use.
+    #[inline]
     pub fn was_before_fork(&self) -> bool {
         let generation = GENERATION.load(Ordering::Relaxed);
         let first = self.0.load(Ordering::Acquire);

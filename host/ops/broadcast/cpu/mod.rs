@@ -1,5 +1,6 @@
 //! The broadcasting twin.
 
+mod by_constant;
 #[cfg(target_arch = "x86_64")]
 mod f16c;
 mod loops;
@@ -7,23 +8,31 @@ mod loops;
 use super::Request;
 use crate::cpu::{slice, slice_mut};
 use crate::dtype::cast::with_type;
+use crate::elementwise::Source;
 use crate::{DType, Result};
+use by_constant::Division;
 use twinops_kernels::dtype::extend_int;
 use twinops_kernels::number::Number;
 use twinops_kernels::ops::broadcast::formula::{Cost, Formula};
 
 pub(super) fn run(request: &Request) -> Result<()> {
     let (&Request { formula, dtype, .. }, job) = (request, request.job());
+    let division = match request.sources[1] {
+        Source::Constant(bits) => Division::new(formula.kind, dtype, bits),
+        Source::Tensor(_) => None,
+    };
     let grain = match formula.cost(dtype) {
+        _ if division.is_some() => job.memory_bound_grain(),
         Cost::Cheap => job.memory_bound_grain(),
         Cost::Costly => 4096,
         Cost::Gamma => 512,
     };
-    let compute: unsafe fn(_, _, _) -> _ = with_type!(dtype, T => compute::<T>);
+    let compute: unsafe fn(_, _, _, _) -> _ = with_type!(dtype, T => compute::<T>);
     // SAFETY: the request's tensors are on the CPU and borrowed, the output exclusively, and the job
     // gives lines as `compute` asks for them.
     let error = unsafe {
-        let saw_negative = job.run_on_cpu(grain, &|lines, len| compute(formula, lines, len));
+        let saw_negative =
+            job.run_on_cpu(grain, &|lines, len| compute(formula, division.as_ref(), lines, len));
         saw_negative.then(|| request.exponents()?.first_error_on_cpu())
     };
     error.flatten().map_or(Ok(()), Err)
@@ -33,12 +42,21 @@ pub(super) fn run(request: &Request) -> Result<()> {
 ///
 /// # Safety
 /// The operands must be contiguous, the inputs of type `T`, and the output overlap neither.
-unsafe fn compute<T: Number>(formula: Formula, [out, x, y]: [usize; 3], len: usize) -> bool {
+unsafe fn compute<T: Number>(
+    formula: Formula,
+    division: Option<&Division>,
+    [out, x, y]: [usize; 3],
+    len: usize,
+) -> bool {
     let out_size = if formula.is_predicate() { 1 } else { size_of::<T>() };
     // SAFETY: the caller's contract. Predicates write only 0 and 1, and so does any formula on
     // `bool`s that have been converted.
     let (out, x, y) =
         unsafe { (slice_mut(out, len * out_size), slice::<T>(x, len), slice::<T>(y, len)) };
+    if let Some(&division) = division {
+        by_constant::divide(division, bytemuck::cast_slice_mut(out), x);
+        return false;
+    }
     #[cfg(target_arch = "x86_64")]
     if const { matches!(T::DTYPE, DType::F16) } && f16c::serves(formula) {
         // SAFETY: `serves` has found the instructions.
@@ -56,5 +74,5 @@ unsafe fn compute<T: Number>(formula: Formula, [out, x, y]: [usize; 3], len: usi
     }
     loops::apply::<T>(formula, out, x, y);
     let is_negative = |value: &T| (extend_int(T::DTYPE, value.to_bits()) as i64) < 0;
-    formula.checks_exponent(T::DTYPE) && y.iter().any(is_negative)
+    formula.checks_exponent(T::DTYPE) && y.iter().fold(false, |any, y| any | is_negative(y))
 }

@@ -9,6 +9,7 @@ pub(super) use accumulation::Accumulation;
 
 use super::{OP, Request, too_many_bins};
 use crate::checks::settle_deferred;
+use crate::common::fault::checked;
 use crate::{Result, Tensor, ViewMut};
 use bins::{Target, settle_bins};
 use elements::count_elements;
@@ -36,8 +37,9 @@ pub(super) fn run(
         scratch.fold_patterns(target)
     };
     let Some(binning) = binning else {
-        let check = request.finite().otherwise(move |report| too_many_bins(OP, bins, report.notes));
-        return check.on_gpu(gpu, |&Watch { alarm, .. }| {
+        let check =
+            || request.finite().otherwise(move |report| too_many_bins(OP, bins, report.notes));
+        return checked(gpu, check, |&Watch { alarm, .. }| {
             scratch.find_range(&walks, KeyRange::ALL)?;
             fill(Range::OfData { bins, dtype: x.dtype(), extremes: scratch.extremes(), alarm })
         });

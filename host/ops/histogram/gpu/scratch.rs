@@ -48,7 +48,8 @@ impl<'a> Scratch<'a> {
 
     pub fn walks(&self, x: &Tensor) -> Vec<Walk<1>> {
         let size = self.dtype.size();
-        let pieces = Space::of(x.shape(), [Some(x)]).in_memory_order().pieces(&self.gpu.limits);
+        let elements = Space::of(x.shape(), [Some(x)]).in_memory_order();
+        let pieces = elements.pieces(&self.gpu.limits);
         pieces.iter().map(|piece| piece.walk([size], VECTOR_BYTES / size)).collect()
     }
 

@@ -34,17 +34,25 @@ pub fn last() -> String {
     cause(status).map_or(account.clone(), |cause| format!("{account}: {cause}"))
 }
 
+#[cold]
+fn failed(action: &str) -> Error {
+    if forward::is_inherited() {
+        forked()
+    } else {
+        Error::Driver { action: action.into(), reason: last() }
+    }
+}
+
 pub trait During<T>: Sized {
     fn into_result(self) -> CudaResult<T>;
 
+    #[inline]
     fn during(self, action: &str) -> Result<T> {
-        self.into_result().map_err(|_| match forward::is_inherited() {
-            true => forked(),
-            false => Error::Driver { action: action.into(), reason: last() },
-        })
+        self.into_result().map_err(|_| failed(action))
     }
 
     /// As `during`, with `None` for a lack of memory.
+    #[inline]
     fn if_room(self, action: &str) -> Result<Option<T>> {
         match self.into_result() {
             Err(CudaError::OutOfMemory) => Ok(None),
@@ -60,6 +68,7 @@ impl<T> During<T> for CudaResult<T> {
 }
 
 impl During<()> for CUresult {
+    #[inline]
     fn into_result(self) -> CudaResult<()> {
         match self {
             Self::CUDA_SUCCESS => Ok(()),

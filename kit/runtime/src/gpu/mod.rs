@@ -62,6 +62,7 @@ impl Gpu {
     }
 
     /// Refuses a device that a fork has inherited. This comes before any of its locks is taken.
+    #[inline]
     pub fn check_usable(&self) -> Result<()> {
         if self.opened.was_before_fork() { Err(forked()) } else { Ok(()) }
     }
