@@ -5,8 +5,8 @@
 //! Otherwise it runs on the device's own stream, which is put in order with the others.
 
 use crate::arguments::{Argument, Foreign};
-use crate::device::{Device, raw_stream};
-use crate::library::Allocations;
+use crate::device::{Device, PER_THREAD_STREAM, raw_stream};
+use crate::library::{Allocations, current_streams};
 use crate::tensor::Tensor;
 use crate::{Object, checks, dtype, exception, inputs, numpy_arrays};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
@@ -14,6 +14,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::sync::atomic::Ordering;
 use twinops::{DType, Error, Result};
 
 /// DLPack's numbers for the legacy default stream, and for no ordering at all.
@@ -62,14 +63,21 @@ impl<'a, 'py> Call<'a, 'py> {
         let device = given.or(leader.map(|(_, leader)| leader.device)).unwrap_or(Device::CPU);
         // Batches from the CPU are streamed by many threads, which know only the device's own stream.
         let is_resident = given.is_none() || arguments.iter().all(|x| x.device() == device);
-        let borrowed = leader.filter(|_| is_resident).and_then(|(_, leader)| {
+        // PyTorch refuses to order a per-thread stream after its own.
+        let streams = || arguments.iter().filter_map(|x| Some(x.foreign.as_ref()?.stream));
+        let can_order = streams().next() != Some(Some(PER_THREAD_STREAM))
+            || streams().all(|stream| stream == Some(PER_THREAD_STREAM));
+        let borrowed = leader.filter(|_| is_resident && can_order).and_then(|(_, leader)| {
             Some((leader.stream?, Allocations::new(leader.library.clone(), device)))
         });
         let (takes_any_device, is_named) = (given.is_some(), Cell::new(false));
         let call = Self { py, device, arguments, leader, borrowed, takes_any_device, is_named };
         if call.others().next().is_some() {
-            let streams = call.others().flatten().chain(call.library_stream());
-            call.check_not_capturing("a call on more than one stream", streams)?;
+            let streams = current_streams(py, device)?;
+            call.check_not_capturing(
+                "a call with arrays that are not all on one library's current stream",
+                streams,
+            )?;
         }
         Ok(call)
     }
@@ -123,6 +131,10 @@ impl<'a, 'py> Call<'a, 'py> {
             match borrowed {
                 Some((stream, memory)) => {
                     let stream = raw_stream(*stream);
+                    let work = || {
+                        memory.is_captured.fetch_or(gpu.is_capturing(), Ordering::Relaxed);
+                        work()
+                    };
                     // SAFETY: the stream is the library's current one, which every array of the call is
                     // in order with, and the call keeps the allocations. The user keeps a graph's
                     // arrays, as for the library's own ops, and what twinops captures is kept for good.

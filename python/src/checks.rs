@@ -4,6 +4,7 @@ use crate::device::Device;
 use crate::exception;
 use crate::library::current_streams;
 use parking_lot::Mutex;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -67,6 +68,10 @@ pub fn check(py: Python<'_>) -> PyResult<()> {
     }
     for device in Device::open_gpus(py) {
         let streams = current_streams(py, device)?;
+        // A wait for one stream may end the capture of another.
+        if streams.iter().any(|&stream| device.is_capturing(stream) == Ok(true)) {
+            return Err(PyRuntimeError::new_err("check: a wait cannot be captured in a graph"));
+        }
         py.detach(|| streams.into_iter().try_for_each(|stream| device.wait_for(stream)))
             .map_err(exception)?;
     }

@@ -44,6 +44,9 @@ impl PartialEq for Device {
     }
 }
 
+/// One number for a stream of each thread.
+pub const PER_THREAD_STREAM: usize = 2;
+
 /// A `CUstream` as DLPack and the libraries give it.
 pub fn raw_stream(number: usize) -> *mut c_void {
     std::ptr::with_exposed_provenance_mut(number)

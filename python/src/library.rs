@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use twinops::DType;
 use twinops::unstable::Allocator;
 
@@ -23,6 +24,7 @@ pub struct Library {
     pub exchange: Option<(Exchange, Vec<Py<PyAny>>)>,
     /// Whether it has a current stream and an allocator, and arrays that may be written.
     pub has_streams: bool,
+    graphs_own_memory: bool,
     pub will_write: Py<PyAny>,
     current_stream: Py<PyAny>,
     address: Py<PyAny>,
@@ -48,6 +50,7 @@ impl Library {
         let library = Arc::new(Self {
             exchange: exchange.zip(Some(object.getattr("doubts")?.extract()?)),
             has_streams: object.getattr("has_streams")?.extract()?,
+            graphs_own_memory: object.getattr("graphs_own_memory")?.extract()?,
             will_write: object.getattr("will_write")?.unbind(),
             current_stream: object.getattr("current_stream")?.unbind(),
             address: object.getattr("address")?.unbind(),
@@ -99,6 +102,7 @@ pub struct Allocations {
     arrays: Mutex<Vec<(usize, Py<PyAny>)>>,
     /// What the library raised, other than a lack of memory.
     pub failure: Mutex<Option<PyErr>>,
+    pub is_captured: AtomicBool,
 }
 
 impl Allocations {
@@ -108,6 +112,7 @@ impl Allocations {
             ordinal: device.id.ordinal,
             arrays: Mutex::default(),
             failure: Mutex::default(),
+            is_captured: false.into(),
         }
     }
 
@@ -126,6 +131,15 @@ impl Allocations {
         let address = if shape.contains(&0) { 256 * (arrays.len() + 1) } else { address };
         arrays.push((address, array));
         Ok(address)
+    }
+}
+
+impl Drop for Allocations {
+    fn drop(&mut self) {
+        // A graph goes on using the scratch memory, and nothing says when it is gone.
+        if *self.is_captured.get_mut() && !self.library.graphs_own_memory {
+            std::mem::forget(std::mem::take(self.arrays.get_mut()));
+        }
     }
 }
 

@@ -315,6 +315,9 @@ def test_deferred_checks_do_not_wait_and_keep_their_ops_name(name):
         twinops.confusion_matrix(x, x, 1)
         with pytest.raises(ValueError, match=r"^confusion_matrix: the value 1"):
             twinops.min_max(x)
+        twinops.confusion_matrix(x, x, 1)
+        with pytest.raises(ValueError, match=r"^confusion_matrix: the value 1"):
+            twinops.histogram(x, 2, (x.min(), x.max()))
         twinops.gather_nd(x, bad)
         with pytest.raises(IndexError):
             twinops.check()
@@ -329,10 +332,14 @@ def test_cupy_gives_the_memory_and_captures():
     result = twinops.add(x, 1)
     assert cupy.get_default_memory_pool().used_bytes() - used == result.nbytes
     with stream:
-        twinops.add(x, 1)
+        twinops.histogram(twinops.add(x, 1))
         stream.begin_capture()
         result = twinops.add(x, 1)
+        counts, _ = twinops.histogram(result, 1)
         graph = stream.end_capture()
+        successors = [cupy.ones(64, cupy.int64) for _ in range(8)]
         x += 4
         graph.launch()
         assert (result.get() == 6).all()
+        assert counts.get() == [LENGTH]
+        assert all((successor.get() == 1).all() for successor in successors)

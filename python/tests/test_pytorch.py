@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import twinops
-from gpu_libraries import SLOW_CYCLES, need
+from gpu_libraries import SLOW_CYCLES, Unknown, need
 from support import run_python
 
 torch = pytest.importorskip("torch")
@@ -34,7 +34,8 @@ def inputs(device, rows=48, seed=0):
 
 
 def ops_of_known_size(x, labels):
-    codes = twinops.pack_bits(x)
+    with twinops.defer_checks():
+        codes = twinops.pack_bits(x)
     return [
         twinops.add(x * 2, x[0]) + 1,
         twinops.divide(labels, 2),
@@ -54,6 +55,7 @@ def ops_of_known_size(x, labels):
         twinops.hamming_pairs(codes[:5], codes),
         *twinops.hamming_search(codes, codes[:5], 3),
         *twinops.hamming_search(codes, codes[0], 3),
+        *twinops.hamming_search(codes[:0], codes, 2),
     ]
 
 
@@ -258,8 +260,11 @@ def test_a_refusal_leaves_the_capture_alive(gpu):
         lambda: totals.update(labels[:1, 0], [0]),
         totals.counts,
         totals.reset,
+        twinops.check,
+        lambda: twinops.add(Unknown(x), 1),
     ]
     with torch.cuda.graph(graph):
+        twinops.gather_nd(x, labels)
         for call in refused:
             with pytest.raises(RuntimeError, match=r"^[\w.]+: .* cannot be captured"):
                 call()
@@ -278,7 +283,7 @@ def test_a_capture_in_another_thread_is_not_disturbed(gpu):
             # PyTorch's own allocator would end the capture, if it had to ask the driver.
             ops_of_known_size(x, labels)
             warm.set()
-            captured.wait()
+            captured.wait(60)
             twinops.gather_nd(x, labels), twinops.binary_op("upper_gamma", x, x)
             totals = twinops.ConfusionAccumulator(1234, device=gpu)
             totals.update(*labels.T), totals.update([0], [0])
@@ -288,7 +293,7 @@ def test_a_capture_in_another_thread_is_not_disturbed(gpu):
 
     worker = threading.Thread(target=work)
     worker.start()
-    warm.wait()
+    assert warm.wait(60)
     with torch.cuda.Stream():
         graph.capture_begin()
         result = x + 1

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import _native
+from ._dispatch import is_compiling
 
 
 @contextmanager
@@ -13,6 +14,10 @@ def defer_checks() -> Iterator[None]:
     The first bad index, label, range or exponent is raised when the block ends, or by `check()` or
     an op that has to wait anyway. Results that follow a failed op are unspecified.
     """
+    # A traced graph runs later, and its checks go wherever those of its caller do.
+    if is_compiling():
+        yield
+        return
     _native.begin_deferring()
     try:
         yield

@@ -23,6 +23,8 @@ class Library:
     doubts: tuple[Callable[[Array], bool], ...] = ()
     address: Callable[[Array], int] | None = None
     out_of_memory: type[Exception] = MemoryError
+    graphs_own_memory = False
+    """Whether what is freed during a capture is kept from other uses for as long as the graph."""
 
     def lend(self, array: Array, stream: int | None) -> object:
         """A capsule. The library has `stream` wait for its own."""
@@ -47,6 +49,7 @@ class Library:
 
 class Torch(Library):
     has_streams = True
+    graphs_own_memory = True
 
     def __init__(self, array_type: type | None = None) -> None:
         self.torch = torch = sys.modules["torch"]
@@ -107,6 +110,9 @@ class CuPy(Library):
                 return cupy.ndarray(shape, element)
 
         return allocate
+
+    def adopt(self, model: Array, result: object) -> Array:
+        return self.cupy.from_dlpack(result)
 
 
 def library_of(value: Any) -> Library | None:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _native
-from ._inputs import INTS, Array
+from ._inputs import INNER_OP, INTS, Array
 
 Limit: TypeAlias = int | float | np.number[Any] | np.bool
 Range: TypeAlias = tuple[Limit, Limit]
@@ -37,5 +37,8 @@ def limits(op: str, range: Array) -> Range | None:
     try:
         low, high = range
         return _limit(low), _limit(high)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError) as error:
+        # Reading an end from a GPU raises an earlier op's deferred error, which has that op's name.
+        if INNER_OP.match(str(error)) and not str(error).startswith("range: "):
+            raise
         raise ValueError(f"{op}: the range must be (low, high), not {range!r}") from None

@@ -134,7 +134,12 @@ fn a_refusal_leaves_the_capture_alive(device: &Device) -> Verdict {
 }
 
 fn a_graph_keeps_the_memory_that_it_uses(device: &Device) -> Verdict {
-    let device = &device.new_stream()?;
+    // Other tests' graphs would keep the memory of the card's own device.
+    let device = &match device.cuda_stream() {
+        // SAFETY: the legacy stream outlives everything.
+        Some(_) => unsafe { Device::cuda_on_stream(0, std::ptr::null_mut()) }?.new_stream()?,
+        None => device.clone(),
+    };
     let (x, owner) = (vector(device, &[1, 2])?, Arc::new(vector(device, &[10, 20])?));
     // SAFETY: the owner keeps the elements, which nothing writes.
     let foreign = unsafe {

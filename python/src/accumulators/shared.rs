@@ -1,7 +1,7 @@
 //! An accumulator that threads and streams share. Its lock is never waited for with the GIL held.
 
 use crate::call::Call;
-use crate::device::Device;
+use crate::device::{Device, PER_THREAD_STREAM};
 use crate::library::current_streams;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -10,9 +10,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 use twinops::Result;
 use twinops::unstable::Mark;
-
-/// One number for a stream of each thread.
-const PER_THREAD_STREAM: usize = 2;
 
 pub struct Shared<A> {
     state: Mutex<State<A>>,

@@ -83,14 +83,9 @@ fn in_order<'py>(
     broadcast: Broadcast<'_>,
     axes: &[usize],
 ) -> PyResult<Object<'py>> {
-    let shape: Vec<_> = axes.iter().map(|&axis| broadcast.shape()[axis]).collect();
+    let in_memory = call.made(|| broadcast.run_permuted(axes))?;
     let mut back: Vec<_> = (0..axes.len()).collect();
     back.sort_by_key(|&place| axes[place]);
-    let device = call.device;
-    let in_memory = call.made(|| {
-        let mut out = Tensor::empty(&device.inner, broadcast.result_dtype(), &shape)?;
-        broadcast.run_into(&out.view_mut().permute(&back)?).map(|()| out)
-    })?;
     inputs(call.py, "permuted", (in_memory, PyTuple::new(call.py, back)?))
 }
 
