@@ -36,7 +36,7 @@ fn in_a_fork(child: impl FnOnce() -> Verdict) -> Verdict {
 
 fn a_child_has_working_twins() -> Verdict {
     /// Enough for counting and broadcasting to use the thread pool.
-    const SHAPE: [usize; 2] = [8, 18_000];
+    const SHAPE: [usize; 2] = [72, 2000];
     let many_bins = || {
         let [x, _] = inputs(&Device::cpu(), SHAPE)?;
         histogram(&x, HistogramOptions::new(1 << 20))?.counts.to_bytes()
