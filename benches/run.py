@@ -32,12 +32,15 @@ GROUPS = {
         "ndarray": ["ndarray_zip"],
         "numpy": ["numpy_arrays"],
         "fast-histogram": ["fast_histogram"],
+        "boost-histogram": ["boost_histogram"],
+        "numexpr": ["numexpr_vm"],
+        "simsimd": ["simsimd_bits"],
         "sklearn": ["sklearn_metrics"],
         "torch": ["torch_eager", "torch_pipelines"],
         "faiss": ["faiss_flat"],
     },
 }
-OPTIONAL = {"fast-histogram": "fast_histogram", "faiss": "faiss"}  # Groups, and what they import.
+OPTIONAL = ("fast-histogram", "boost-histogram", "numexpr", "simsimd", "faiss")
 CEILINGS = {"twinops": ["by_torch"], "native": ["by_kernels"]}
 # The modules that compile kernels, and how many processes share that work before anything is timed.
 REHEARSALS = {"torch_compile": 5, "cupy_eager": 1}
@@ -62,6 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     listed = "; ".join(f"{device}: {','.join(groups)}" for device, groups in GROUPS.items())
     add("--groups", help=f"separated by commas; by default all ({listed})")
     add("--library", type=Path, help="a prebuilt libtwinops_bench_peer.so, instead of cargo")
+    add("--baseline", type=Path, help="likewise, but built for this CPU, for the ndarray loops")
     add("--against", type=Path, metavar="RECORDS", help="an earlier run, for the table's peers")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="on the CPU")
     add("--shrink", type=int, default=CPU_SHRINK, help="divides the sizes on the CPU")
@@ -71,8 +75,8 @@ def parse_arguments() -> argparse.Namespace:
     args.groups = args.groups.split(",") if args.groups else list(known)
     if unknown := [group for group in args.groups if group not in known]:
         parser.error(f"{args.device} has no group {unknown[0]!r}; it has {', '.join(known)}")
-    for group, package in OPTIONAL.items():
-        if group in args.groups and not importlib.util.find_spec(package):
+    for group in OPTIONAL:
+        if group in args.groups and not importlib.util.find_spec(group.replace("-", "_")):
             print(f"{group} is not installed, and is left out", flush=True)
             args.groups.remove(group)
     if not plan(args, args.out):
@@ -114,10 +118,8 @@ def rehearsals(job: Job) -> list[Job]:
 def run(jobs: list[Job], stall_s: float, build: Path) -> bool:
     """Whether every job ran to its end."""
     start = time.monotonic()
-    os.environ[builds.NATIVE_LIBRARY] = str(build / "libpeers.so")
-    nvcc = {
-        job.name: builds.start_nvcc(build / "libpeers.so") for job in jobs if "cub" in job.modules
-    }
+    os.environ[builds.NATIVE_FOLDER] = str(build)
+    nvcc = {job.name: builds.start_nvcc(build) for job in jobs if "cub" in job.modules}
     workers = [supervisor.start(job) for job in jobs]
     for rehearsal in [supervisor.start(part) for job in jobs for part in rehearsals(job)]:
         rehearsal.finish(Path(jobs[0].log), 2 * stall_s - (time.monotonic() - start))
@@ -126,7 +128,7 @@ def run(jobs: list[Job], stall_s: float, build: Path) -> bool:
     print(f"{time.monotonic() - start:4.0f} s  started", flush=True)
     complete = True
     for job, worker in zip(jobs, workers, strict=True):
-        built = job.name not in nvcc or nvcc[job.name].wait() == 0
+        built = all(process.wait() == 0 for process in nvcc.get(job.name, []))
         ended = built and worker.supervise(Path(job.log), stall_s)
         print(
             f"{time.monotonic() - start:4.0f} s  {job.name} {'done' if ended else 'FAILED'}",
@@ -141,6 +143,8 @@ def main() -> None:
     earlier = records.read(args.against) if args.against else None
     if args.device == "cpu" or "twinops" in args.groups:
         os.environ[builds.PEER_LIBRARY] = str(builds.peer_library(args.library))
+    if "ndarray" in args.groups:
+        os.environ[builds.BASELINE_LIBRARY] = str(builds.baseline_library(args.baseline))
     log = records.Log(args.out.resolve() / FILES[args.device])
     log.start()
     if args.device == "cpu":

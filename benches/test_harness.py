@@ -39,6 +39,9 @@ class Targets(unittest.TestCase):
         self.assertEqual(self.status(timed("twinops", 100), *peers), "met")
         self.assertEqual(self.status(timed("twinops", 101), *peers), "missed")
 
+    def test_the_baseline_is_no_peer(self) -> None:
+        self.assertEqual(self.status(timed("twinops", 1), timed("ndarray", 1), timed("jax", 9)), "met")
+
     def test_twinops_must_be_exact_and_measured(self) -> None:
         self.assertEqual(self.status(timed("twinops", 1, "inexact"), timed("jax", 9)), "missed")
         self.assertEqual(self.status(timed("twinops", 1)), "not measured")
@@ -76,11 +79,12 @@ class Pipelines(unittest.TestCase):
 
 class Rounds(unittest.TestCase):
     def test_twinops_and_the_peers_within_reach_of_the_best_go_on(self) -> None:
-        times = {"twinops": 900, "twinops/1-thread": 5, "torch": 100, "ndarray": 250, "numpy": 300}
+        times = {"twinops": 900, "twinops/1-thread": 5, "torch": 100, "numexpr": 250, "numpy": 300}
+        times["ndarray"] = 10
         first = [timed(peer, us) | {"min_us": 0.8 * us} for peer, us in times.items()]
         first += [timed("sklearn", 1, "wrong"), {"peer": "fast-histogram", "error": ""}]
         chosen = [record["peer"] for record in rounds.contenders(first)]
-        self.assertEqual(chosen, ["twinops", "torch", "ndarray"])
+        self.assertEqual(chosen, ["twinops", "ndarray", "torch", "numexpr"])
 
     def test_each_round_has_one_vote(self) -> None:
         taken = [

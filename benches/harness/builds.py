@@ -1,17 +1,20 @@
-"""Builds the two libraries that the harness loads."""
+"""Builds the libraries that the harness loads."""
 
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import tomllib
+from importlib import metadata
 from pathlib import Path
 
 BENCHES = Path(__file__).resolve().parents[1]
 
 # The environment variables that give worker processes the libraries' paths.
 PEER_LIBRARY = "TWINOPS_BENCH_PEER_LIBRARY"
-NATIVE_LIBRARY = "TWINOPS_BENCH_NATIVE_LIBRARY"
+BASELINE_LIBRARY = "TWINOPS_BENCH_BASELINE_LIBRARY"
+NATIVE_FOLDER = "TWINOPS_BENCH_NATIVE_FOLDER"
 
 
 def twinops_version() -> str:
@@ -21,19 +24,46 @@ def twinops_version() -> str:
 
 def peer_library(prebuilt: Path | None) -> Path:
     """The path of benches/peer's library, which cargo builds unless it is `prebuilt`."""
+    return _existing(prebuilt) if prebuilt else _cargo_build("--features=cuda")
+
+
+def baseline_library(prebuilt: Path | None) -> Path:
+    """The same for all of this CPU's instructions. Only its ndarray loops are used."""
     if prebuilt:
-        if not prebuilt.is_file():
-            raise SystemExit(f"there is no library at {prebuilt}")
-        return prebuilt.resolve()
-    command = ["cargo", "build", "--release", "--package=twinops-bench-peer", "--features=cuda"]
+        return _existing(prebuilt)
+    return _cargo_build("--target-dir=target/native", RUSTFLAGS="-C target-cpu=native")
+
+
+def _existing(library: Path) -> Path:
+    if not library.is_file():
+        raise SystemExit(f"there is no library at {library}")
+    return library.resolve()
+
+
+def _cargo_build(option: str, **variables: str) -> Path:
+    command = ["cargo", "build", "--release", "--package=twinops-bench-peer", option]
     command.append("--message-format=json-render-diagnostics")
-    lines = subprocess.check_output(command, cwd=BENCHES.parent, text=True).splitlines()
+    env = os.environ | variables
+    lines = subprocess.check_output(command, cwd=BENCHES.parent, env=env, text=True).splitlines()
     artifacts = [message for message in map(json.loads, lines) if "filenames" in message]
     return next(
         Path(a["filenames"][0]) for a in artifacts if a["target"]["name"] == "twinops_bench_peer"
     )
 
 
-def start_nvcc(library: Path) -> subprocess.Popen[bytes]:
-    flags = ["-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
-    return subprocess.Popen(["nvcc", *flags, BENCHES / "harness/peers/cub.cu", "-o", library])
+def cub_builds() -> dict[str, list[str]]:
+    """nvcc's further flags for each CUB: the toolkit's, and the cuda-cccl wheel's if it is there."""
+    headers = (
+        wheel.locate_file("cuda/cccl/headers/include")
+        for wheel in metadata.distributions(name="cuda-cccl")
+    )
+    return {"toolkit": []} | {"cccl": [f"-I{folder}"] for folder in headers}
+
+
+def start_nvcc(folder: Path) -> list[subprocess.Popen[bytes]]:
+    command = ["nvcc", "-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
+    source = BENCHES / "harness/peers/cub.cu"
+    return [
+        subprocess.Popen([*command, *flags, source, "-o", folder / f"{build}.so"])
+        for build, flags in cub_builds().items()
+    ]

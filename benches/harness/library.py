@@ -13,7 +13,7 @@ from ctypes import c_bool, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from harness.builds import PEER_LIBRARY
+from harness.builds import BASELINE_LIBRARY, PEER_LIBRARY
 from harness.records import Record
 from harness.workloads import Spec
 
@@ -42,21 +42,21 @@ class TwinopsError(Exception):
 
 
 @functools.cache
-def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(os.environ[PEER_LIBRARY])
+def _library(build: str = PEER_LIBRARY) -> ctypes.CDLL:
+    library = ctypes.CDLL(os.environ[build])
     for name, (result, arguments) in SIGNATURES.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
     return library
 
 
-def _last_error() -> TwinopsError:
-    return TwinopsError(_library().peer_text().decode())
+def _last_error(build: str) -> TwinopsError:
+    return TwinopsError(_library(build).peer_text().decode())
 
 
-def _checked(result: T) -> T:
+def _checked(result: T, build: str = PEER_LIBRARY) -> T:
     if not result:
-        raise _last_error()
+        raise _last_error(build)
     return result
 
 
@@ -76,14 +76,15 @@ def kernel_names(launches: list[Record]) -> list[str]:
 class Prepared:
     """An op bound to its operands. Calling it runs the op and returns `result`."""
 
-    def __init__(self, handle: int, result: Any) -> None:
+    def __init__(self, handle: int, result: Any, build: str) -> None:
         self.handle = c_void_p(handle)
         self.result = result
-        self._run = _library().peer_run
+        self._build = build
+        self._run = _library(build).peer_run
 
     def __call__(self) -> Any:
         if not self._run(self.handle):
-            raise _last_error()
+            raise _last_error(self._build)
         return self.result
 
     def collect(self) -> None:
@@ -97,12 +98,12 @@ class Prepared:
 
 
 @contextmanager
-def _prepared(handle: int, result: Any) -> Iterator[Prepared]:
-    call = Prepared(_checked(handle), result)
+def _prepared(handle: int, result: Any, build: str = PEER_LIBRARY) -> Iterator[Prepared]:
+    call = Prepared(_checked(handle, build), result, build)
     try:
         yield call
     finally:
-        _library().peer_free(call.handle)
+        _library(build).peer_free(call.handle)
 
 
 class Device:
@@ -126,7 +127,8 @@ class Device:
 
 
 def prepare_ndarray(request: Spec, result: Any) -> AbstractContextManager[Prepared]:
-    return _prepared(_library().peer_prepare_ndarray(json.dumps(request).encode()), result)
+    handle = _library(BASELINE_LIBRARY).peer_prepare_ndarray(json.dumps(request).encode())
+    return _prepared(handle, result, BASELINE_LIBRARY)
 
 
 def with_deferred_checks(body: Callable[[], T]) -> T:

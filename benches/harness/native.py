@@ -1,4 +1,4 @@
-"""Calls the library that nvcc builds from peers/cub.cu."""
+"""Calls the libraries that nvcc builds from peers/cub.cu."""
 
 from __future__ import annotations
 
@@ -9,16 +9,16 @@ from typing import Any
 
 from torch import Tensor
 
-from harness.builds import NATIVE_LIBRARY
+from harness.builds import NATIVE_FOLDER
 from harness.timing import Call
 
 
 @functools.cache
-def native_library() -> ctypes.CDLL:
-    return ctypes.CDLL(os.environ[NATIVE_LIBRARY])
+def native_library(build: str) -> ctypes.CDLL:
+    return ctypes.CDLL(f"{os.environ[NATIVE_FOLDER]}/{build}.so")
 
 
-def native(name: str, result: Tensor | None, *args: Tensor | int | float) -> Call:
+def native(name: str, result: Tensor | None, *args: Tensor | int | float, build: str = "toolkit") -> Call:
     """Binds a C entry point; tensors pass as pointers, ints as int64 and floats as doubles."""
 
     def to_c(arg: Tensor | int | float) -> Any:
@@ -26,7 +26,7 @@ def native(name: str, result: Tensor | None, *args: Tensor | int | float) -> Cal
             return ctypes.c_void_p(arg.data_ptr())
         return ctypes.c_double(arg) if isinstance(arg, float) else ctypes.c_int64(arg)
 
-    function, c_args = getattr(native_library(), name), [to_c(arg) for arg in args]
+    function, c_args = getattr(native_library(build), name), [to_c(arg) for arg in args]
 
     def call(_keep_alive: object = args) -> Tensor | None:
         if error := function(*c_args):

@@ -11,6 +11,7 @@ from harness.records import Record
 from harness.workloads import Spec
 
 OURS = "twinops"
+BASELINE = "ndarray"  # Our own loops, which are shown but are no peer.
 THREAD_COUNTS = (1, 2, 4, 8, 16)
 
 
@@ -21,6 +22,10 @@ def on_threads(count: int) -> str:
 
 def library(record: Record) -> str:
     return str(record["peer"]).split("/")[0]
+
+
+def is_peer(record: Record) -> bool:
+    return library(record) not in (OURS, BASELINE)
 
 
 def counts(record: Record) -> bool:
@@ -46,7 +51,7 @@ class Row:
     @cached_property
     def peers(self) -> list[Record]:
         """The other libraries' records that have a time, the fastest first and wrong ones last."""
-        timed = [r for r in self.records if library(r) != OURS and "error" not in r]
+        timed = [r for r in self.records if is_peer(r) and "error" not in r]
         return sorted(timed, key=lambda r: (not counts(r), r["median_us"]))
 
     @property

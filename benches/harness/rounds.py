@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 
 from harness.records import Record
-from harness.results import OURS, counts, library
+from harness.results import BASELINE, OURS, counts, is_peer
 
 ROUNDS = 5
 # A library whose quickest call takes this many times the best one's median will not overtake it.
@@ -13,11 +13,11 @@ OUT_OF_REACH = 2
 
 
 def contenders(first_round: list[Record]) -> list[Record]:
-    """twinops, and each of the other libraries' calls that might be the fastest of them."""
+    """twinops, the baseline, and each of the peers' calls that might be the fastest of them."""
     timed = list(filter(counts, first_round))
-    peers = [record for record in timed if library(record) != OURS]
+    peers = list(filter(is_peer, timed))
     reach = OUT_OF_REACH * min((record["median_us"] for record in peers), default=0)
-    ours = [record for record in timed if record["peer"] == OURS]
+    ours = [record for record in timed if record["peer"] in (OURS, BASELINE)]
     return ours + [record for record in peers if record["min_us"] <= reach]
 
 

@@ -38,8 +38,8 @@ def suite_summary(results: Results) -> str:
     lines = [columns(HEADER, [cells(row) for row in results.rows], "<>><>><>>")]
     throughput = (row for row in results.rows if row.spec["measure"] == "throughput")
     if ratios := [ratio for row in throughput if (ratio := row.speed_up)]:
-        mean = times(statistics.geometric_mean(ratios))
-        lines.append(f"geometric mean speed-up on {len(ratios)} throughput workloads: {mean}")
+        mean, median = times(statistics.geometric_mean(ratios)), times(statistics.median(ratios))
+        lines.append(f"{len(ratios)} throughput workloads: geometric mean {mean}, median {median}")
     lines += [
         f"{r['id']}, {r['peer']}: {r.get('error') or r['detail']}"
         for row in results.rows

@@ -6,7 +6,7 @@ import statistics
 
 from harness.formats import bracketed, duration, markdown, pair_rate, times
 from harness.records import Record
-from harness.results import OURS, THREAD_COUNTS, Results, Row, library, on_threads
+from harness.results import BASELINE, OURS, THREAD_COUNTS, Results, Row, library, on_threads
 from harness.workloads import byte_size, updates
 
 MARKS = {"exact": "", "inexact": "~", "wrong": " (wrong)"}
@@ -53,8 +53,11 @@ def gpu_table(results: Results) -> str:
 
 
 def cpu_table(results: Results) -> str:
-    rows = [[row.id, marked(row.record(OURS)), *comparison(row)] for row in results.rows]
-    return markdown(("workload", "twinops µs", *COMPARISON), rows, "<><>><")
+    def cells(row: Row) -> list[str]:
+        return [row.id, marked(row.record(OURS)), marked(row.record(BASELINE)), *comparison(row)]
+
+    header = ("workload", "twinops µs", "baseline µs", *COMPARISON)
+    return markdown(header, [cells(row) for row in results.rows], "<>><>><")
 
 
 def rate(row: Row) -> str:
@@ -94,12 +97,12 @@ def mean(values: list[float]) -> float | None:
 
 
 def means_table(results: Results) -> str:
-    rows = []
+    header, rows = ("speed-up", "workloads", "geometric mean", "median", "least", "most"), []
     for title, group in groups(results).items():
         if ratios := [ratio for row in group if (ratio := row.speed_up)]:
-            figures = (mean(ratios), min(ratios), max(ratios))
+            figures = (mean(ratios), statistics.median(ratios), min(ratios), max(ratios))
             rows.append([title, str(len(ratios)), *map(times, figures)])
-    return markdown(("speed-up", "workloads", "geometric mean", "least", "most"), rows, "<>>>>")
+    return markdown(header, rows, "<>>>>>")
 
 
 def scaling_table(results: Results) -> str:

@@ -29,7 +29,8 @@ class Bound:
         """The verdict and the evidence. `failed` are the workloads without an exact result."""
         known = {name: value for name, value in figures.items() if value is not None}
         if self.on_mean and known:
-            known = {"mean": statistics.geometric_mean(known.values())}
+            median = self.format.format(statistics.median(known.values()))
+            known = {f"median {median}, mean": statistics.geometric_mean(known.values())}
         ranked = sorted(known, key=known.__getitem__, reverse=math.isfinite(self.most))
         misses = [name for name in ranked if not self.least <= known[name] <= self.most]
         notes = [f"{name} {self.format.format(known[name])}" for name in misses or ranked[:1]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import statistics
 import time
@@ -23,6 +24,7 @@ IDLE_WINDOW_S, IDLE_WINDOWS = 0.01, 30  # A window spans a tick of the coarsest 
 SLOW_CALL_S = 0.1  # A call this slow is timed once.
 MIN_REPEATS, MAX_REPEATS = 3, 30
 LATENCY_REPEATS = 300
+PROBE_BYTES, PROBE_S, QUIET_WITHIN, LONGEST_WAIT_S = 256 << 20, 0.001, 1.02, 1.0
 
 Call = Callable[[], Any]  # Runs the op once and returns its result.
 Wait = Callable[[Any], Any]  # Returns once that result is ready.
@@ -65,6 +67,27 @@ def event_times(call: Call, budget: float = TIME_PER_PEER_S) -> list[float]:
     return [a.elapsed_time(b) / 1e3 for a, b in itertools.pairwise(events)]
 
 
+class QuietCard:
+    """The driver clears freed memory in the background, which takes bandwidth from all kernels."""
+
+    def __init__(self) -> None:
+        self.source, self.target = torch.zeros(2, PROBE_BYTES, dtype=torch.uint8, device="cuda")
+        self.best = float("inf")
+
+    def wait(self) -> None:
+        """Until a copy runs as fast as it ever has."""
+        end = time.perf_counter() + LONGEST_WAIT_S
+        while time.perf_counter() < end:
+            now = statistics.median(event_times(lambda: self.target.copy_(self.source), PROBE_S))
+            best, self.best = self.best, min(self.best, now)
+            if best / QUIET_WITHIN < now < best * QUIET_WITHIN:
+                return
+        self.best = now  # The card has slowed for some other reason.
+
+
+quiet_card = functools.cache(QuietCard)
+
+
 def drained_times(call: Call) -> list[float]:
     """Wall seconds of each of several calls, until the device is idle."""
 
@@ -79,6 +102,7 @@ def drained_times(call: Call) -> list[float]:
 def traced_times(call: Call, wait: Wait) -> list[float]:
     """Device seconds of each of several calls, by CUPTI, for a peer whose stream is private."""
     repeats = repeats_for(wall_time(call, wait))
+    quiet_card().wait()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as trace:
         wall_time(call, wait, repeats)
         torch.cuda.synchronize()
@@ -128,6 +152,7 @@ def sample_times(case: Case, call: Call) -> list[float]:
             return host_times(call)
         await_idle_threads()
         return latency_times(call, no_wait)
+    quiet_card().wait()
     if case.spec["measure"] in ("streaming", "updates"):
         return drained_times(call)
     stream = torch.cuda.current_stream()

@@ -8,20 +8,28 @@ import torch
 from torch import Tensor
 
 from harness import timing
+from harness.builds import cub_builds
 from harness.case import Case
 from harness.native import native, native_library
 from harness.records import Record
 from harness.timing import Call, Peers
 
+BUILDS = list(cub_builds())
 CUB_MAX_BINS = 1 << 20  # CUB keeps a private copy of the bins for every block.
 
 measure = timing.measure
 
 
 def peers(case: Case) -> Peers:
+    for build in BUILDS:
+        for name, call in peers_of(build, case):
+            yield name if build == "toolkit" else f"{name}/{build}", call
+
+
+def peers_of(build: str, case: Case) -> Peers:
     def writing(name: str, dtype: torch.dtype, *args: Tensor | int | float) -> Call:
         out = case.new_output(dtype)
-        return native(name, out, *args, out)
+        return native(name, out, *args, out, build=build)
 
     params = case.params
     if case.op == "histogram":
@@ -50,8 +58,8 @@ def peers(case: Case) -> Peers:
 
 
 def versions() -> Record:
-    cub = native_library().cub_version()
+    cubs = [native_library(build).cub_version() for build in BUILDS]
     return {
         "nvcc": subprocess.check_output(["nvcc", "--version"], text=True).splitlines()[-2],
-        "cub": f"{cub // 100000}.{cub // 100 % 1000}.{cub % 100}",
+        "cub": " and ".join(f"{cub // 100000}.{cub // 100 % 1000}.{cub % 100}" for cub in cubs),
     }

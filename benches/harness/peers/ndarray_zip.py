@@ -1,4 +1,4 @@
-"""ndarray's parallel Zip, as benches/peer uses it."""
+"""The baseline: our own loops over ndarray's parallel Zip, from benches/peer."""
 
 from __future__ import annotations
 

@@ -49,12 +49,14 @@ def peers(case: Case) -> Iterator[tuple[str, Prepared]]:
 
 
 def measure(case: Case, call: Prepared) -> Record:
-    record = timing.measure(case, call)
+    if case.device == "cuda" and case.spec["measure"] == "throughput":
+        record = library.with_deferred_checks(lambda: timing.measure(case, call))
+        waiting = timing.summarize(timing.sample_times(case, call))
+        record["waiting_median_us"] = waiting["median_us"]
+    else:
+        record = timing.measure(case, call)
     if case.device == "cuda" and case.spec["measure"] == "latency" and case.op in WAITING_OPS:
         record |= timing.summarize(timing.latency_times(call, timing.no_wait))
-    if case.device == "cuda" and case.spec["measure"] == "throughput":
-        record["waiting_median_us"] = record["median_us"]
-        record |= timing.summarize(library.with_deferred_checks(lambda: timing.event_times(call)))
     if record["check"] == "exact":  # It must stay so over an output that holds the last result.
         record |= case.check(call.result)
     return record | footprint(call) if case.device == "cuda" else record

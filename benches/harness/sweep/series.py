@@ -28,6 +28,7 @@ INTS = LABELS[1:]
 NO_WIDER_THAN_F32 = (*DTYPES[:7], "f32")
 SHORT_ROWS = sorted({2**k + near for k in range(1, 11) for near in (-1, 0, 1)})
 ROWS = [*SHORT_ROWS, 1 << 11, 1 << 12, 1 << 14, 1 << 16, 1 << 18]
+SOME_ROWS = [3, 4, 33, 64, 255, 256, 1000, 1025, 4096]
 MOST_BINS, MOST_CLASSES = 1 << 22, 1 << 13
 SWITCHES_PER_GAP = 3  # Where kernels alternate, as they may with alignment, the search stops.
 
@@ -116,6 +117,8 @@ def all_series(size: int, largest: int) -> Iterator[Series]:
     yield along("hamming pairs", hamming_pairs, "queries", doublings(1 << 16))
     for y in ("row", "column", "transposed"):
         yield along(f"broadcast f32 {y}", broadcast, "row", ROWS, y=y)
+    for dtype, y in itertools.product(("u8", "f16"), ("row", "column", "transposed")):
+        yield along(f"broadcast {dtype} {y}", broadcast, "row", SOME_ROWS, dtype=dtype, y=y)
 
 
 def _of_kilobytes(form: Form, kilobytes: int) -> Spec:

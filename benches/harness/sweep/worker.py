@@ -59,6 +59,8 @@ def measure(spec: Spec, device: str) -> Record:
     timer = timing.event_times if device == "cuda" else timing.host_times
     with twinops.prepare(case) as call:
         launches = call.trace().launches
+        if device == "cuda":
+            timing.quiet_card().wait()
         times = library.with_deferred_checks(lambda: timer(call, TIME_PER_POINT_S))
     cheap = max(map(byte_size, [*spec["inputs"].values(), spec["output"]])) <= LARGEST_CHECKED
     verdict = case.check(call.result) if cheap else {"check": "unchecked", "detail": ""}
