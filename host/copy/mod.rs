@@ -8,10 +8,9 @@ pub mod send;
 mod transfer;
 
 use crate::cpu::{slice, slice_mut};
-use crate::elementwise::{Job, Source};
+use crate::elementwise::{Job, Source, bits_of_size};
 use crate::{DType, Result, Tensor, ViewMut};
 use twinops_kernels::copy::variants;
-use twinops_runtime::Launch;
 
 /// Copies `source`, which has the dtype and device of `out`, broadcasts to its shape, and does not
 /// overlap it.
@@ -26,17 +25,14 @@ pub(crate) fn fill(bits: u64, out: &ViewMut<'_>) -> Result<()> {
 
 fn write(source: Source<'_>, out: &ViewMut<'_>) -> Result<()> {
     let size = out.dtype().size();
-    let bits = [DType::U8, DType::U16, DType::U32, DType::U64][size.ilog2() as usize];
+    let bits = bits_of_size(size);
     let mut job = Job::new(bits, [Source::Tensor(out), source]);
     // Only `bool`s are converted, which makes each true one 1.
     job.dtypes = job.dtypes.map(|dtype| if dtype == DType::Bool { dtype } else { bits });
     match out.device().gpu() {
         _ if out.is_empty() => {}
-        Some(gpu) => {
-            // SAFETY: the plan describes both tensors, and the output is borrowed exclusively.
-            let queue = |launch: &Launch<_>| unsafe { launch.on(gpu) };
-            job.for_each_launch(&gpu.limits, variants(size), |elements| elements, queue)?;
-        }
+        // SAFETY: the output is borrowed exclusively, and the kernels copy elements of its size.
+        Some(gpu) => unsafe { job.run_on_gpu(gpu, variants(size), |elements| elements) }?,
         None => {
             let copy = |[to, from]: [usize; 2], len: usize| {
                 // SAFETY: a job gives lines of `len` elements that do not overlap.

@@ -2,9 +2,12 @@
 //! done with each element is the caller's.
 
 mod cpu;
+mod gpu;
 mod operand;
 mod plan;
+mod repeated_rows;
 
+pub(crate) use gpu::bits_of_size;
 pub use operand::Operand;
 pub(crate) use operand::Value;
 

@@ -1,6 +1,6 @@
 //! Which of a function's kernels runs a job, in what order of elements, and how it reaches each operand.
 
-use super::{Job, OUT, Source};
+use super::OUT;
 use crate::DType;
 use crate::layout::indexing::{vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};
@@ -15,50 +15,33 @@ use twinops_runtime::{Launch, Limits, Result, global};
 const TILE_WIDTH: usize = 32;
 /// With fewer rows than this to turn, the caches make tiles needless.
 const FEWEST_TILE_ROWS: usize = 8;
+/// The bytes of a transposed source that neighbouring threads take from each column of a band.
+const BAND_BYTES: usize = 32;
 
 /// The rounds of packs that a thread takes for each division that placing an element needs. More
 /// rounds spread a block's accesses, which costs a few percent where memory is the limit.
 const ROUNDS_PER_DIVISION: usize = 2;
 
-impl<const K: usize> Job<'_, K> {
-    /// `variants` are the kernels that could run it, the best first. The last takes any layout.
-    pub fn for_each_launch<Args>(
-        &self,
-        limits: &Limits,
-        variants: [Variant<Args>; 2],
-        args: impl Fn(Elements<K>) -> Args,
-        queue: impl FnMut(&Launch<Args>) -> Result<()>,
-    ) -> Result<()> {
-        let constants = self.operands.map(|operand| match operand {
-            Source::Tensor(_) => None,
-            Source::Constant(bits) => Some(bits),
-        });
-        let (widest, dtypes) = (self.widest(), self.dtypes);
-        Planner { limits, variants, args: &args, widest, dtypes, constants }
-            .for_each_launch(&self.elements(), queue)
-    }
-}
-
-struct Planner<'a, Args: 'static, const K: usize> {
-    limits: &'a Limits,
-    variants: [Variant<Args>; 2],
-    args: &'a dyn Fn(Elements<K>) -> Args,
-    widest: usize,
-    dtypes: [DType; K],
+pub(super) struct Planner<'a, Args: 'static, const K: usize> {
+    pub limits: &'a Limits,
+    /// The kernels that could run the job, the best first. The last takes any layout.
+    pub variants: [Variant<Args>; 2],
+    pub args: &'a dyn Fn(Elements<K>) -> Args,
+    pub widest: usize,
+    pub dtypes: [DType; K],
     /// The bits of each operand that is a plain number.
-    constants: [Option<u64>; K],
+    pub constants: [Option<u64>; K],
 }
 
 impl<Args, const K: usize> Planner<'_, Args, K> {
     /// `elements` is in the output's order.
-    fn for_each_launch(
+    pub fn for_each_launch(
         &self,
         elements: &Space<K>,
         mut queue: impl FnMut(&Launch<Args>) -> Result<()>,
     ) -> Result<()> {
         elements.pieces(self.limits).iter().try_for_each(|piece| {
-            // Another launch only pays on more than the L2 cache soaks up anyway.
-            let is_large = piece.len() * self.widest > self.limits.l2_bytes / 16;
+            let is_large = self.limits.is_worth_another_launch(piece.len() * self.widest);
             let parts =
                 is_large.then(|| self.tiles(piece).or_else(|| self.aligned(piece))).flatten();
             let Some(parts) = parts else { return queue(&self.launch(piece)) };
@@ -78,12 +61,31 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
                 .filter(|&axis| reach(axis, k) > 0)
                 .min_by_key(|&axis| reach(axis, k))
         };
-        let down =
-            (1..K).filter(|&k| reach(0, k) > 0).filter_map(nearest).find(|&axis| axis > 0)?;
+        let (source, down) = (1..K)
+            .filter(|&k| reach(0, k) > 0)
+            .find_map(|k| Some((k, nearest(k).filter(|&axis| axis > 0)?)))?;
         let (columns, rows) = (piece.inner().len, piece.axes[down].len);
         if rows < FEWEST_TILE_ROWS || piece.axes.len() + 3 > MAX_RANK {
             return None;
         }
+        let cut = |axis: usize, len, step: usize| Axis {
+            len,
+            strides: piece.axes[axis].strides.map(|s| s * step as isize),
+        };
+        let others =
+            (1..piece.axes.len()).filter(|&axis| axis != down).map(|axis| piece.axes[axis]);
+
+        // If the output's rows cannot be written as vectors, packs run down the source's columns,
+        // in bands of a few whole rows. Neighbouring threads then write neighbouring elements.
+        let row_starts = piece.axes[1..].iter().map(|axis| axis.strides[OUT] as usize);
+        let alignment = vector_alignment(general.pack_len * self.dtypes[OUT].size());
+        if columns > TILE_WIDTH && widest_unit(row_starts.chain([piece.origins[OUT]])) < alignment {
+            let height = (BAND_BYTES / self.dtypes[source].size()).min(1 << rows.ilog2());
+            let axes = [cut(down, height, 1), piece.inner()].into_iter().chain(others);
+            let bands = Space::new(piece.origins, axes.chain([cut(down, rows / height, height)]));
+            return Some(vec![bands, piece.narrow(down, rows / height * height..rows)]);
+        }
+
         let width = TILE_WIDTH.min(columns);
         let height = (self.limits.block(&general.kernel.entry) * general.pack_len / TILE_WIDTH)
             .min(1 << rows.ilog2());
@@ -92,15 +94,9 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         let (tiled_columns, tiled_rows) =
             (columns / width * width, rows / (height * stack) * height * stack);
 
-        let cut = |axis: usize, len, step: usize| Axis {
-            len,
-            strides: piece.axes[axis].strides.map(|s| s * step as isize),
-        };
         let within = [cut(0, width, 1), cut(down, height, 1)];
         let between =
             [cut(0, columns / width, width), cut(down, rows / (height * stack), height * stack)];
-        let others =
-            (1..piece.axes.len()).filter(|&axis| axis != down).map(|axis| piece.axes[axis]);
         let axes =
             within.into_iter().chain(between).chain(others).chain([cut(down, stack, height)]);
         Some(vec![
@@ -158,19 +154,19 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
             if fits { best } else { general };
 
         // A step is the fewest indices of the outermost axis that make whole packs and fill a block.
-        // If there is room, it makes whole warps of packs, which keeps their accesses aligned.
+        // If there is room, it makes whole warps of packs, which keeps their vectors aligned.
         let outermost = part.axes[part.axes.len() - 1];
         let slab = len / outermost.len;
         let indices_for = |multiple: usize| {
             let least = (self.limits.block(&kernel.entry) * pack_len).div_ceil(slab);
             least.next_multiple_of(multiple >> slab.trailing_zeros().min(multiple.ilog2()))
         };
+        let accesses = accesses(variant);
         let roomy = Some(indices_for(pack_len * WARP_SIZE as usize))
-            .filter(|indices| indices * packs <= outermost.len);
+            .filter(|indices| indices * packs <= outermost.len && accesses[OUT] == Access::Vector);
         let indices = roomy.unwrap_or_else(|| indices_for(pack_len));
         let packs_per_step = (indices * slab).min(len).div_ceil(pack_len);
 
-        let accesses = accesses(variant);
         // Placing scattered elements is costly, so a thread goes on with them if work is plentiful.
         let can_repeat = accesses.contains(&Access::Scattered) && repeats;
         let capacity = self.limits.multiprocessors * self.limits.threads_per_multiprocessor;
@@ -256,5 +252,11 @@ mod tests {
     fn a_transposed_source_is_tiled_with_strips_for_the_rest() {
         assert_eq!(plan([256; 3], &[(2048, [4, 4, 3840]), (960, [8192, 8192, 4])]).len(), 1);
         assert_eq!(plan([256; 3], &[(2000, [4, 4, 4000]), (1000, [8000, 8000, 4])]).len(), 3);
+    }
+
+    #[test]
+    fn with_odd_rows_a_transposed_source_is_read_down_its_columns() {
+        let launches = plan([256; 3], &[(2001, [4, 4, 4000]), (1000, [8004, 8004, 4])]);
+        assert_eq!(launches, [("general", [Scattered, Scattered, Vector])]);
     }
 }

@@ -13,10 +13,8 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
     let launch_all = |alarm| {
         let variants = variants(dtype, formula.cost(dtype)).expect("the op takes this dtype");
         let args = |elements| BroadcastArgs { formula, elements, alarm };
-        // SAFETY: the plan describes the request's tensors, whose output is borrowed exclusively.
-        request
-            .job()
-            .for_each_launch(&gpu.limits, variants, args, |launch| unsafe { launch.on(gpu) })
+        // SAFETY: the output is borrowed exclusively, and the kernels are for the job's dtype.
+        unsafe { request.job().run_on_gpu(gpu, variants, args) }
     };
     match request.exponents() {
         Some(check) => checked(gpu, || check, |watch| launch_all(watch.alarm)),

@@ -5,7 +5,8 @@ use crate::layout::space::{Axis, Space};
 use twinops_device::alarm::Alarm;
 use twinops_device::kernel::{Kernel, LaunchShape};
 use twinops_kernels::index::Divisor;
-use twinops_kernels::ops::gather::{self, GatherArgs, Lookup, SHARED_BYTES_PER_TUPLE};
+use twinops_kernels::ops::gather::{self, GatherArgs, Lookup, SHARED_BYTES_PER_TUPLE, ragged};
+use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_runtime::{Launch, Limits, global};
 
 /// What a thread copies, if there is enough work to fill the card anyway.
@@ -14,6 +15,8 @@ const FEWEST_UNITS_PER_THREAD: usize = 4;
 const MOST_TUPLES_PER_THREAD: usize = 2;
 /// The blocks for each multiprocessor below which tiles shrink.
 const BLOCKS_TO_FILL: usize = 4;
+/// A contiguous slice of this many narrow units is quicker as vectors and two ragged ends.
+const FEWEST_RAGGED_UNITS: usize = ragged::FEWEST_BYTES;
 /// Memory is read in sectors of this many bytes.
 const SECTOR_BYTES: usize = 32;
 
@@ -65,13 +68,18 @@ impl SliceCopy {
             && sector_traffic.saturating_mul(self.slice.len()) > limits.l2_bytes
     }
 
-    fn kernel(&self) -> &'static Kernel<GatherArgs> {
+    /// The kernel for a piece of the slice, and the bytes of its units.
+    fn kernel(&self, slice: &Space<2>) -> (&'static Kernel<GatherArgs>, usize) {
+        let is_run = slice.axes.len() == 1 && slice.inner().strides == [self.unit as isize; 2];
         match self.unit {
-            1 => &gather::gather_1,
-            2 => &gather::gather_2,
-            4 => &gather::gather_4,
-            8 => &gather::gather_8,
-            _ => &gather::gather_16,
+            VECTOR_BYTES => (&gather::gather_16, VECTOR_BYTES),
+            _ if is_run && slice.len() >= FEWEST_RAGGED_UNITS => {
+                (&ragged::gather_ragged, VECTOR_BYTES)
+            }
+            8 => (&gather::gather_8, 8),
+            4 => (&gather::gather_4, 4),
+            2 => (&gather::gather_2, 2),
+            _ => (&gather::gather_1, 1),
         }
     }
 
@@ -98,10 +106,12 @@ impl SliceCopy {
         slice: &Space<2>,
         alarm: Alarm,
     ) -> Launch<GatherArgs> {
-        let (threads, units) = (limits.block(&self.kernel().entry), slice.len().max(1));
+        let ((kernel, unit), bytes) = (self.kernel(slice), slice.len() * self.unit);
+        let unit_count = bytes >> unit.ilog2();
+        let (threads, units) = (limits.block(&kernel.entry), unit_count.max(1));
         let available = tuples.len() * units / (limits.multiprocessors * BLOCKS_TO_FILL * threads);
-        let tile = threads
-            * available.clamp(1, (BYTES_PER_THREAD / self.unit).max(FEWEST_UNITS_PER_THREAD));
+        let tile =
+            threads * available.clamp(1, (BYTES_PER_THREAD / unit).max(FEWEST_UNITS_PER_THREAD));
         let chunks = units.div_ceil(tile);
         let most_tuples =
             (threads * MOST_TUPLES_PER_THREAD).min(limits.shared_cells(SHARED_BYTES_PER_TUPLE));
@@ -120,13 +130,14 @@ impl SliceCopy {
             tuple_count: tuples.len() as u32,
             tuples_per_block: tuples_per_block as u32,
             units: slice.indexer(),
-            unit_count: slice.len() as u32,
+            unit_count: unit_count as u32,
+            spare_bytes: (bytes - unit_count * unit) as u32,
             units_per_chunk: Divisor::new(units_per_chunk),
             chunks: Divisor::new(chunks),
             lookup: self.lookup,
             alarm,
         };
-        Launch { kernel: self.kernel(), shape, args }
+        Launch { kernel, shape, args }
     }
 }
 

@@ -31,15 +31,22 @@ pub(super) fn total(gpu: &Gpu, elements: &Space<2>, size: usize, out: ViewMut<'_
 
 /// `rows` has the addresses of each distance, and of its row in `x` and `y`.
 pub(super) fn rows(gpu: &Gpu, rows: &Space<3>, code: Code, mut out: ViewMut<'_>) -> Result<()> {
-    let pieces = rows.pieces(&gpu.limits);
-    let launches: Vec<_> =
-        pieces.iter().map(|piece| plan::rows(&gpu.limits, piece, code)).collect();
+    let (mut dense, mut launches) = (Vec::new(), Vec::new());
+    for piece in rows.pieces(&gpu.limits).iter() {
+        let (launch, left) = plan::dense(&gpu.limits, piece, code).unzip();
+        let left = left.as_ref().unwrap_or(piece);
+        dense.extend(launch);
+        launches.extend((left.len() > 0).then(|| plan::rows(&gpu.limits, left, code)));
+    }
     if launches.iter().any(|launch| launch.args.segments_per_row.get() > 1) {
         out.copy_from(Tensor::zeros(out.device(), out.dtype(), &[])?)?;
     }
     // SAFETY: the plan describes the tensors in the kernel's units, and the output was cleared if
     // it is added to.
-    Ok(launches.iter().try_for_each(|launch| unsafe { launch.on(gpu) })?)
+    unsafe {
+        dense.iter().try_for_each(|launch| launch.on(gpu))?;
+        Ok(launches.iter().try_for_each(|launch| launch.on(gpu))?)
+    }
 }
 
 pub(super) fn pairs(gpu: &Gpu, x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Result<()> {

@@ -2,11 +2,12 @@
 
 use crate::common::codes::Code;
 use crate::layout::indexing::{threads_for, widest_unit};
-use crate::layout::space::Space;
+use crate::layout::space::{Axis, Space};
 use twinops_device::kernel::LaunchShape;
 use twinops_device::reduce;
 use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::index::Divisor;
+use twinops_kernels::ops::hamming::dense::{self, DenseArgs, hamming_dense};
 use twinops_kernels::ops::hamming::rows::{self, RowsArgs};
 use twinops_kernels::ops::hamming::{pairs, total};
 use twinops_kernels::pack::VECTOR_BYTES;
@@ -22,6 +23,8 @@ const WAVES: usize = 8;
 const BYTES_PER_LANE: usize = 32;
 /// A row is cut into segments of at least this many units.
 const SHORTEST_SEGMENT: usize = 256;
+/// Longer codes waste little of the rows kernel's last turn, and would make the dense one's tiles few.
+const LONGEST_DENSE_CODE: usize = 2048;
 /// With less of a tile in use than one part in this many, all pairs go through the rows kernel.
 const EMPTIEST_TILE: usize = 6;
 /// With fewer tiles than one in this many multiprocessors, long codes go through it too.
@@ -35,6 +38,46 @@ pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
     LaunchShape { blocks: if alone { 1 } else { resident.blocks }, ..all }
 }
 
+/// If one code is compared with many misaligned ones that lie end to end: the launch for nearly all
+/// of them, and the rows that are left.
+pub fn dense(
+    limits: &Limits,
+    piece: &Space<3>,
+    code: Code,
+) -> Option<(Launch<DenseArgs>, Space<3>)> {
+    let (bytes, &[Axis { len, strides }]) = (code.bytes(), &piece.axes[..]) else { return None };
+    let many = (1..3).find(|&k| strides[k] == bytes as isize && strides[3 - k] == 0)?;
+    let (first, count) = (piece.origins[many], len - len % VECTOR_BYTES);
+    let pays = code.is_contiguous()
+        && (VECTOR_BYTES..=LONGEST_DENSE_CODE).contains(&bytes)
+        && widest_unit([piece.origins[1], piece.origins[2], bytes]) < VECTOR_BYTES
+        && limits.is_worth_another_launch(count * bytes);
+    if !pays {
+        return None;
+    }
+    let most_threads = limits.block(&hamming_dense.entry);
+    let periods = (most_threads / 2).div_ceil(bytes);
+    let step = periods * bytes;
+    let threads = step.div_ceil(step.div_ceil(most_threads)).next_multiple_of(WARP_SIZE as usize);
+    let shape = LaunchShape {
+        blocks: count.div_ceil(periods * VECTOR_BYTES * dense::STEPS) as u32,
+        threads: threads as u32,
+        shared_bytes: dense::shared_bytes(step) as u32,
+    };
+    let args = DenseArgs {
+        query: global(piece.origins[3 - many]),
+        codes: global(first),
+        out: global(piece.origins[0]),
+        out_stride: strides[0] as i64,
+        bytes: Divisor::new(bytes),
+        count: count as u32,
+        step: step as u32,
+        aligned: first.is_multiple_of(VECTOR_BYTES),
+    };
+    (dense::shared_bytes(step) <= limits.shared_cells(1))
+        .then(|| (Launch { kernel: &hamming_dense, shape, args }, piece.narrow(0, count..len)))
+}
+
 /// The launch for a piece of the rows, whose operands are the output, `x` and `y`.
 pub fn rows(limits: &Limits, piece: &Space<3>, code: Code) -> Launch<RowsArgs> {
     let strides =
@@ -43,10 +86,12 @@ pub fn rows(limits: &Limits, piece: &Space<3>, code: Code) -> Launch<RowsArgs> {
     let (kernel, unit) = match if code.is_contiguous() { aligned } else { code.element_size } {
         VECTOR_BYTES => (&rows::hamming_rows_16, VECTOR_BYTES),
         _ if code.is_contiguous() && code.bytes() >= VECTOR_BYTES => {
-            (&rows::hamming_rows_ragged, VECTOR_BYTES)
+            (&rows::hamming_rows_ragged_16, VECTOR_BYTES)
         }
         8 => (&rows::hamming_rows_8, 8),
         4 => (&rows::hamming_rows_4, 4),
+        _ if code.is_contiguous() && code.bytes() >= 8 => (&rows::hamming_rows_ragged_8, 8),
+        _ if code.is_contiguous() && code.bytes() >= 4 => (&rows::hamming_rows_ragged_4, 4),
         2 => (&rows::hamming_rows_2, 2),
         _ => (&rows::hamming_rows_1, 1),
     };

@@ -15,9 +15,7 @@ pub(super) fn run<const K: usize>(
     let can_panic = function.variants.iter().any(|variant| variant.kernel.entry.module.can_panic());
     watched(gpu, function.name, can_panic, |alarm| {
         let args = |elements| MapArgs { elements, alarm };
-        // SAFETY: the plan describes the job's tensors, whose output is borrowed exclusively.
-        job.for_each_launch(&gpu.limits, function.variants, args, |launch| unsafe {
-            launch.on(gpu)
-        })
+        // SAFETY: the output is borrowed exclusively, and the job has the function's dtypes.
+        unsafe { job.run_on_gpu(gpu, function.variants, args) }
     })
 }

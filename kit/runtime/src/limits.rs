@@ -27,6 +27,11 @@ impl Limits {
         self.shared_bytes_per_block / 16 * 16 / size
     }
 
+    /// Whether work on this many bytes takes long enough to pay for one more launch.
+    pub fn is_worth_another_launch(&self, bytes: usize) -> bool {
+        bytes > self.l2_bytes / 16
+    }
+
     /// Says why the card or the kernel would refuse this grid.
     pub fn check(&self, kernel: &Entry, grid: Grid) -> Result<(), String> {
         /// The shared memory in which a thread finds where to report a panic.

@@ -1,6 +1,7 @@
 //! GatherND.
 
 pub mod fault;
+pub mod ragged;
 
 use crate::index::{Divisor, Indexer, MAX_RANK, for_each_axis};
 use crate::walk::Share;
@@ -57,6 +58,8 @@ pub struct GatherArgs {
     /// The units of a slice, in the output and the data.
     pub units: Indexer<2>,
     pub unit_count: u32,
+    /// The bytes of a [`ragged`] slice beyond its units.
+    pub spare_bytes: u32,
     pub units_per_chunk: Divisor,
     pub chunks: Divisor,
     pub lookup: Lookup,
@@ -87,34 +90,53 @@ impl GatherArgs {
         });
         [out.address(), if in_bounds { data.address() } else { 0 }]
     }
+
+    /// Has a thread check each tuple of the block's tile, and put its route in shared memory.
+    ///
+    /// # Safety
+    /// As for [`gather`], and the whole block must call it.
+    #[inline]
+    unsafe fn route_tile(&self) -> Tile {
+        let (group, chunk) = self.chunks.div_rem(thread::block_idx_x());
+        let (first_tuple, first_unit) =
+            (group * self.tuples_per_block, chunk * self.units_per_chunk.get());
+        let tuples = self.tuples_per_block.min(self.tuple_count - first_tuple);
+        // A block with less than a whole chunk has only one tuple.
+        let units = self.units_per_chunk.get().min(self.unit_count - first_unit);
+        let routes = Shared::<Route>::base();
+        // SAFETY: the caller's contract.
+        unsafe {
+            let mut in_bounds = true;
+            for tuple in thread::block_stride(tuples) {
+                let route = self.route(first_tuple + tuple);
+                in_bounds &= route[1] != 0;
+                routes.add(tuple).store(route);
+            }
+            if !in_bounds {
+                self.alarm.raise();
+            }
+            thread::sync_threads();
+        }
+        Tile { routes, tuples, first_unit, units }
+    }
 }
 
-/// First a thread checks each tuple of the tile and puts its route in shared memory. Then
-/// neighbouring threads copy neighbouring units. A bad tuple's slice becomes zeros.
+struct Tile {
+    routes: Shared<Route>,
+    tuples: u32,
+    first_unit: u32,
+    units: u32,
+}
+
+/// Neighbouring threads copy neighbouring units. A bad tuple's slice becomes zeros.
 ///
 /// # Safety
 /// The arguments must describe tensors on the device whose units are aligned `Unit`s, the grid have
 /// a block for each tile, and a block have [`SHARED_BYTES_PER_TUPLE`].
 unsafe fn gather<Unit: Pod, const UNROLL: usize>(args: &GatherArgs) {
-    let (group, chunk) = args.chunks.div_rem(thread::block_idx_x());
-    let (first_tuple, first_unit) =
-        (group * args.tuples_per_block, chunk * args.units_per_chunk.get());
-    let tuples = args.tuples_per_block.min(args.tuple_count - first_tuple);
-    // A block with less than a whole chunk has only one tuple.
-    let units = args.units_per_chunk.get().min(args.unit_count - first_unit);
-    let routes = Shared::<Route>::base();
     // SAFETY: the caller's contract. The data is read only where a route has been checked.
     unsafe {
-        let mut in_bounds = true;
-        for tuple in thread::block_stride(tuples) {
-            let route = args.route(first_tuple + tuple);
-            in_bounds &= route[1] != 0;
-            routes.add(tuple).store(route);
-        }
-        if !in_bounds {
-            args.alarm.raise();
-        }
-        thread::sync_threads();
+        let Tile { routes, tuples, first_unit, units } = args.route_tile();
         let load = |item| {
             let (tuple, unit) = args.units_per_chunk.div_rem(item);
             let (route, offsets) =

@@ -7,6 +7,7 @@ mod sanitizer;
 
 use crate::every_op::{Form, Value};
 use crate::foreign_bools::{assert_alike, odd_and_plain};
+use crate::layouts::Layout;
 use crate::suite::Suite;
 use crate::support::{is_shareable, tensor};
 use crate::target::{Target, Verdict, named, on_each};
@@ -55,7 +56,7 @@ fn trials() -> Vec<Trial> {
     let bools = on_each(
         &[Target::Cpu, Target::Tiny, Target::Gpu],
         "broadcast",
-        named![foreign_bools_in_every_op],
+        named![foreign_bools_in_every_op, odd_rows_against_a_row_and_a_transpose],
     );
     [bools, in_place::trials(), refusals::trials()].into_iter().flatten().collect()
 }
@@ -75,5 +76,30 @@ fn foreign_bools_in_every_op(device: &Device) -> Verdict {
     let [mut odd, plain] = pair;
     broadcast_in_place(BinaryOp::Equal, &mut odd, true)?;
     assert_eq!(Value::of(&odd)?, Value::of(&plain)?);
+    Ok(())
+}
+
+/// Large enough for the plans that take further launches.
+fn odd_rows_against_a_row_and_a_transpose(device: &Device) -> Verdict {
+    let total = if device.to_string().starts_with("cuda") { 4 << 20 } else { 6000 };
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut random = |dtype: DType, shape: [usize; 2]| {
+        let bytes: Vec<_> = (0..shape[0] * shape[1] * dtype.size()).map(|_| rng.u8(..)).collect();
+        Tensor::from_bytes(&bytes, dtype, &shape)
+    };
+    for (dtype, width) in [(DType::U8, 3), (DType::U8, 48), (DType::I16, 6), (DType::I32, 67)] {
+        let shape = [total / width, width];
+        let x = random(dtype, shape)?;
+        for (rows, layout) in [(1, Layout::Mirrored), (shape[0], Layout::Transposed)] {
+            let y = random(dtype, [rows, width])?;
+            let expected = broadcast(BinaryOp::Subtract, &x, &y)?;
+            for own in [Layout::Contiguous, Layout::Misaligned] {
+                let (mut x, mut y) = (own.apply(&x, device)?, layout.apply(&y, device)?);
+                broadcast_in_place(BinaryOp::Subtract, x.view()?, &*y.view()?)?;
+                let is_right = Value::of(&*x.view()?)? == Value::of(&expected)?;
+                assert!(is_right, "{own:?} rows of {width} {dtype}, against {layout:?}");
+            }
+        }
+    }
     Ok(())
 }

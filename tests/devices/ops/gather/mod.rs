@@ -7,14 +7,15 @@ mod sanitizer;
 use crate::every_op::Form;
 use crate::suite::Suite;
 use crate::support::tensor;
-use crate::target::Verdict;
-use twinops::{Result, Tensor, View, defer_checks, gather_nd, gather_nd_into};
+use crate::target::{Target, Verdict, named, on_each};
+use libtest_mimic::Trial;
+use twinops::{Device, Result, Tensor, View, defer_checks, gather_nd, gather_nd_into};
 
 inventory::submit!(SUITE);
 
 const SUITE: Suite = Suite {
     name: "gather",
-    trials: refusals::trials,
+    trials,
     forms: FORMS,
     jobs: &[("deferred checks", |x, y| defer_checks(|| gather_nd(x, y.slice(1, ..2, 1)?, 0)))],
     outputs: &[(|x, out| gather_nd_into(x, x, 0, out), &[2])],
@@ -40,6 +41,32 @@ const FORMS: &[Form] = &[
         into: Some(|x, y, out| gather_nd_into(x, as_tuples(y)?, 1, out)),
     },
 ];
+
+fn trials() -> Vec<Trial> {
+    let mut trials = on_each(Target::ALL, "gather", named![odd_rows_at_every_alignment]);
+    trials.extend(refusals::trials());
+    trials
+}
+
+/// The bytes beside the output must stay as they are.
+fn odd_rows_at_every_alignment(device: &Device) -> Verdict {
+    const ROWS: usize = 19;
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (offset, width) in (31..50).chain([257, 2063]).enumerate() {
+        let table: Vec<_> = (0..ROWS * width).map(|_| rng.u8(..)).collect();
+        let picks: Vec<_> = (0..ROWS as i32).rev().collect();
+        let mut expected = vec![7; offset];
+        expected.extend(table.chunks(width).rev().flatten().chain(&[7; 16]));
+
+        let mut buffer = tensor(device, &vec![7u8; expected.len()], &[expected.len()])?;
+        let out = buffer.view_mut().slice(0, offset..offset + table.len(), 1)?;
+        let (table, picks) =
+            (tensor(device, &table, &[ROWS, width])?, tensor(device, &picks, &[ROWS, 1])?);
+        gather_nd_into(table, picks, 0, out.reshape(&[ROWS, width])?)?;
+        assert!(buffer.to_vec::<u8>()? == expected, "rows of {width} bytes");
+    }
+    Ok(())
+}
 
 fn as_tuples(matrix: &Tensor) -> Result<View<'_>> {
     matrix.reshape(&[matrix.shape(), &[1]].concat())

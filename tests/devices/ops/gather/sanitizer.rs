@@ -7,7 +7,7 @@ pub const PARTS: &[Part] = &[("gather", &["gather_"], gathers)];
 
 fn gathers(bench: &mut Bench<'_>) -> Result<()> {
     let rows = bench.random(DType::I64, &[301, 1], 20)?;
-    for width in [3, 6, 12, 24, 48] {
+    for width in [3, 6, 12, 24, 48, 77] {
         let table = bench.random(DType::I8, &[20, width], 3)?;
         bench.keep(&gather_nd(&table, &rows, 0)?)?;
     }

@@ -6,7 +6,7 @@ mod sanitizer;
 
 use crate::every_op::Form;
 use crate::suite::Suite;
-use crate::support::tensor;
+use crate::support::{tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
@@ -56,6 +56,9 @@ fn trials() -> Vec<Trial> {
         "hamming",
         named![pairs_of_codes_longer_than_a_tile, a_long_row_is_summed_from_its_segments],
     );
+    // Random cases are too small for the kernel that this reaches.
+    let targets = [Target::Cpu, Target::Cramped, Target::Gpu];
+    trials.extend(on_each(&targets, "hamming", named![one_code_against_many_of_an_odd_length]));
     trials.extend(refusals::trials());
     trials
 }
@@ -72,8 +75,6 @@ fn pairs_of_codes_longer_than_a_tile(device: &Device) -> Verdict {
     let (mut rng, [m, n]) = (fastrand::Rng::with_seed(1), [61, 131]);
     for bytes in [64, 77] {
         let [x, y] = [m, n].map(|rows| (0..rows * bytes).map(|_| rng.u8(..)).collect::<Vec<_>>());
-        let distance =
-            |x: &[u8], y: &[u8]| x.iter().zip(y).map(|(x, y)| (x ^ y).count_ones() as i32).sum();
         let expected: Vec<i32> =
             x.chunks(bytes).flat_map(|x| y.chunks(bytes).map(move |y| distance(x, y))).collect();
         let found =
@@ -93,4 +94,29 @@ fn a_long_row_is_summed_from_its_segments(device: &Device) -> Verdict {
     assert_eq!(used.to_vec::<i32>()?, expected);
     assert_eq!(hamming_rows(&x, &y)?.to_vec::<i32>()?, expected);
     Ok(())
+}
+
+fn one_code_against_many_of_an_odd_length(device: &Device) -> Verdict {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let total = if device.to_string().starts_with("cuda") { 4 << 20 } else { 40 << 10 };
+    for (case, bytes) in [17, 16, 21, 32, 20, 33, 111, 129, 241, 1025, 2047].into_iter().enumerate()
+    {
+        let (rows, offset) = (total / bytes, case % 2 * case);
+        let all: Vec<_> = (0..offset + rows * bytes).map(|_| rng.u8(..)).collect();
+        // A code and its complement give the largest counts.
+        let query: Vec<_> = all[offset..][..bytes].iter().map(|byte| !byte).collect();
+        let expected: Vec<_> =
+            all[offset..].chunks(bytes).map(|code| distance(code, &query)).collect();
+
+        let (all, query) = (vector(device, &all)?, vector(device, &query)?);
+        let codes = all.slice(0, offset.., 1)?.reshape(&[rows, bytes])?;
+        for found in [hamming_rows(&query, &codes)?, hamming_rows(&codes, &query)?] {
+            assert!(found.to_vec::<i32>()? == expected, "codes of {bytes} bytes");
+        }
+    }
+    Ok(())
+}
+
+fn distance(x: &[u8], y: &[u8]) -> i32 {
+    x.iter().zip(y).map(|(x, y)| (x ^ y).count_ones() as i32).sum()
 }
