@@ -7,7 +7,7 @@ use twinops_device::kernel::LaunchShape;
 use twinops_device::reduce;
 use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::index::Divisor;
-use twinops_kernels::ops::hamming::dense::{self, DenseArgs, hamming_dense};
+use twinops_kernels::ops::hamming::dense::{self, DenseArgs};
 use twinops_kernels::ops::hamming::rows::{self, RowsArgs};
 use twinops_kernels::ops::hamming::{pairs, total};
 use twinops_kernels::pack::VECTOR_BYTES;
@@ -55,7 +55,11 @@ pub fn dense(
     if !pays {
         return None;
     }
-    let most_threads = limits.block(&hamming_dense.entry);
+    let kernel = match first.is_multiple_of(VECTOR_BYTES) {
+        true => &dense::hamming_dense,
+        false => &dense::hamming_dense_misaligned,
+    };
+    let most_threads = limits.block(&kernel.entry);
     let periods = (most_threads / 2).div_ceil(bytes);
     let step = periods * bytes;
     let threads = step.div_ceil(step.div_ceil(most_threads)).next_multiple_of(WARP_SIZE as usize);
@@ -72,10 +76,9 @@ pub fn dense(
         bytes: Divisor::new(bytes),
         count: count as u32,
         step: step as u32,
-        aligned: first.is_multiple_of(VECTOR_BYTES),
     };
     (dense::shared_bytes(step) <= limits.shared_cells(1))
-        .then(|| (Launch { kernel: &hamming_dense, shape, args }, piece.narrow(0, count..len)))
+        .then(|| (Launch { kernel, shape, args }, piece.narrow(0, count..len)))
 }
 
 /// The launch for a piece of the rows, whose operands are the output, `x` and `y`.

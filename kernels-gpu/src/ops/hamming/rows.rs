@@ -96,11 +96,11 @@ kernels! {
     hamming_rows_4 = rows::<4, false>;
     hamming_rows_8 = rows::<8, false>;
     hamming_rows_16 = rows::<16, false>;
-    hamming_rows_ragged_4 = rows::<4, true>;
-    hamming_rows_ragged_8 = rows::<8, true>;
 }
 
 kernels! {
     RowsArgs, threads = 256, resident = 2;
+    hamming_rows_ragged_4 = rows::<4, true>;
+    hamming_rows_ragged_8 = rows::<8, true>;
     hamming_rows_ragged_16 = rows::<16, true>;
 }

@@ -14,5 +14,7 @@ fn distances(bench: &mut Bench<'_>) -> Result<()> {
         }
     }
     let codes = bench.random(DType::U8, &[30_001, 111], 256)?;
-    bench.keep(&hamming_rows(&codes, codes.slice(0, ..1, 1)?)?)
+    let (first, others) = (codes.slice(0, ..1, 1)?, codes.slice(0, 1.., 1)?);
+    bench.keep(&hamming_rows(&codes, &first)?)?;
+    bench.keep(&hamming_rows(first, others)?)
 }
