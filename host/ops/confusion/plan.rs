@@ -9,6 +9,9 @@ use twinops_kernels::ops::confusion::samples::{Bytes, Mixed, SampleReader};
 use twinops_kernels::tally::ReplicatedPlan;
 use twinops_runtime::Limits;
 
+/// Rows are worth holding beside the diagonal if one in this many fits.
+const FEWEST_ROWS_HELD: usize = 3;
+
 /// The kernels that read samples in one way.
 #[derive(Clone, Copy)]
 pub struct Family {
@@ -18,6 +21,8 @@ pub struct Family {
 
     whole: &'static Kernel<CountArgs>,
     diagonal: &'static Kernel<CountArgs>,
+    /// Only for counts.
+    rows: Option<&'static Kernel<CountArgs>>,
 }
 
 impl Family {
@@ -28,10 +33,14 @@ impl Family {
                 && classes <= if dtype == DType::I8 { 128 } else { bytes::MAX_CLASSES }
         };
         match weights {
-            None if labels.into_iter().all(reads_as_u8) => {
-                Self::reading::<Bytes>(&confusion_whole_bytes, &confusion_diagonal_bytes)
-            }
-            None => Self::reading::<Mixed<u32>>(&confusion_whole, &confusion_diagonal),
+            None if labels.into_iter().all(reads_as_u8) => Self {
+                rows: Some(&confusion_rows_bytes),
+                ..Self::reading::<Bytes>(&confusion_whole_bytes, &confusion_diagonal_bytes)
+            },
+            None => Self {
+                rows: Some(&confusion_rows),
+                ..Self::reading::<Mixed<u32>>(&confusion_whole, &confusion_diagonal)
+            },
             Some(dtype) if dtype.is_float() => Self::reading::<Mixed<f64>>(
                 &confusion_whole_float_weights,
                 &confusion_diagonal_float_weights,
@@ -48,7 +57,7 @@ impl Family {
         diagonal: &'static Kernel<CountArgs>,
     ) -> Self {
         let cell_size = size_of::<R::Weight>();
-        Self { pack_len: R::PACK_LEN, unroll: R::UNROLL, cell_size, whole, diagonal }
+        Self { pack_len: R::PACK_LEN, unroll: R::UNROLL, cell_size, whole, diagonal, rows: None }
     }
 
     pub fn counter(
@@ -58,9 +67,10 @@ impl Family {
         samples: usize,
     ) -> (&'static Kernel<CountArgs>, ReplicatedPlan) {
         let room = tally_cells(limits, self.cell_size);
-        let (kernel, cells) = match classes * classes {
-            cells if cells <= room => (self.whole, cells),
+        let (kernel, cells) = match (classes * classes, self.rows) {
+            (cells, _) if cells <= room => (self.whole, cells),
             // A block clears and sums all that it holds, which a small batch does not repay.
+            (cells, Some(rows)) if cells <= samples.min(room * FEWEST_ROWS_HELD) => (rows, room),
             _ => (self.diagonal, classes.min(room).min(samples)),
         };
         (kernel, replicate(limits, cells, self.cell_size, samples))
@@ -82,7 +92,8 @@ mod tests {
                 .name
         };
         assert_eq!(name(&Limits::H100, [U8, Bool], None, 150), "confusion_whole_bytes");
-        assert_eq!(name(&Limits::TURING, [U8, U8], None, 150), "confusion_diagonal_bytes");
+        assert_eq!(name(&Limits::TURING, [U8, U8], None, 150), "confusion_rows_bytes");
+        assert_eq!(name(&Limits::TURING, [U8, U8], None, 250), "confusion_diagonal_bytes");
         assert_eq!(name(&Limits::H100, [I8, U8], None, 150), "confusion_whole");
         assert_eq!(
             name(&Limits::H100, [U8, U8], Some(F16), 200),

@@ -7,7 +7,7 @@ mod replicated;
 
 pub use packed::{Packed, PackedPlan};
 pub use replicated::{Replicated, ReplicatedPlan};
-use twinops_device::{Addend, Global, Shared, thread};
+use twinops_device::{Addend, Global, Shared, thread, warp};
 
 /// What is added to a cell: a count (`u32`), an int weight (`u64`) or a float weight.
 pub trait Amount: Addend {
@@ -88,6 +88,24 @@ impl<Cell: Copy + PartialEq, A: Amount> Run<Cell, A> {
     #[inline]
     pub fn end(self) -> Option<(Cell, A)> {
         (self.amount.widen() != 0).then_some((self.cell, self.amount))
+    }
+}
+
+impl Run<u32, u32> {
+    /// [`end`](Self::end), but if the whole warp's runs have one cell, its first lane gets them all.
+    ///
+    /// # Safety
+    /// The whole warp must call it, in a block of whole warps.
+    #[inline]
+    pub unsafe fn end_in_warp(mut self) -> Option<(u32, u32)> {
+        // SAFETY: the caller's contract, and the branch is the same for every lane.
+        unsafe {
+            if warp::warp_match_all(u32::MAX, self.cell).is_some() {
+                let total = warp::reduce(self.amount, u32::wrapping_add);
+                self.amount = if warp::lane_id_1d() == 0 { total } else { 0 };
+            }
+        }
+        self.end()
     }
 }
 

@@ -77,10 +77,17 @@ impl Packed {
         }
     }
 
-    /// This lane's own slot for the group's first cell.
+    /// The slot, or in place of the first this lane's own. Lanes that add to one word take turns,
+    /// which would hurt on the zeros that make up half of a layer's activations.
     #[inline]
-    pub fn private_first_slot(self) -> u32 {
-        self.plan.held + 2 * lane_id_1d()
+    pub fn uncrowded_slot(self, slot: u32) -> u32 {
+        if slot == 0 { self.plan.held + 2 * lane_id_1d() } else { slot }
+    }
+
+    /// This lane's slot for what counts nowhere.
+    #[inline]
+    pub fn spare_slot(self) -> u32 {
+        self.uncrowded_slot(0) + 1
     }
 
     /// Adds `count` to each slot. Counters are left to wrap: the one thread whose addition wraps a
@@ -88,7 +95,7 @@ impl Packed {
     /// on timing.
     ///
     /// # Safety
-    /// Each slot must be held and stand for one of the plan's cells, and `count` fit 16 bits.
+    /// Each slot must be the spare, or held and one of the plan's cells, and `count` fit 16 bits.
     #[inline]
     pub unsafe fn add_held<const N: usize>(self, slots: [u32; N], count: u32) {
         let amounts = slots.map(|slot| count + slot % 2 * count * FULL);

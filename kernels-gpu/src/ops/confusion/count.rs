@@ -33,12 +33,15 @@ unsafe fn count_whole<R: SampleReader>(CountArgs { samples, matrix, plan }: &Cou
 /// Keeps only a [`Diagonal`] in shared memory.
 ///
 /// # Safety
-/// As for [`count_whole`], but the plan may have any number of cells up to the number of classes.
-unsafe fn count_diagonal<R: SampleReader>(CountArgs { samples, matrix, plan }: &CountArgs) {
+/// As for [`count_whole`], but the plan may have any number of cells up to the number of classes or,
+/// with `ROWS`, fewer than the matrix.
+unsafe fn count_diagonal<R: SampleReader, const ROWS: bool>(
+    CountArgs { samples, matrix, plan }: &CountArgs,
+) {
     // SAFETY: the caller's contract.
     unsafe {
         let emit = |cell, total| matrix.add(cell, total);
-        let diagonal = Diagonal::begin(*plan, samples.classes.count);
+        let diagonal = Diagonal::<_, ROWS>::begin(*plan, samples.classes.count);
         let mut run = Run::default();
         samples.for_each::<R>(|placed| diagonal.add(placed, &mut run, emit));
         diagonal.finish(run, emit);
@@ -74,14 +77,16 @@ kernels! {
     confusion_whole = count_whole::<Mixed<u32>>;
     confusion_whole_int_weights = count_whole::<Mixed<u64>>;
     confusion_whole_float_weights = count_whole::<Mixed<f64>>;
-    confusion_diagonal_bytes = count_diagonal::<Bytes>;
+    confusion_diagonal_bytes = count_diagonal::<Bytes, false>;
+    confusion_rows_bytes = count_diagonal::<Bytes, true>;
 }
 
 kernels! {
     CountArgs, threads = 768, resident = 1;
-    confusion_diagonal = count_diagonal::<Mixed<u32>>;
-    confusion_diagonal_int_weights = count_diagonal::<Mixed<u64>>;
-    confusion_diagonal_float_weights = count_diagonal::<Mixed<f64>>;
+    confusion_diagonal = count_diagonal::<Mixed<u32>, false>;
+    confusion_rows = count_diagonal::<Mixed<u32>, true>;
+    confusion_diagonal_int_weights = count_diagonal::<Mixed<u64>, false>;
+    confusion_diagonal_float_weights = count_diagonal::<Mixed<f64>, false>;
 }
 
 kernels! {

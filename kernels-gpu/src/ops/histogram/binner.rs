@@ -87,11 +87,17 @@ impl Binner {
         }
     }
 
-    /// [`for_each_bin`](Self::for_each_bin), packs included.
+    /// [`for_each_bin`](Self::for_each_bin), and `count_pack` with the bins of each pack.
     #[inline]
-    pub(super) unsafe fn for_all_bins<T: Number, R: EdgeFloat, const PACK_LEN: usize>(
+    pub(super) unsafe fn for_all_bins<
+        T: Number,
+        R: EdgeFloat,
+        const N: usize,
+        Count: FnMut(u32),
+    >(
         &self,
-        count: impl FnMut(u32),
+        count: Count,
+        mut count_pack: impl FnMut([u32; N], &mut Count),
     ) {
         // SAFETY: the caller's contract.
         unsafe {
@@ -99,10 +105,7 @@ impl Binner {
                 self.walk.stream_packs::<UNROLL, _>(
                     Share::of_grid(),
                     |[at], aligned| Pack::load(at, VECTOR_BYTES, aligned),
-                    |pack| {
-                        let bins = self.bins_of::<T, R, PACK_LEN>(quick, pack);
-                        (0..PACK_LEN).for_each(|nth| count(bins[nth]));
-                    },
+                    |pack| count_pack(self.bins_of::<T, R, N>(quick, pack), count),
                 );
             });
         }

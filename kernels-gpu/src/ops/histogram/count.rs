@@ -24,7 +24,10 @@ unsafe fn count_replicated<T: Number, R: EdgeFloat, const PACK_LEN: usize>(
     // SAFETY: the caller's contract. An element with no bin goes to the spare cell.
     unsafe {
         let tally = Replicated::<u32>::begin(*plan);
-        binner.for_all_bins::<T, R, PACK_LEN>(|bin| tally.add(bin, 1));
+        binner.for_all_bins::<T, R, PACK_LEN, _>(
+            |bin| tally.add(bin, 1),
+            |bins, count| (0..PACK_LEN).for_each(|nth| count(bins[nth])),
+        );
         tally.finish(|bin, count| binner.counts.add(bin.into(), count));
     }
 }
@@ -42,7 +45,22 @@ unsafe fn count_packed<T: Number, R: EdgeFloat, const PACK_LEN: usize>(
             _ => {}
         };
         let mut run = Run::default();
-        binner.for_all_bins::<T, R, PACK_LEN>(|bin| add(run.push(bin, 1)));
+        let holds_all = plan.cells <= plan.held.into();
+        let slot = |bin| match bin < plan.cells as u32 {
+            true => tally.uncrowded_slot(bin),
+            false => tally.spare_slot(),
+        };
+        binner.for_all_bins::<T, R, PACK_LEN, _>(
+            |bin| add(run.push(bin, 1)),
+            |bins, count| {
+                let is_run = (1..PACK_LEN).fold(true, |same, nth| same & (bins[nth] == bins[0]));
+                if holds_all & !is_run {
+                    tally.add_held(bins.map(slot), 1);
+                } else {
+                    (0..PACK_LEN).for_each(|nth| count(bins[nth]));
+                }
+            },
+        );
         add(run.end());
         tally.finish();
     }

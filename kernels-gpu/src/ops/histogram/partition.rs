@@ -198,7 +198,7 @@ pub(super) unsafe fn deal<T: Number, R: EdgeFloat, const PACK_LEN: usize>(args: 
         binner.for_each_bin::<T, R, _>(count, |quick, count| {
             args.deal_packs::<T, R, PACK_LEN>(quick, count)
         });
-        add(run.end());
+        add(run.end_in_warp());
     }
 }
 
@@ -236,7 +236,13 @@ unsafe fn count_lists(args @ ListArgs { lists, binning, counts }: &ListArgs) {
         share.stream::<UNROLL, _>(
             vectors,
             |i| Pack::load(lists.vectors.add(bucket * vectors + i).cast(), VECTOR_BYTES, true),
-            |pack| (0..ENTRIES_PER_VECTOR).for_each(|i| tally.add(pack.element(i, 2) as u32, 1)),
+            |pack| {
+                let place = |i| pack.element(i, size_of::<u16>()) as u32;
+                // A list fills from its start, so a vector that starts empty is.
+                if place(0) != lists.places {
+                    (0..ENTRIES_PER_VECTOR).for_each(|i| tally.add(place(i), 1));
+                }
+            },
         );
         tally.finish(|place, count| counts.add(lists.bin(bucket, place).into(), count));
     }

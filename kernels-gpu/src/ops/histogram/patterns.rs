@@ -49,9 +49,7 @@ unsafe fn count_halves<const GROUPED: bool>(args: &PatternArgs<PackedPlan>) {
     // SAFETY: the caller's contract.
     unsafe {
         let tally = Packed::begin(*plan, *table);
-        // Lanes that add to one word take turns. That would hurt on the zeros that make up half of a
-        // layer's activations, so each lane counts those apart; and on runs, so they are added whole.
-        let slot = |pattern| if pattern == 0 { tally.private_first_slot() } else { pattern };
+        let slot = |pattern| tally.uncrowded_slot(pattern);
         let add = |pattern, count| match GROUPED {
             true if !tally.owns(pattern) => {}
             true if pattern != 0 => tally.add(pattern, count),
@@ -63,6 +61,7 @@ unsafe fn count_halves<const GROUPED: bool>(args: &PatternArgs<PackedPlan>) {
             |pack| {
                 let [a, b, c, d, ..] = pack.0;
                 let patterns: [u32; PACK_LEN] = from_fn(|nth| pack.element(nth, 2) as u32);
+                // A run is added whole, as its lanes would take turns at one word.
                 if (a ^ a.rotate_left(16)) | (a ^ b) | (a ^ c) | (a ^ d) == 0 {
                     add(patterns[0], PACK_LEN as u32);
                 } else if GROUPED {

@@ -6,15 +6,16 @@ mod sanitizer;
 
 use crate::every_op::Form;
 use crate::suite::Suite;
-use crate::support::{assert_refused, is_shareable};
-use crate::target::Verdict;
-use twinops::{ConfusionOptions, Tensor, confusion_matrix, confusion_matrix_into};
+use crate::support::{assert_refused, is_shareable, vector};
+use crate::target::{Target, Verdict};
+use libtest_mimic::Trial;
+use twinops::{ConfusionOptions, Device, Tensor, confusion_matrix, confusion_matrix_into};
 
 inventory::submit!(SUITE);
 
 const SUITE: Suite = Suite {
     name: "confusion",
-    trials: refusals::trials,
+    trials,
     forms: FORMS,
     outputs: &[(|x, out| confusion_matrix_into(x, x, 3, out), &[3, 3])],
     foreign_bools: &[
@@ -48,6 +49,40 @@ const FORMS: &[Form] = &[
         }),
     },
 ];
+
+fn trials() -> Vec<Trial> {
+    let past_shared_memory =
+        [(Target::Tiny, [32, 33, 55, 56]), (Target::Gpu, [242, 255, 417, 418])];
+    let partly_held = past_shared_memory.map(|(target, counts)| {
+        target.trial("confusion::a_matrix_that_is_partly_held", 0, move |device| {
+            counts.into_iter().try_for_each(|classes| every_cell_counts(device, classes))
+        })
+    });
+    refusals::trials().into_iter().chain(partly_held).collect()
+}
+
+fn every_cell_counts(device: &Device, classes: usize) -> Verdict {
+    let (mut rng, len) = (fastrand::Rng::with_seed(1), 3 * classes * classes);
+    // The label after the last class is ignored.
+    let [labels, predictions] =
+        [classes + 1, classes].map(|end| (0..len).map(|_| rng.usize(..end)).collect::<Vec<_>>());
+    let mut expected = vec![0i64; classes * classes];
+    let counted = labels.iter().zip(&predictions).filter(|&(&label, _)| label < classes);
+    counted.for_each(|(label, prediction)| expected[label * classes + prediction] += 1);
+
+    let options = ConfusionOptions::from(classes).ignore_label(classes as i64);
+    let [x, y] = [labels, predictions].map(|all| all.iter().map(|&v| v as i64).collect::<Vec<_>>());
+    let mut pairs = vec![[vector(device, &x)?, vector(device, &y)?]];
+    if classes <= u8::MAX.into() {
+        let [x, y] = [x, y].map(|all| all.iter().map(|&v| v as u8).collect::<Vec<_>>());
+        pairs.push([vector(device, &x)?, vector(device, &y)?]);
+    }
+    for [x, y] in pairs {
+        let counts = confusion_matrix(&x, &y, options.clone())?.to_vec::<i64>()?;
+        assert!(counts == expected, "{classes} classes of {}", x.dtype());
+    }
+    Ok(())
+}
 
 fn classes(input: &Tensor) -> usize {
     input.shape()[0].min(input.shape()[1])

@@ -18,6 +18,11 @@ fn confusion(bench: &mut Bench<'_>) -> Result<()> {
         }
         assert!(confusion_matrix(&labels, &predictions, 8).is_err());
     }
+    // As many samples as cells pay for holding rows beside the diagonal.
+    for dtype in [DType::U8, DType::I32] {
+        let [labels, predictions] = [(); 2].map(|()| bench.random(dtype, &[245 * 245], 245));
+        bench.keep(&confusion_matrix(&labels?, &predictions?, 245)?)?;
+    }
     // A pass of its own looks for fractions among floats that may be skipped.
     let floats = bench.random(DType::F32, SAMPLES, 9)?;
     bench.keep(&confusion_matrix(

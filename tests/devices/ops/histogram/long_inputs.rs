@@ -8,7 +8,8 @@ use twinops::{Device, Element, HistogramOptions, Result, Tensor, histogram};
 
 pub fn trials() -> Vec<Trial> {
     let counting = [Target::Cpu, Target::Narrow, Target::Gpu];
-    let mut trials = on_each(&counting, "histogram", named![crowded_bins_count_past_16_bits]);
+    let packed = named![crowded_bins_count_past_16_bits, zeros_and_outliers_among_many_bins];
+    let mut trials = on_each(&counting, "histogram", packed);
     trials.extend([(Target::Cramped, 5000), (Target::Gpu, 500_000)].map(|(target, bins)| {
         target.trial("histogram::many_full_bins", 0, move |device| many_full_bins(device, bins))
     }));
@@ -31,13 +32,25 @@ fn crowded_bins_count_past_16_bits(device: &Device) -> Verdict {
     Ok(())
 }
 
+fn zeros_and_outliers_among_many_bins(device: &Device) -> Verdict {
+    const BINS: usize = 60_001;
+    const ROUNDS: i64 = 12_001;
+    let round = [0.0, -1.0, 1.5, 0.5, 1e9, f32::NAN, BINS as f32];
+    let x = vector(device, &round.repeat(ROUNDS as usize))?;
+    let counts = histogram(&x, HistogramOptions::new(BINS).range(0.0, BINS as f64))?.counts;
+    let counts = counts.to_vec::<i64>()?.into_iter().enumerate();
+    let filled: Vec<_> = counts.filter(|&(_, count)| count != 0).collect();
+    assert_eq!(filled, [(0, 2 * ROUNDS), (1, ROUNDS), (BINS - 1, ROUNDS)]);
+    Ok(())
+}
+
 fn many_full_bins(device: &Device, bins: usize) -> Verdict {
     let (mut rng, len, top) = (fastrand::Rng::with_seed(1), 9 * bins + 3, bins as u32);
     let uniform: Vec<_> = (0..len).map(|_| rng.u32(..top + 9)).collect();
     let skewed: Vec<_> = uniform.iter().map(|&value| value >> rng.u32(..20)).collect();
     let sorted: Vec<_> = (0..len as u32).map(|position| position / 9).collect();
     let options = HistogramOptions::new(bins).range(0.0, top.into());
-    for values in [uniform, skewed, sorted] {
+    for values in [uniform, skewed, sorted, vec![top / 3; len]] {
         let mut expected = vec![0i64; bins];
         for &value in values[1..].iter().filter(|&&value| value <= top) {
             expected[value.min(top - 1) as usize] += 1;
