@@ -78,7 +78,7 @@ fn every_cell_counts(device: &Device, classes: usize) -> Verdict {
         pairs.push([vector(device, &x)?, vector(device, &y)?]);
     }
     for [x, y] in pairs {
-        let counts = confusion_matrix(&x, &y, options.clone())?.to_vec::<i64>()?;
+        let counts = confusion_matrix(&x, &y, options)?.to_vec::<i64>()?;
         assert!(counts == expected, "{classes} classes of {}", x.dtype());
     }
     Ok(())
