@@ -40,7 +40,9 @@ class Targets(unittest.TestCase):
         self.assertEqual(self.status(timed("twinops", 101), *peers), "missed")
 
     def test_the_baseline_is_no_peer(self) -> None:
-        self.assertEqual(self.status(timed("twinops", 1), timed("ndarray", 1), timed("jax", 9)), "met")
+        self.assertEqual(
+            self.status(timed("twinops", 1), timed("ndarray", 1), timed("jax", 9)), "met"
+        )
 
     def test_twinops_must_be_exact_and_measured(self) -> None:
         self.assertEqual(self.status(timed("twinops", 1, "inexact"), timed("jax", 9)), "missed")

@@ -52,12 +52,11 @@ def _cargo_build(option: str, **variables: str) -> Path:
 
 
 def cub_builds() -> dict[str, list[str]]:
-    """nvcc's further flags for each CUB: the toolkit's, and the cuda-cccl wheel's if it is there."""
-    headers = (
-        wheel.locate_file("cuda/cccl/headers/include")
-        for wheel in metadata.distributions(name="cuda-cccl")
-    )
-    return {"toolkit": []} | {"cccl": [f"-I{folder}"] for folder in headers}
+    """nvcc's further flags for the toolkit's CUB, and for the cuda-cccl wheel's if it is there."""
+    builds: dict[str, list[str]] = {"toolkit": []}
+    for wheel in metadata.distributions(name="cuda-cccl"):
+        builds["cccl"] = [f"-I{wheel.locate_file('cuda/cccl/headers/include')}"]
+    return builds
 
 
 def start_nvcc(folder: Path) -> list[subprocess.Popen[bytes]]:

@@ -18,7 +18,9 @@ def native_library(build: str) -> ctypes.CDLL:
     return ctypes.CDLL(f"{os.environ[NATIVE_FOLDER]}/{build}.so")
 
 
-def native(name: str, result: Tensor | None, *args: Tensor | int | float, build: str = "toolkit") -> Call:
+def native(
+    name: str, result: Tensor | None, *args: Tensor | int | float, build: str = "toolkit"
+) -> Call:
     """Binds a C entry point; tensors pass as pointers, ints as int64 and floats as doubles."""
 
     def to_c(arg: Tensor | int | float) -> Any:
