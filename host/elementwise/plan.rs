@@ -16,7 +16,8 @@ const TILE_WIDTH: usize = 32;
 /// With fewer rows than this to turn, the caches make tiles needless.
 const FEWEST_TILE_ROWS: usize = 8;
 /// The bytes of a transposed source that neighbouring threads take from each column of a band.
-const BAND_BYTES: usize = 32;
+const BAND_BYTES: usize = 16;
+const FEWEST_BAND_ROWS: usize = 4;
 
 /// The rounds of packs that a thread takes for each division that placing an element needs. More
 /// rounds spread a block's accesses, which costs a few percent where memory is the limit.
@@ -80,7 +81,9 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         let row_starts = piece.axes[1..].iter().map(|axis| axis.strides[OUT] as usize);
         let alignment = vector_alignment(general.pack_len * self.dtypes[OUT].size());
         if columns > TILE_WIDTH && widest_unit(row_starts.chain([piece.origins[OUT]])) < alignment {
-            let height = (BAND_BYTES / self.dtypes[source].size()).min(1 << rows.ilog2());
+            let height = (BAND_BYTES / self.dtypes[source].size())
+                .max(FEWEST_BAND_ROWS)
+                .min(1 << rows.ilog2());
             let axes = [cut(down, height, 1), piece.inner()].into_iter().chain(others);
             let bands = Space::new(piece.origins, axes.chain([cut(down, rows / height, height)]));
             return Some(vec![bands, piece.narrow(down, rows / height * height..rows)]);

@@ -9,8 +9,9 @@ use twinops_kernels::ops::confusion::samples::{Bytes, Mixed, SampleReader};
 use twinops_kernels::tally::ReplicatedPlan;
 use twinops_runtime::Limits;
 
-/// Rows are worth holding beside the diagonal if one in this many fits.
-const FEWEST_ROWS_HELD: usize = 3;
+/// Rows are worth holding beside the diagonal if one in this many fits. They cost a good model's
+/// 64-bit labels a tenth of their speed, and save a poor one's half of their time.
+const FEWEST_ROWS_HELD: usize = 2;
 
 /// The kernels that read samples in one way.
 #[derive(Clone, Copy)]

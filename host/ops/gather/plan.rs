@@ -16,7 +16,10 @@ const MOST_TUPLES_PER_THREAD: usize = 2;
 /// The blocks for each multiprocessor below which tiles shrink.
 const BLOCKS_TO_FILL: usize = 4;
 /// A contiguous slice of this many narrow units is quicker as vectors and two ragged ends.
-const FEWEST_RAGGED_UNITS: usize = ragged::FEWEST_BYTES;
+const FEWEST_RAGGED_UNITS: usize = 64;
+const _: () = assert!(FEWEST_RAGGED_UNITS >= ragged::FEWEST_BYTES);
+/// A slice of fewer vectors than this has so much in its ends that half the tile is quicker.
+const SHORT_RAGGED_SLICE: usize = 12;
 /// Memory is read in sectors of this many bytes.
 const SECTOR_BYTES: usize = 32;
 
@@ -110,8 +113,9 @@ impl SliceCopy {
         let unit_count = bytes >> unit.ilog2();
         let (threads, units) = (limits.block(&kernel.entry), unit_count.max(1));
         let available = tuples.len() * units / (limits.multiprocessors * BLOCKS_TO_FILL * threads);
-        let tile =
-            threads * available.clamp(1, (BYTES_PER_THREAD / unit).max(FEWEST_UNITS_PER_THREAD));
+        let is_mostly_ends = unit != self.unit && units < SHORT_RAGGED_SLICE;
+        let most = (BYTES_PER_THREAD / unit).max(FEWEST_UNITS_PER_THREAD);
+        let tile = threads * available.clamp(1, if is_mostly_ends { most / 2 } else { most });
         let chunks = units.div_ceil(tile);
         let most_tuples =
             (threads * MOST_TUPLES_PER_THREAD).min(limits.shared_cells(SHARED_BYTES_PER_TUPLE));

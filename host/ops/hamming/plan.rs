@@ -38,7 +38,7 @@ pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
     LaunchShape { blocks: if alone { 1 } else { resident.blocks }, ..all }
 }
 
-/// If one code is compared with many misaligned ones that lie end to end: the launch for nearly all
+/// If one code is compared with many of an odd length that lie end to end: the launch for nearly all
 /// of them, and the rows that are left.
 pub fn dense(
     limits: &Limits,
@@ -50,15 +50,13 @@ pub fn dense(
     let (first, count) = (piece.origins[many], len - len % VECTOR_BYTES);
     let pays = code.is_contiguous()
         && (VECTOR_BYTES..=LONGEST_DENSE_CODE).contains(&bytes)
+        && first.is_multiple_of(VECTOR_BYTES)
         && widest_unit([piece.origins[1], piece.origins[2], bytes]) < VECTOR_BYTES
         && limits.is_worth_another_launch(count * bytes);
     if !pays {
         return None;
     }
-    let kernel = match first.is_multiple_of(VECTOR_BYTES) {
-        true => &dense::hamming_dense,
-        false => &dense::hamming_dense_misaligned,
-    };
+    let kernel = &dense::hamming_dense;
     let most_threads = limits.block(&kernel.entry);
     let periods = (most_threads / 2).div_ceil(bytes);
     let step = periods * bytes;
@@ -89,12 +87,10 @@ pub fn rows(limits: &Limits, piece: &Space<3>, code: Code) -> Launch<RowsArgs> {
     let (kernel, unit) = match if code.is_contiguous() { aligned } else { code.element_size } {
         VECTOR_BYTES => (&rows::hamming_rows_16, VECTOR_BYTES),
         _ if code.is_contiguous() && code.bytes() >= VECTOR_BYTES => {
-            (&rows::hamming_rows_ragged_16, VECTOR_BYTES)
+            (&rows::hamming_rows_ragged, VECTOR_BYTES)
         }
         8 => (&rows::hamming_rows_8, 8),
         4 => (&rows::hamming_rows_4, 4),
-        _ if code.is_contiguous() && code.bytes() >= 8 => (&rows::hamming_rows_ragged_8, 8),
-        _ if code.is_contiguous() && code.bytes() >= 4 => (&rows::hamming_rows_ragged_4, 4),
         2 => (&rows::hamming_rows_2, 2),
         _ => (&rows::hamming_rows_1, 1),
     };

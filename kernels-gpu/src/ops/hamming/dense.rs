@@ -48,7 +48,7 @@ pub fn shared_bytes(step: usize) -> usize {
 /// # Safety
 /// As for [`distances`], and `first` must be below a step.
 #[inline]
-unsafe fn count_vectors<const ALIGNED: bool>(args: &DenseArgs, first: u32) {
+unsafe fn count_vectors(args: &DenseArgs, first: u32) {
     let (bytes, tile) = (args.bytes.get(), thread::block_idx_x() * args.step * STEPS as u32);
     let last = args.count / VECTOR * bytes - 1;
     let in_tile = |step: usize| first + step as u32 * args.step;
@@ -57,7 +57,7 @@ unsafe fn count_vectors<const ALIGNED: bool>(args: &DenseArgs, first: u32) {
     let own_bytes = bytes - column;
     // SAFETY: the caller's contract. Vectors past the end are the last one again.
     unsafe {
-        let vectors: [_; STEPS] = from_fn(|step| Pack::load(address(step), VECTOR_BYTES, ALIGNED));
+        let vectors: [_; STEPS] = from_fn(|step| Pack::load(address(step), VECTOR_BYTES, true));
         let query = Pack::of_elements(VECTOR_BYTES, 1, |byte| {
             let place = column + byte as u32;
             args.query.add(if place < bytes { place } else { place - bytes }).load().into()
@@ -78,15 +78,15 @@ unsafe fn count_vectors<const ALIGNED: bool>(args: &DenseArgs, first: u32) {
 
 /// # Safety
 /// The arguments must describe tensors on the device, the grid have a block for each tile, and a
-/// block have [`shared_bytes`]. If `ALIGNED`, the codes must start at a multiple of a vector.
-unsafe fn distances<const ALIGNED: bool>(args: &DenseArgs) {
+/// block have [`shared_bytes`]. The codes must start at a multiple of a vector.
+unsafe fn distances(args: &DenseArgs) {
     let (bytes, counts) = (args.bytes.get(), Shared::<u8>::base());
     let codes_per_tile = args.bytes.div_rem(args.step).0 * VECTOR * STEPS as u32;
     let first_code = thread::block_idx_x() * codes_per_tile;
     // SAFETY: the caller's contract, and only the distances of real codes are written.
     unsafe {
         for first in thread::block_stride(args.step) {
-            count_vectors::<ALIGNED>(args, first);
+            count_vectors(args, first);
         }
         thread::sync_threads();
         let count = |vector, part: u32| u32::from(counts.add(2 * slot(vector) + part).load());
@@ -102,10 +102,5 @@ unsafe fn distances<const ALIGNED: bool>(args: &DenseArgs) {
 
 kernels! {
     DenseArgs, threads = 256, resident = 4;
-    hamming_dense = distances::<true>;
-}
-
-kernels! {
-    DenseArgs, threads = 256, resident = 2;
-    hamming_dense_misaligned = distances::<false>;
+    hamming_dense = distances;
 }

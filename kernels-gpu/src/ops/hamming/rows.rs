@@ -100,7 +100,5 @@ kernels! {
 
 kernels! {
     RowsArgs, threads = 256, resident = 2;
-    hamming_rows_ragged_4 = rows::<4, true>;
-    hamming_rows_ragged_8 = rows::<8, true>;
-    hamming_rows_ragged_16 = rows::<16, true>;
+    hamming_rows_ragged = rows::<16, true>;
 }

@@ -52,7 +52,7 @@ const FORMS: &[Form] = &[
 
 fn trials() -> Vec<Trial> {
     let past_shared_memory =
-        [(Target::Tiny, [32, 33, 55, 56]), (Target::Gpu, [242, 255, 417, 418])];
+        [(Target::Tiny, [32, 33, 45, 46]), (Target::Gpu, [242, 255, 340, 341])];
     let partly_held = past_shared_memory.map(|(target, counts)| {
         target.trial("confusion::a_matrix_that_is_partly_held", 0, move |device| {
             counts.into_iter().try_for_each(|classes| every_cell_counts(device, classes))

@@ -52,7 +52,7 @@ fn trials() -> Vec<Trial> {
 fn odd_rows_at_every_alignment(device: &Device) -> Verdict {
     const ROWS: usize = 19;
     let mut rng = fastrand::Rng::with_seed(1);
-    for (offset, width) in (31..50).chain([257, 2063]).enumerate() {
+    for (offset, width) in (63..82).chain([257, 2063]).enumerate() {
         let table: Vec<_> = (0..ROWS * width).map(|_| rng.u8(..)).collect();
         let picks: Vec<_> = (0..ROWS as i32).rev().collect();
         let mut expected = vec![7; offset];

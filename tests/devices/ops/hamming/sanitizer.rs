@@ -6,7 +6,7 @@ use twinops::{DType, Result, hamming, hamming_pairs, hamming_rows};
 pub const PARTS: &[Part] = &[("hamming", &["hamming_"], distances)];
 
 fn distances(bench: &mut Bench<'_>) -> Result<()> {
-    for bytes in [3, 2, 6, 11, 12, 8, 48, 77] {
+    for bytes in [3, 6, 12, 8, 48, 77] {
         let [x, y] = [(); 2].map(|()| bench.random(DType::U8, &[61, bytes], 256));
         let (x, y) = (x?, y?);
         for distance in [hamming, hamming_rows, hamming_pairs] {
@@ -14,7 +14,5 @@ fn distances(bench: &mut Bench<'_>) -> Result<()> {
         }
     }
     let codes = bench.random(DType::U8, &[30_001, 111], 256)?;
-    let (first, others) = (codes.slice(0, ..1, 1)?, codes.slice(0, 1.., 1)?);
-    bench.keep(&hamming_rows(&codes, &first)?)?;
-    bench.keep(&hamming_rows(first, others)?)
+    bench.keep(&hamming_rows(&codes, codes.slice(0, ..1, 1)?)?)
 }
