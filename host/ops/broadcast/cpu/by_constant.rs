@@ -1,5 +1,6 @@
 //! Dividing ints by one positive number, with a multiplication in place of each division.
 
+use super::rounding::Rounding;
 use crate::DType;
 use multiversion::multiversion;
 use twinops_kernels::dtype::{extend_int, int_value};
@@ -9,8 +10,7 @@ use twinops_kernels::ops::broadcast::formula::Kind;
 
 #[derive(Clone, Copy)]
 pub(super) struct Division {
-    rounds_down: bool,
-    gives_remainder: bool,
+    rounding: Rounding,
     divisor: i64,
     /// As in [`Divisor`], for dividends below 2^63.
     multiplier: u64,
@@ -20,25 +20,19 @@ pub(super) struct Division {
 impl Division {
     /// `None` unless the kind divides ints that fit `i64`, and these bits are a positive one.
     pub fn new(kind: Kind, dtype: DType, bits: u64) -> Option<Self> {
-        let (rounds_down, gives_remainder) = match kind {
-            _ if !dtype.is_int() || dtype == DType::U64 => return None,
-            Kind::Divide => (false, false),
-            Kind::Remainder => (false, true),
-            Kind::FloorDivide => (true, false),
-            Kind::FloorRemainder => (true, true),
-            _ => return None,
-        };
+        let rounding = Rounding::of(kind).filter(|_| dtype.is_int() && dtype != DType::U64)?;
         let divisor = u64::try_from(int_value(dtype, bits)).ok().filter(|&divisor| divisor > 0)?;
         let shift = divisor.next_power_of_two().ilog2();
         let multiplier = (1u128 << (63 + shift)).div_ceil(divisor.into()) as u64;
-        Some(Self { rounds_down, gives_remainder, divisor: divisor as i64, multiplier, shift })
+        Some(Self { rounding, divisor: divisor as i64, multiplier, shift })
     }
 }
 
 /// The floor of a negative dividend's quotient is the complement of its complement's.
 macro_rules! divide_each {
     ($int:ty, $division:expr, $out:expr, $x:expr, $quotient:expr) => {{
-        let Division { rounds_down, gives_remainder, divisor, .. } = $division;
+        let Division { rounding: Rounding { rounds_down, gives_remainder }, divisor, .. } =
+            $division;
         let divisor = divisor as $int;
         for (result, x) in $out.iter_mut().zip($x) {
             let x = extend_int(T::DTYPE, x.to_bits()) as $int;

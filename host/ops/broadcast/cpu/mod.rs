@@ -4,6 +4,8 @@ mod by_constant;
 #[cfg(target_arch = "x86_64")]
 mod f16c;
 mod loops;
+mod rounding;
+mod vector_ints;
 
 use super::Request;
 use crate::cpu::{slice, slice_mut};
@@ -72,7 +74,11 @@ unsafe fn compute<T: Number>(
         unsafe { loops::apply_with_avx512(formula, out, x, y) };
         return false;
     }
-    loops::apply::<T>(formula, out, x, y);
+    if const { T::DTYPE.is_int() } {
+        vector_ints::apply(formula, out, x, y);
+    } else {
+        loops::apply(formula, out, x, y);
+    }
     let is_negative = |value: &T| (extend_int(T::DTYPE, value.to_bits()) as i64) < 0;
     formula.checks_exponent(T::DTYPE) && y.iter().fold(false, |any, y| any | is_negative(y))
 }
