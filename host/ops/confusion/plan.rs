@@ -13,6 +13,9 @@ use twinops_runtime::Limits;
 /// 64-bit labels a tenth of their speed, and save a poor one's half of their time.
 const FEWEST_ROWS_HELD: usize = 2;
 
+/// Rows leave no room for copies of a cell, and on older cards lanes that count one take turns.
+const OLDEST_CARD_FOR_ROWS: (u32, u32) = (8, 0);
+
 /// The kernels that read samples in one way.
 #[derive(Clone, Copy)]
 pub struct Family {
@@ -68,7 +71,8 @@ impl Family {
         samples: usize,
     ) -> (&'static Kernel<CountArgs>, ReplicatedPlan) {
         let room = tally_cells(limits, self.cell_size);
-        let (kernel, cells) = match (classes * classes, self.rows) {
+        let rows = self.rows.filter(|_| limits.compute_capability >= OLDEST_CARD_FOR_ROWS);
+        let (kernel, cells) = match (classes * classes, rows) {
             (cells, _) if cells <= room => (self.whole, cells),
             // A block clears and sums all that it holds, which a small batch does not repay.
             (cells, Some(rows)) if cells <= samples.min(room * FEWEST_ROWS_HELD) => (rows, room),
@@ -93,8 +97,8 @@ mod tests {
                 .name
         };
         assert_eq!(name(&Limits::H100, [U8, Bool], None, 150), "confusion_whole_bytes");
-        assert_eq!(name(&Limits::TURING, [U8, U8], None, 150), "confusion_rows_bytes");
-        assert_eq!(name(&Limits::TURING, [U8, U8], None, 250), "confusion_diagonal_bytes");
+        assert_eq!(name(&Limits::H100, [U8, U8], None, 250), "confusion_rows_bytes");
+        assert_eq!(name(&Limits::TURING, [U8, U8], None, 150), "confusion_diagonal_bytes");
         assert_eq!(name(&Limits::H100, [I8, U8], None, 150), "confusion_whole");
         assert_eq!(
             name(&Limits::H100, [U8, U8], Some(F16), 200),

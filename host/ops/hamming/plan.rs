@@ -75,7 +75,8 @@ pub fn dense(
         count: count as u32,
         step: step as u32,
     };
-    (dense::shared_bytes(step) <= limits.shared_cells(1))
+    let fills_the_card = shape.blocks as usize >= limits.multiprocessors;
+    (fills_the_card && dense::shared_bytes(step) <= limits.shared_cells(1))
         .then(|| (Launch { kernel, shape, args }, piece.narrow(0, count..len)))
 }
 

@@ -25,8 +25,6 @@ const MOST_GROUP_BITS: u32 = 2;
 const SAMPLES_PER_LISTED_BIN: usize = 2;
 /// A list that would hold fewer entries of a tile than this is mostly padding.
 const SHORTEST_LIST: usize = 16;
-/// Each of a bucket's blocks adds all of its bins to the output, so a bucket gets no more than this.
-const MOST_BLOCKS_PER_BUCKET: usize = 8;
 /// The room in a list beyond its mean length, in standard deviations.
 const LIST_SLACK: usize = 2;
 /// The scratch memory for a batch of lists.
@@ -187,9 +185,7 @@ impl Partition {
     fn of(limits: &Limits, kernel: &Entry, walk: &Walk<1>, bins: usize) -> Option<Self> {
         let most_places = tally_cells(limits, CELL).min(u16::MAX.into());
         let deals = bins.div_ceil(BINS_PER_DEAL as usize);
-        let fewest = deals.div_ceil(most_places / BINS_PER_DEAL as usize);
-        let buckets =
-            fewest.max(limits.multiprocessors.div_ceil(MOST_BLOCKS_PER_BUCKET)).next_power_of_two();
+        let buckets = deals.div_ceil(most_places / BINS_PER_DEAL as usize).next_power_of_two();
         let (threads, pack_len) = (limits.block(kernel), walk.pack_len as usize);
         let mean = threads * UNROLL * pack_len / buckets;
         let samples = walk.packs as usize * pack_len;

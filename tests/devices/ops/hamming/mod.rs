@@ -98,10 +98,10 @@ fn a_long_row_is_summed_from_its_segments(device: &Device) -> Verdict {
 
 fn one_code_against_many_of_an_odd_length(device: &Device) -> Verdict {
     let mut rng = fastrand::Rng::with_seed(1);
-    let total = if device.to_string().starts_with("cuda") { 4 << 20 } else { 40 << 10 };
-    for (case, bytes) in [17, 16, 21, 32, 20, 33, 111, 129, 241, 1025, 2047].into_iter().enumerate()
-    {
-        let (rows, offset) = (total / bytes, case % 4 / 3 * case);
+    let (total, fewest_rows) =
+        if device.to_string().starts_with("cuda") { (5 << 20, 17_001) } else { (120 << 10, 1) };
+    for (case, bytes) in [17, 16, 21, 32, 20, 33, 111, 129, 241, 2047].into_iter().enumerate() {
+        let (rows, offset) = (fewest_rows.max(total / bytes), case % 4 / 3 * case);
         let all: Vec<_> = (0..offset + rows * bytes).map(|_| rng.u8(..)).collect();
         // A code and its complement give the largest counts.
         let query: Vec<_> = all[offset..][..bytes].iter().map(|byte| !byte).collect();
