@@ -174,26 +174,22 @@ impl<'a> Broadcast<'a> {
         if self.formula.is_predicate() { DType::Bool } else { self.dtype }
     }
 
+    fn unfilled_result(&self, shape: &[usize]) -> Result<Tensor> {
+        let device = self.device.unwrap_or(const { &Device::cpu() });
+        Tensor::unfilled_for(Usage::Overwritten, self.op, device, self.result_dtype(), shape)
+    }
+
     /// Gives a contiguous result.
     pub fn run_anew(self) -> Result<Tensor> {
-        let device = self.device.unwrap_or(const { &Device::cpu() });
-        let out = Tensor::unfilled_for(
-            Usage::Overwritten,
-            self.op,
-            device,
-            self.result_dtype(),
-            &self.shape,
-        )?;
+        let out = self.unfilled_result(&self.shape)?;
         self.run(&out)?;
         Ok(out)
     }
 
     /// Gives a contiguous result with its axes in this order.
     pub fn run_permuted(self, axes: &[usize]) -> Result<Tensor> {
-        let device = self.device.unwrap_or(const { &Device::cpu() });
         let shape = Layout::contiguous(self.op, &self.shape)?.permute(axes)?.shape;
-        let out =
-            Tensor::unfilled_for(Usage::Overwritten, self.op, device, self.result_dtype(), &shape)?;
+        let out = self.unfilled_result(&shape)?;
         let mut back: Shape = (0..axes.len()).collect();
         back.sort_by_key(|&place| axes[place]);
         self.run(&*out.permute(&back)?)?;
