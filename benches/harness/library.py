@@ -89,11 +89,11 @@ class Prepared:
 
     def collect(self) -> None:
         """Brings `result` up to date, for an op that has no output to write to."""
-        _checked(_library().peer_collect(self.handle))
+        _checked(_library(self._build).peer_collect(self.handle), self._build)
 
     def trace(self) -> Trace:
-        _checked(_library().peer_trace(self.handle))
-        events = json.loads(_library().peer_text())
+        _checked(_library(self._build).peer_trace(self.handle), self._build)
+        events = json.loads(_library(self._build).peer_text())
         return Trace(events["launches"], [int(event["bytes"]) for event in events["allocations"]])
 
 
