@@ -2,6 +2,7 @@
 
 pub use crate::checks::Checks;
 pub use crate::ops::broadcast::Broadcast;
+pub use twinops_runtime::fork::process;
 pub use twinops_runtime::{Allocator, Gpu, Mark, is_capturing};
 
 use crate::Device;

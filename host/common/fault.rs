@@ -16,8 +16,8 @@ use twinops_runtime::{Gpu, Watch};
 /// A rule that the elements of one tensor, or of two with one shape, must keep.
 pub(crate) struct Check<R: 'static> {
     scan: Scan<R>,
-    /// The op's kernel that searches by this rule.
-    finder: &'static Kernel<FindArgs<R>>,
+    /// The op's kernel that searches by this rule, if that is needed.
+    finder: Option<&'static Kernel<FindArgs<R>>>,
     explanation: Explanation,
 }
 
@@ -75,13 +75,18 @@ impl<R: Rule + Sync> Check<R> {
         let shapes = operands.map(|operand| operand.layout.shape.clone());
         let explanation =
             Explanation { op, shapes, dtypes, error: Box::new(error), otherwise: None };
-        Self { scan, finder, explanation }
+        Self { scan, finder: Some(finder), explanation }
     }
 
     /// Gives positions in the shapes that the user passed, of which the operands are reshaped views.
     pub fn positions_in(mut self, shapes: [&Shape; 2]) -> Self {
         self.explanation.shapes = shapes.map(Shape::clone);
         self
+    }
+
+    /// No search is needed if the op's own kernels have reported the offence.
+    pub fn searching_unless(self, is_reported: bool) -> Self {
+        Self { finder: self.finder.filter(|_| !is_reported), ..self }
     }
 
     pub fn otherwise(mut self, error: impl Fn(&Report) -> Error + Send + Sync + 'static) -> Self {
@@ -92,7 +97,7 @@ impl<R: Rule + Sync> Check<R> {
     /// Queues the search for the first offence, since the tensors may be gone by the time that the
     /// verdict is read. They must still be borrowed now.
     pub fn pending(self, watch: Watch) -> Result<Arc<Pending>> {
-        self.queue(self.finder, &watch)?;
+        self.finder.map_or(Ok(()), |finder| self.queue(finder, &watch))?;
         let explanation = self.explanation;
         Ok(Pending::new(watch, move |report| explanation.of_report(report)))
     }

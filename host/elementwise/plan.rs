@@ -6,7 +6,7 @@ use crate::layout::indexing::{vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};
 use std::array::from_fn;
 use twinops_device::warp::WARP_SIZE;
-use twinops_kernels::elementwise::{Access, Elements, Operand, Variant};
+use twinops_kernels::elementwise::{Access, Elements, GENERAL_PACK_LEN, Operand, Variant};
 use twinops_kernels::index::{Divisor, MAX_RANK};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_runtime::{Launch, Limits, Result, global};
@@ -43,8 +43,13 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
     ) -> Result<()> {
         elements.pieces(self.limits).iter().try_for_each(|piece| {
             let is_large = self.limits.is_worth_another_launch(piece.len() * self.widest);
-            let parts =
-                is_large.then(|| self.tiles(piece).or_else(|| self.aligned(piece))).flatten();
+            let parts = is_large
+                .then(|| {
+                    self.tiles(piece)
+                        .or_else(|| self.aligned(piece))
+                        .or_else(|| self.whole_rows(piece))
+                })
+                .flatten();
             let Some(parts) = parts else { return queue(&self.launch(piece)) };
             let mut parts = parts.into_iter().filter(|part| part.len() > 0);
             parts.try_for_each(|part| queue(&self.launch(&Space::new(part.origins, part.axes))))
@@ -114,14 +119,28 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         let (size, &[Axis { len, strides }]) = (self.dtypes[0].size(), &piece.axes[..]) else {
             return None;
         };
+        // The general kernel loses by the element, not by the byte.
+        if !self.limits.is_worth_another_launch(len) {
+            return None;
+        }
         let head = (piece.origins[0].wrapping_neg() % VECTOR_BYTES / size).min(len);
         let end = len - (len - head) % VECTOR_BYTES;
         (strides[0] == size as isize)
             .then(|| [0..head, head..end, end..len].map(|part| piece.narrow(0, part)).into())
     }
 
+    /// If only its length keeps a piece from the best kernel: its last few rows apart from the rest.
+    fn whole_rows(&self, piece: &Space<K>) -> Option<Vec<Space<K>>> {
+        let (pack_len, outermost) = (self.variants[0].pack_len, piece.axes.len() - 1);
+        let rows = piece.axes[outermost].len;
+        let straddles = (0..K).any(|k| self.access(piece, k, pack_len) == Access::Straddling);
+        let cut = rows - rows % pack_len;
+        (straddles && !piece.len().is_multiple_of(pack_len))
+            .then(|| [0..cut, cut..rows].map(|part| piece.narrow(outermost, part)).into())
+    }
+
     fn access(&self, part: &Space<K>, k: usize, pack_len: usize) -> Access {
-        let size = self.dtypes[k].size();
+        let (size, inner) = (self.dtypes[k].size(), part.inner());
         // The axes beyond the leading run of elements `stride` apart, if no pack crosses its end.
         let beyond_run = |stride: usize| {
             let mut run = 1;
@@ -143,6 +162,9 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
             _ if k == OUT => Access::Scattered,
             Some(_) if pack_len * size >= size_of::<u32>() => Access::Unaligned,
             _ if beyond_run(0).is_some() => Access::Splat,
+            _ if pack_len > GENERAL_PACK_LEN && inner.strides[k] == 0 && inner.len >= pack_len => {
+                Access::Straddling
+            }
             _ => Access::Scattered,
         }
     }

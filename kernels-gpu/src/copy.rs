@@ -15,7 +15,7 @@ unsafe fn copy<Bits: Number, const PACK_LEN: usize, const PACKS: usize, const SC
     // SAFETY: the caller's contract.
     elements.for_each_round::<PACK_LEN, PACKS, SCATTERS>(SCATTERS, |[to, from]| unsafe {
         let packs = source.load::<Bits, PACK_LEN, PACKS>(from);
-        let packs = source.convert::<Bits, PACK_LEN, PACKS>(from.scattered, packs);
+        let packs = source.convert::<Bits, PACK_LEN, PACKS>(from, packs);
         out.store(to, size_of::<Bits>(), packs);
     });
 }

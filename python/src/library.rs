@@ -28,7 +28,7 @@ pub struct Library {
     pub will_write: Py<PyAny>,
     current_stream: Py<PyAny>,
     address: Py<PyAny>,
-    /// A function of a shape, by card and dtype. Locked as `KNOWN` is.
+    /// A function of the lengths, or of `()` if there are none, by card and dtype. Locked as `KNOWN` is.
     allocators: Mutex<Vec<(i32, DType, Py<PyAny>)>>,
 }
 
@@ -124,7 +124,11 @@ impl Allocations {
 
     fn make(&self, py: Python<'_>, dtype: DType, shape: &[usize]) -> PyResult<usize> {
         let allocator = self.library.allocator(py, self.ordinal, dtype)?;
-        let array = allocator.call1(py, (PyTuple::new(py, shape)?,))?;
+        // The libraries read lengths quicker than a tuple of them.
+        let array = match shape {
+            [] => allocator.call1(py, (PyTuple::empty(py),)),
+            _ => allocator.call1(py, PyTuple::new(py, shape)?),
+        }?;
         let address = self.library.address.call1(py, (&array,))?.extract(py)?;
         let mut arrays = self.arrays.lock();
         // Empty arrays have no address, but each needs one to be found by.

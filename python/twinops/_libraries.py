@@ -71,7 +71,7 @@ class Torch(Library):
     def current_stream(self, ordinal: int) -> int:
         return int(self.torch.cuda.current_stream(ordinal).cuda_stream)
 
-    def allocator(self, ordinal: int, dtype: str) -> Callable[[tuple[int, ...]], Array]:
+    def allocator(self, ordinal: int, dtype: str) -> Callable[..., Array]:
         device = self.torch.device("cuda", ordinal)
         return partial(self.torch.empty, dtype=getattr(self.torch, dtype), device=device)
 
@@ -100,10 +100,11 @@ class CuPy(Library):
     def current_stream(self, ordinal: int) -> int:
         return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
 
-    def allocator(self, ordinal: int, dtype: str) -> Callable[[tuple[int, ...]], Array]:
+    def allocator(self, ordinal: int, dtype: str) -> Callable[..., Array]:
         cupy, element = self.cupy, self.cupy.dtype(dtype)
 
-        def allocate(shape: tuple[int, ...]) -> Array:
+        def allocate(first: int | tuple[()], *rest: int) -> Array:
+            shape = (first, *rest) if rest else first
             if cupy.cuda.runtime.getDevice() == ordinal:
                 return cupy.ndarray(shape, element)
             with cupy.cuda.Device(ordinal):

@@ -2,6 +2,7 @@
 
 use super::plan::SliceCopy;
 use super::{OP, Request};
+use crate::checks::is_deferring;
 use crate::common::fault::checked;
 use crate::copy::within_device;
 use crate::layout::space::{Axis, Space};
@@ -22,7 +23,8 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
 
 fn copy_for(request: &Request<'_>) -> SliceCopy {
     let unit = request.data.dtype().size();
-    SliceCopy { tuples: request.tuples(), slice: request.slice(), lookup: request.lookup(), unit }
+    let (tuples, slice) = (request.tuples(), request.slice());
+    SliceCopy { tuples, slice, lookup: request.lookup(), unit, may_report: is_deferring() }
 }
 
 /// Gathers into scratch memory of the output's size that has the slices' axes outermost, and
@@ -44,14 +46,18 @@ fn by_columns(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
         .iter()
         .map(|&Axis { len, strides: [out, data] }| Axis { len, strides: [out, data, 0] });
     let tuples = Space::new(copy.tuples.origins, copy.tuples.axes.iter().copied().chain(columns));
-    launch(gpu, &staged, &SliceCopy { tuples, slice: Space::new([0; 2], []), ..copy })?;
+    launch(
+        gpu,
+        &staged,
+        &SliceCopy { tuples, slice: Space::new([0; 2], []), may_report: false, ..copy },
+    )?;
     within_device(&staged.out, out)
 }
 
 fn launch(gpu: &Arc<Gpu>, request: &Request<'_>, copy: &SliceCopy) -> Result<()> {
     checked(
         gpu,
-        || request.in_bounds(),
+        || request.in_bounds().searching_unless(copy.reports(&gpu.limits)),
         |watch| {
             // SAFETY: the plan describes the request's tensors in the kernel's units.
             copy.for_each_launch(&gpu.limits, watch.alarm, |launch| unsafe { launch.on(gpu) })

@@ -20,6 +20,8 @@ const FEWEST_RAGGED_UNITS: usize = 64;
 const _: () = assert!(FEWEST_RAGGED_UNITS >= ragged::FEWEST_BYTES);
 /// A slice of fewer vectors than this has so much in its ends that half the tile is quicker.
 const SHORT_RAGGED_SLICE: usize = 12;
+/// Each bad tuple that is reported costs atomics on one address.
+const MOST_REPORTED: usize = 1 << 21;
 /// Memory is read in sectors of this many bytes.
 const SECTOR_BYTES: usize = 32;
 
@@ -30,16 +32,18 @@ pub struct SliceCopy {
     pub slice: Space<2>,
     pub lookup: Lookup,
     pub unit: usize,
+    /// Whether a search would be launched for good data too, and each tuple comes once, in order.
+    pub may_report: bool,
 }
 
 impl SliceCopy {
     /// The same copy in the widest units that every slice allows.
     pub fn widened(self) -> Self {
-        let Self { tuples, slice, lookup, unit } = self;
+        let Self { tuples, slice, lookup, unit, .. } = self;
         let mut slice = slice.in_memory_order();
         let run = slice.inner();
         if run.strides != [unit as isize; 2] {
-            return Self { tuples, slice, lookup, unit };
+            return Self { tuples, slice, ..self };
         }
         let starts = [0, 1].map(|k| tuples.origins[k].wrapping_add(slice.origins[k]));
         let tuple_strides = tuples.axes.iter().flat_map(|axis| [axis.strides[0], axis.strides[1]]);
@@ -50,7 +54,7 @@ impl SliceCopy {
             strides.map(|stride| stride as usize).chain(starts).chain([run.len * unit]),
         );
         slice.axes[0] = Axis { len: run.len * unit / wide, strides: [wide as isize; 2] };
-        Self { tuples, slice: Space::new(slice.origins, slice.axes), lookup, unit: wide }
+        Self { tuples, slice: Space::new(slice.origins, slice.axes), unit: wide, ..self }
     }
 
     /// Whether to gather one element of every slice at a time, and transpose the result afterwards.
@@ -84,6 +88,13 @@ impl SliceCopy {
             2 => (&gather::gather_2, 2),
             _ => (&gather::gather_1, 1),
         }
+    }
+
+    /// Whether the kernels name a bad index themselves, which spares the launch of a search.
+    pub fn reports(&self, limits: &Limits) -> bool {
+        self.may_report
+            && self.tuples.len() <= MOST_REPORTED
+            && self.tuples.pieces(limits).len() == 1
     }
 
     /// Empty slices still get launches, which check the indices.
@@ -140,6 +151,7 @@ impl SliceCopy {
             chunks: Divisor::new(chunks),
             lookup: self.lookup,
             alarm,
+            reports: self.reports(limits),
         };
         Launch { kernel, shape, args }
     }
@@ -157,7 +169,7 @@ mod tests {
         let tuples =
             Space::new([256; 3], [Axis { len: 500_000, strides: [4 * width as isize, 0, 8] }]);
         let slice = Space::new([0; 2], [Axis { len: width, strides: [4, column_stride] }]);
-        SliceCopy { tuples, slice, lookup, unit: 4 }.widened()
+        SliceCopy { tuples, slice, lookup, unit: 4, may_report: true }.widened()
     }
 
     #[test]

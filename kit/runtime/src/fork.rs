@@ -37,6 +37,14 @@ impl FirstUse {
     }
 }
 
+/// A number that differs in a forked child. On Linux it costs no system call.
+pub fn process() -> u64 {
+    match cfg!(target_os = "linux") {
+        true => GENERATION.load(Ordering::Relaxed),
+        false => std::process::id().into(),
+    }
+}
+
 /// Whether this is the thread that a child started with.
 pub fn this_thread_came_through() -> bool {
     HAS_FORKED.get()

@@ -5,17 +5,16 @@ use crate::device::{Device, PER_THREAD_STREAM};
 use crate::library::current_streams;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use std::process;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 use twinops::Result;
-use twinops::unstable::Mark;
+use twinops::unstable::{Mark, process};
 
 pub struct Shared<A> {
     state: Mutex<State<A>>,
     pub device: Device,
     /// The process whose threads may hold the lock.
-    process: AtomicU32,
+    process: AtomicU64,
 }
 
 struct State<A> {
@@ -79,13 +78,13 @@ impl<A: Send> Shared<A> {
             let last = device.gpu().map(|gpu| gpu.mark()).transpose()?.map(|end| (end, None));
             Ok(State { accumulator, device, last, is_captured: false })
         })?;
-        Ok(Self { state: Mutex::new(state), device, process: process::id().into() })
+        Ok(Self { state: Mutex::new(state), device, process: process().into() })
     }
 
     /// Refuses a lock that was held at a fork, as its thread is not in the child to release it. The
     /// GIL keeps the child's own threads away until this has passed once.
     fn check_not_abandoned(&self, _gil: Python<'_>) -> PyResult<()> {
-        let process = process::id();
+        let process = process();
         if self.process.load(Ordering::Relaxed) != process
             && matches!(self.state.try_lock(), Err(TryLockError::WouldBlock))
         {

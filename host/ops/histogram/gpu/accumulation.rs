@@ -8,16 +8,14 @@ use crate::layout::Shape;
 use crate::{Result, Tensor, ViewMut};
 use std::cmp::Reverse;
 use std::sync::Arc;
-use twinops_kernels::ops::histogram::binning::{Binning, Bins};
-use twinops_kernels::ops::histogram::edges::Range;
-use twinops_runtime::{Buffer, Gpu};
+use twinops_kernels::ops::histogram::binning::Binning;
+use twinops_kernels::ops::histogram::edges::{Range, Settled};
+use twinops_runtime::Gpu;
 
-/// What an accumulator keeps on its device beside its cells: an `i64` for each bin, then one for each
-/// kind of outlier.
+/// It counts into cells of `i64`: one for each bin, then one for each kind of outlier.
 pub struct Accumulation {
     gpu: Arc<Gpu>,
-    binning: Buffer,
-    bins: Bins,
+    binning: Binning,
 }
 
 impl Accumulation {
@@ -28,17 +26,19 @@ impl Accumulation {
         cells: &Tensor,
         edges: ViewMut<'_>,
     ) -> Result<Self> {
-        let bins = binning.bins;
-        let new = Self { gpu: gpu.clone(), binning: gpu.buffer(size_of::<Binning>())?, bins };
-        let target = Target::new(new.binning.global(), cells, bins);
-        settle_bins(gpu, Range::Given(binning), target, &edges)?;
+        let new = Self { gpu: gpu.clone(), binning };
+        settle_bins(gpu, Range::Given(binning), new.target(cells), &edges)?;
         Ok(new)
+    }
+
+    fn target(&self, cells: &Tensor) -> Target {
+        Target::new(Settled::given(self.binning), cells, self.binning.bins)
     }
 
     /// Counts `x`, which is on this device or the CPU. Calls `begun` once `cells` has changed.
     pub fn add(&self, x: &Tensor, cells: ViewMut<'_>, begun: &mut dyn FnMut()) -> Result<()> {
         let scratch = Scratch::new(&self.gpu, x.dtype(), false)?;
-        let target = Target::new(self.binning.global(), &cells, self.bins);
+        let target = self.target(&cells);
         // Order does not matter, so let each chunk be one stretch of the host's memory.
         let mut axes: Shape = (0..x.shape().len()).collect();
         axes.sort_by_key(|&axis| Reverse(x.strides()[axis].unsigned_abs()));

@@ -15,7 +15,7 @@ use bins::{Target, settle_bins};
 use elements::count_elements;
 use scratch::Scratch;
 use std::sync::Arc;
-use twinops_kernels::ops::histogram::edges::Range;
+use twinops_kernels::ops::histogram::edges::{Range, Settled};
 use twinops_kernels::ops::histogram::extremes::{Extremes, KeyRange};
 use twinops_runtime::{Gpu, Watch};
 
@@ -28,7 +28,8 @@ pub(super) fn run(
 ) -> Result<()> {
     let Request { x, bins, binning } = *request;
     let scratch = Scratch::new(gpu, x.dtype(), binning.is_none())?;
-    let target = Target::new(scratch.binning(), &counts, bins);
+    let settled = binning.map_or_else(|| Settled::at(scratch.binning()), Settled::given);
+    let target = Target::new(settled, &counts, bins);
     let walks = scratch.walks(x);
     scratch.count_patterns(&walks)?;
     let fill = |range| {
@@ -41,7 +42,8 @@ pub(super) fn run(
             || request.finite().otherwise(move |report| too_many_bins(OP, bins, report.notes));
         return checked(gpu, check, |&Watch { alarm, .. }| {
             scratch.find_range(&walks, KeyRange::ALL)?;
-            fill(Range::OfData { bins, dtype: x.dtype(), extremes: scratch.extremes(), alarm })
+            let (extremes, out) = (scratch.extremes(), scratch.binning());
+            fill(Range::OfData { bins, dtype: x.dtype(), extremes, alarm, out })
         });
     };
     Ok(fill(Range::Given(binning))?)

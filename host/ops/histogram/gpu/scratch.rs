@@ -25,21 +25,24 @@ pub struct Scratch<'a> {
     dtype: DType,
     /// The size of the table of bit patterns, or 0 for types too wide for one.
     patterns: usize,
-    /// That table, the extremes and the binning.
-    memory: Buffer,
+    /// That table, the extremes and the binning, if any of them is needed.
+    memory: Option<Buffer>,
 }
 
 impl<'a> Scratch<'a> {
     pub fn new(gpu: &'a Arc<Gpu>, dtype: DType, finds_range: bool) -> Result<Self> {
         let patterns = plan::pattern_count(dtype);
         let bytes = patterns * size_of::<u64>() + size_of::<Extremes>() + size_of::<Binning>();
-        let memory =
-            if patterns > 0 || finds_range { gpu.zeroed_buffer(bytes) } else { gpu.buffer(bytes) }?;
+        let memory = (patterns > 0 || finds_range).then(|| gpu.zeroed_buffer(bytes)).transpose()?;
         Ok(Self { gpu, dtype, patterns, memory })
     }
 
+    fn table(&self) -> Global<u64> {
+        self.memory.as_ref().map_or(Global::new(0), Buffer::global)
+    }
+
     pub fn extremes(&self) -> Global<Extremes> {
-        self.memory.global::<u64>().add(self.patterns as u64).cast()
+        self.table().add(self.patterns as u64).cast()
     }
 
     pub fn binning(&self) -> Global<Binning> {
@@ -55,7 +58,7 @@ impl<'a> Scratch<'a> {
 
     pub fn count_patterns(&self, walks: &[Walk<1>]) -> Result<()> {
         let gpu = self.gpu;
-        let table = Cells { first: self.memory.global(), size: size_of::<u64>() as u32 };
+        let table = Cells { first: self.table().cast(), size: size_of::<u64>() as u32 };
         // SAFETY: the plan is for this walk and dtype, and the table has a cell for each pattern.
         walks.iter().try_for_each(|&walk| unsafe {
             match Patterns::of(&gpu.limits, self.dtype, walk, table) {
@@ -76,7 +79,7 @@ impl<'a> Scratch<'a> {
                 let (kernel, threads) =
                     (&patterns::histogram_table_range, self.patterns / patterns::RANGE_UNROLL);
                 let shape = self.gpu.limits.covering(&kernel.entry, threads, reduce::SHARED_BYTES);
-                let (table, dtype, out) = (self.memory.global(), self.dtype, self.extremes());
+                let (table, dtype, out) = (self.table(), self.dtype, self.extremes());
                 // SAFETY: the table is this dtype's, and the extremes were zeroed.
                 return unsafe {
                     self.gpu.launch(kernel, shape, &TableRangeArgs { table, dtype, among, out })
@@ -99,7 +102,7 @@ impl<'a> Scratch<'a> {
             return Ok(());
         }
         let shape = self.gpu.limits.covering(&histogram_table_fold.entry, self.patterns, 0);
-        let (table, dtype) = (self.memory.global(), self.dtype);
+        let (table, dtype) = (self.table(), self.dtype);
         let args = FoldArgs { table, dtype, binning, counts, outliers };
         // SAFETY: the table's size and a block's are powers of two, so a grid with a thread for each
         // pattern is the table's size.

@@ -93,8 +93,7 @@ unsafe fn compute<T: Number, const PACK_LEN: usize, const PACKS: usize, const CO
         let loaded =
             [1, 2].map(|k| args.elements.operands[k].load::<T, PACK_LEN, PACKS>(places[k]));
         let inputs = [1, 2].map(|k| {
-            args.elements.operands[k]
-                .convert::<T, PACK_LEN, PACKS>(places[k].scattered, loaded[k - 1])
+            args.elements.operands[k].convert::<T, PACK_LEN, PACKS>(places[k], loaded[k - 1])
         });
         let apply = Packs::<PACK_LEN, PACKS> { inputs, packs: args.elements.packs };
         let results = if const { COST == Cost::Cheap as u8 } {
@@ -137,7 +136,7 @@ const fn general_bounds(dtype: DType) -> (u32, u32) {
 
 /// Declares each type's kernels, and [`variants`] to find them by.
 macro_rules! broadcast_kernels {
-    ($($dtype:ident $T:ty: $vector:ident $general:ident $costly:ident $($gamma:ident)?;)+) => {
+    ($($dtype:ident $T:ty: $vector:ident $general:ident $costly:ident $(, $costly_vector:ident $(, $gamma:ident)?)?;)+) => {
         $(
             kernels! {
                 BroadcastArgs, threads = 256, resident = vector_blocks(DType::$dtype);
@@ -150,8 +149,12 @@ macro_rules! broadcast_kernels {
             kernels! {
                 BroadcastArgs, threads = 256, resident = 2;
                 $costly = apply::<$T, GENERAL_PACK_LEN, 1, true, { Cost::Costly as u8 }>;
-                $($gamma = apply::<$T, GENERAL_PACK_LEN, 1, true, { Cost::Gamma as u8 }>;)?
+                $($($gamma = apply::<$T, GENERAL_PACK_LEN, 1, true, { Cost::Gamma as u8 }>;)?)?
             }
+            $(kernels! {
+                BroadcastArgs, threads = 256, resident = 3;
+                $costly_vector = apply::<$T, { VECTOR_BYTES / size_of::<$T>() }, VECTOR_PACKS, false, { Cost::Costly as u8 }>;
+            })?
         )+
 
         /// The kernels that could run a formula of that cost in `dtype`, the best first. The last
@@ -162,8 +165,12 @@ macro_rules! broadcast_kernels {
             match (dtype, cost) {
                 $(
                     (DType::$dtype, Cost::Cheap) => Some(crate::elementwise::Variant::pair(&$vector, &$general, dtype.size())),
-                    (DType::$dtype, Cost::Costly) => Some(slow(&$costly)),
-                    (DType::$dtype, Cost::Gamma) => None$(.or(Some(slow(&$gamma))))?,
+                    (DType::$dtype, Cost::Costly) => {
+                        let [_, general] = slow(&$costly);
+                        let vector = None$(.or(Some(crate::elementwise::Variant::pair(&$costly_vector, &$costly, dtype.size())[0])))?;
+                        Some([vector.unwrap_or(general), general])
+                    }
+                    (DType::$dtype, Cost::Gamma) => None$($(.or(Some(slow(&$gamma))))?)?,
                 )+
                 _ => None,
             }
@@ -174,14 +181,14 @@ macro_rules! broadcast_kernels {
 broadcast_kernels! {
     I8 i8: broadcast_vector_i8 broadcast_general_i8 broadcast_costly_i8;
     I16 i16: broadcast_vector_i16 broadcast_general_i16 broadcast_costly_i16;
-    I32 i32: broadcast_vector_i32 broadcast_general_i32 broadcast_costly_i32;
-    I64 i64: broadcast_vector_i64 broadcast_general_i64 broadcast_costly_i64;
+    I32 i32: broadcast_vector_i32 broadcast_general_i32 broadcast_costly_i32, broadcast_costly_vector_i32;
+    I64 i64: broadcast_vector_i64 broadcast_general_i64 broadcast_costly_i64, broadcast_costly_vector_i64;
     U8 u8: broadcast_vector_u8 broadcast_general_u8 broadcast_costly_u8;
     U16 u16: broadcast_vector_u16 broadcast_general_u16 broadcast_costly_u16;
     U32 u32: broadcast_vector_u32 broadcast_general_u32 broadcast_costly_u32;
     U64 u64: broadcast_vector_u64 broadcast_general_u64 broadcast_costly_u64;
-    F16 f16: broadcast_vector_f16 broadcast_general_f16 broadcast_costly_f16 broadcast_gamma_f16;
-    BF16 bf16: broadcast_vector_bf16 broadcast_general_bf16 broadcast_costly_bf16 broadcast_gamma_bf16;
-    F32 f32: broadcast_vector_f32 broadcast_general_f32 broadcast_costly_f32 broadcast_gamma_f32;
-    F64 f64: broadcast_vector_f64 broadcast_general_f64 broadcast_costly_f64 broadcast_gamma_f64;
+    F16 f16: broadcast_vector_f16 broadcast_general_f16 broadcast_costly_f16, broadcast_costly_vector_f16, broadcast_gamma_f16;
+    BF16 bf16: broadcast_vector_bf16 broadcast_general_bf16 broadcast_costly_bf16, broadcast_costly_vector_bf16, broadcast_gamma_bf16;
+    F32 f32: broadcast_vector_f32 broadcast_general_f32 broadcast_costly_f32, broadcast_costly_vector_f32, broadcast_gamma_f32;
+    F64 f64: broadcast_vector_f64 broadcast_general_f64 broadcast_costly_f64, broadcast_costly_vector_f64, broadcast_gamma_f64;
 }

@@ -6,7 +6,7 @@ pub mod ragged;
 use crate::index::{Divisor, Indexer, MAX_RANK, for_each_axis};
 use crate::walk::Share;
 use bytemuck::Pod;
-use twinops_device::alarm::Alarm;
+use twinops_device::alarm::{Alarm, Offence};
 use twinops_device::{Global, Shared, kernels, thread};
 
 /// The place on an axis of length `len` that `index` names. A negative one counts from the end.
@@ -64,13 +64,15 @@ pub struct GatherArgs {
     pub chunks: Divisor,
     pub lookup: Lookup,
     pub alarm: Alarm,
+    /// Whether to report the bad index too. The tuples must then be all of them, in row-major order.
+    pub reports: bool,
 }
 
 impl GatherArgs {
     /// # Safety
     /// The tuple must exist.
     #[inline]
-    unsafe fn route(&self, tuple: u32) -> Route {
+    unsafe fn route(&self, tuple: u32, mut if_bad: impl FnMut(usize, i64)) -> Route {
         let offsets = self.tuples.offsets(tuple);
         let [out, mut data, mut index] = [0, 1, 2].map(|k| self.origins[k].byte_offset(offsets[k]));
         let mut in_bounds = true;
@@ -84,11 +86,28 @@ impl GatherArgs {
                 }
             };
             let offset = self.lookup.offset(component, value);
+            if in_bounds & offset.is_none() {
+                if_bad(component, value);
+            }
             in_bounds &= offset.is_some();
             data = data.byte_offset(offset.unwrap_or(0));
             index = index.byte_offset(self.lookup.index_stride);
         });
         [out.address(), if in_bounds { data.address() } else { 0 }]
+    }
+
+    /// # Safety
+    /// The tuple must exist, and the alarm be valid.
+    #[inline]
+    unsafe fn report_if_bad(&self, tuple: u32) {
+        let (first, mut bad) = (u64::from(tuple) * u64::from(self.lookup.depth), None);
+        // SAFETY: the caller's contract.
+        unsafe {
+            self.route(tuple, |component, value| bad = Some((component as u64, value as u64)));
+            if let Some((component, bits)) = bad {
+                self.alarm.report(Offence { position: first + component, operand: 0, bits });
+            }
+        }
     }
 
     /// Has a thread check each tuple of the block's tile, and put its route in shared memory.
@@ -108,12 +127,15 @@ impl GatherArgs {
         unsafe {
             let mut in_bounds = true;
             for tuple in thread::block_stride(tuples) {
-                let route = self.route(first_tuple + tuple);
+                let route = self.route(first_tuple + tuple, |_, _| ());
                 in_bounds &= route[1] != 0;
                 routes.add(tuple).store(route);
             }
             if !in_bounds {
                 self.alarm.raise();
+                let reported = if self.reports && chunk == 0 { tuples } else { 0 };
+                thread::block_stride(reported)
+                    .for_each(|tuple| self.report_if_bad(first_tuple + tuple));
             }
             thread::sync_threads();
         }

@@ -1,6 +1,6 @@
 //! Finding the bins of 32- and 64-bit elements, for any way of counting them.
 
-use super::binning::Binning;
+use super::edges::Settled;
 use super::outliers::OutlierTally;
 use super::quick::{EdgeFloat, Quick};
 use crate::dtype::float_value;
@@ -9,7 +9,6 @@ use crate::pack::{Pack, VECTOR_BYTES};
 use crate::tally::Cells;
 use crate::walk::{Share, Walk};
 use core::array::from_fn;
-use twinops_device::{Global, opaque};
 
 pub const UNROLL: usize = 4;
 
@@ -18,7 +17,7 @@ pub const UNROLL: usize = 4;
 #[repr(C)]
 pub struct Binner {
     pub walk: Walk<1>,
-    pub binning: Global<Binning>,
+    pub binning: Settled,
     pub counts: Cells,
     pub outliers: OutlierTally,
 }
@@ -59,7 +58,7 @@ impl Binner {
         let (walk, share, size) = (&self.walk, Share::of_grid(), size_of::<T>() as u32);
         // SAFETY: the caller's contract.
         unsafe {
-            let binning = self.binning.load();
+            let binning = self.binning.get();
             self.outliers.begin();
             if let Some(quick) = Quick::<R>::new(&binning) {
                 packs(&quick, &mut count);
@@ -71,7 +70,7 @@ impl Binner {
                 let element = |i| walk.element(i)[0].load_sized(size);
                 share.stream::<1, _>(walk.elements(), element, |bits| {
                     // Read afresh, or the fields that only this path needs would hold registers.
-                    let binning = self.binning.add(opaque(0)).load();
+                    let binning = self.binning.get();
                     let value = binning.value_of(T::DTYPE, bits);
                     match binning.bin(value) {
                         Some(bin) if bin > u32::MAX.into() => self.counts.add(bin, 1u32),

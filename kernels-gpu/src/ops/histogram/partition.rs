@@ -6,7 +6,7 @@
 //! have a fixed length. What overflows a list is counted straight into the output.
 
 use super::binner::{Binner, UNROLL};
-use super::binning::Binning;
+use super::edges::Settled;
 use super::quick::{EdgeFloat, Quick};
 use crate::index::Divisor;
 use crate::number::Number;
@@ -206,7 +206,7 @@ pub(super) unsafe fn deal<T: Number, R: EdgeFloat, const PACK_LEN: usize>(args: 
 #[repr(C)]
 pub struct ListArgs {
     pub lists: Lists,
-    pub binning: Global<Binning>,
+    pub binning: Settled,
     pub counts: Cells,
 }
 
@@ -229,7 +229,7 @@ unsafe fn count_lists(args @ ListArgs { lists, binning, counts }: &ListArgs) {
         (block & (lists.buckets() - 1), lists.tiles * lists.vectors_per_list.get());
     // SAFETY: the caller's contract. An empty entry goes to the spare cell.
     unsafe {
-        if !binning.load().is_steady() {
+        if !binning.get().is_steady() {
             return;
         }
         let tally = Replicated::<u32>::begin(args.plan());

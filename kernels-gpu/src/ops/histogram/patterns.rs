@@ -1,7 +1,7 @@
 //! Histograms of 8- and 16-bit types. One pass counts each bit pattern into a table, with no
 //! arithmetic; the range and the bins then come from the table.
 
-use super::binning::Binning;
+use super::edges::Settled;
 use super::extremes::{Extremes, KeyRange, Order};
 use super::range::publish;
 use crate::dtype::DType;
@@ -92,7 +92,7 @@ pub struct TableRangeArgs {
 pub struct FoldArgs {
     pub table: Global<u64>,
     pub dtype: DType,
-    pub binning: Global<Binning>,
+    pub binning: Settled,
     pub counts: Cells,
     /// A count for each kind of outlier, or null.
     pub outliers: Global<u64>,
@@ -134,7 +134,7 @@ unsafe fn fold_table(args: &FoldArgs) {
         if count == 0 {
             return;
         }
-        let binning = args.binning.load();
+        let binning = args.binning.get();
         let value = binning.value_of(args.dtype, pattern.into());
         match binning.bin(value) {
             Some(bin) => args.counts.add(bin, count),

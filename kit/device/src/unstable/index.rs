@@ -80,12 +80,18 @@ impl<const K: usize> Indexer<K> {
         advance(offsets, self.outer_strides, position)
     }
 
+    /// The elements from `position` to the end of the innermost axis, which is not the only one.
+    #[inline]
+    pub fn left_in_row(&self, position: u32) -> u32 {
+        self.lens[0].get() - self.lens[0].div_rem(position).1
+    }
+
     /// The offsets of the `N` elements from `position` on. Most cost only an addition.
     #[inline]
     pub fn run_of_offsets<const N: usize>(&self, position: u32, first: [i32; K]) -> [[i32; K]; N] {
         let (mut left, strides) = match self.inner_rank {
             0 => (u32::MAX, self.outer_strides),
-            _ => (self.lens[0].get() - self.lens[0].div_rem(position).1, self.strides[0]),
+            _ => (self.left_in_row(position), self.strides[0]),
         };
         let mut run = [first; N];
         for i in 1..N {

@@ -125,7 +125,7 @@ macro_rules! functions {
                 // SAFETY: the caller's contract.
                 unsafe {
                     $(let $input = operands[$k].load::<$T, PACK_LEN, PACKS>(places[$k]);)+
-                    $(let $input = operands[$k].convert::<$T::Stored, PACK_LEN, PACKS>(places[$k].scattered, $input);)+
+                    $(let $input = operands[$k].convert::<$T::Stored, PACK_LEN, PACKS>(places[$k], $input);)+
                     let results = from_fn(|pack| {
                         Pack::of_elements(PACK_LEN, size_of::<R>(), |nth| {
                             // The zeros past the end are no input, and could make the function panic.

@@ -75,6 +75,7 @@ pub trait Real: Number + Num + PartialOrd + Neg<Output = Self> + From<f32> + Int
     fn abs(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     fn is_nan(self) -> bool;
+    fn trunc(self) -> Self;
     /// `self * a + b`, rounded once.
     fn mul_add(self, a: Self, b: Self) -> Self;
 }
@@ -237,6 +238,11 @@ macro_rules! reals {
             #[inline(always)]
             fn is_nan(self) -> bool {
                 <$real>::is_nan(self)
+            }
+
+            #[inline(always)]
+            fn trunc(self) -> Self {
+                crate::form::Exact::<Self>::trunc(self)
             }
 
             #[inline(always)]

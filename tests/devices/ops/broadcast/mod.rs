@@ -56,7 +56,7 @@ fn trials() -> Vec<Trial> {
     let bools = on_each(
         &[Target::Cpu, Target::Tiny, Target::Gpu],
         "broadcast",
-        named![foreign_bools_in_every_op, odd_rows_against_a_row_and_a_transpose],
+        named![foreign_bools_in_every_op, odd_rows_against_a_row_a_column_and_a_transpose],
     );
     [bools, in_place::trials(), refusals::trials()].into_iter().flatten().collect()
 }
@@ -80,18 +80,29 @@ fn foreign_bools_in_every_op(device: &Device) -> Verdict {
 }
 
 /// Large enough for the plans that take further launches.
-fn odd_rows_against_a_row_and_a_transpose(device: &Device) -> Verdict {
+fn odd_rows_against_a_row_a_column_and_a_transpose(device: &Device) -> Verdict {
     let total = if device.to_string().starts_with("cuda") { 4 << 20 } else { 6000 };
     let mut rng = fastrand::Rng::with_seed(1);
     let mut random = |dtype: DType, shape: [usize; 2]| {
         let bytes: Vec<_> = (0..shape[0] * shape[1] * dtype.size()).map(|_| rng.u8(..)).collect();
         Tensor::from_bytes(&bytes, dtype, &shape)
     };
-    for (dtype, width) in [(DType::U8, 3), (DType::U8, 48), (DType::I16, 6), (DType::I32, 67)] {
+    for (dtype, width) in [
+        (DType::U8, 3),
+        (DType::U8, 48),
+        (DType::U8, 17),
+        (DType::I16, 6),
+        (DType::I16, 11),
+        (DType::I32, 67),
+    ] {
         let shape = [total / width, width];
         let x = random(dtype, shape)?;
-        for (rows, layout) in [(1, Layout::Mirrored), (shape[0], Layout::Transposed)] {
-            let y = random(dtype, [rows, width])?;
+        for (other, layout) in [
+            ([1, width], Layout::Mirrored),
+            ([shape[0], 1], Layout::Contiguous),
+            (shape, Layout::Transposed),
+        ] {
+            let y = random(dtype, other)?;
             let expected = broadcast(BinaryOp::Subtract, &x, &y)?;
             for own in [Layout::Contiguous, Layout::Misaligned] {
                 let (mut x, mut y) = (own.apply(&x, device)?, layout.apply(&y, device)?);

@@ -18,6 +18,7 @@ fn broadcasts(bench: &mut Bench<'_>, op: BinaryOp, len: usize) -> Result<()> {
 
 fn costly_broadcasts(bench: &mut Bench<'_>) -> Result<()> {
     broadcasts(bench, BinaryOp::FloorDivide, 99)?;
+    broadcasts(bench, BinaryOp::FloorDivide, 96)?;
     let exponents = broadcast(BinaryOp::Subtract, &bench.random(DType::I32, &[99], 9)?, 1)?;
     assert!(broadcast(BinaryOp::Power, 2, &exponents).is_err());
     let (signed, unsigned) =

@@ -24,9 +24,7 @@ pub fn cheap<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Out
         Kind::SafeDivide => {
             apply.arithmetic(move |x, y| select(y.widen().is_zero(), zero, divide(x, y)))
         }
-        Kind::TruncateDivide => {
-            apply.arithmetic(|x, y| T::narrow(real::trunc(divide(x, y).widen())))
-        }
+        Kind::TruncateDivide => apply.arithmetic(|x, y| T::narrow(divide(x, y).widen().trunc())),
         Kind::SquaredDifference => {
             apply.arithmetic(|x, y| multiply(subtract(x, y), subtract(x, y)))
         }

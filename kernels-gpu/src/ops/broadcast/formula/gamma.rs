@@ -3,7 +3,7 @@
 //! Each region of the plane computes the one that can be tiny there, and subtracts for the other.
 //! The methods are those of DLMF 8.7, 8.9 and 8.12; none takes more than [`MAX_TERMS`] steps.
 
-use super::real::{exp, exp_minus_one, trunc};
+use super::real::{exp, exp_minus_one};
 use core::f64::consts::TAU;
 
 /// From here up, Stirling's series and the uniform expansion are exact to rounding.
@@ -129,7 +129,7 @@ fn leading_term(a: f64, x: f64, mut factor: f64) -> f64 {
         factor /= libm::sqrt(TAU) * libm::sqrt(a);
         -a * divergence(a, x) - polynomial(&STIRLING, 1.0 / (a * a)) / a
     } else {
-        let fraction = a - trunc(a + 0.5);
+        let fraction = a - crate::number::Real::trunc(a + 0.5);
         let (mut rising, mut next) = (1.0, a);
         while next > fraction + 0.5 {
             rising *= next;

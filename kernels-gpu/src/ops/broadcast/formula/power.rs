@@ -3,6 +3,7 @@
 //! The product may be near 750, and its absolute error is the result's relative one. So the logarithm
 //! is carried as the sum of two floats, with some ten bits more than one has.
 
+use super::real::polynomial;
 use crate::number::Real;
 use core::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
@@ -114,15 +115,6 @@ const INVERSE_FACTORIALS: [f64; 14] = {
     }
     inverses
 };
-
-#[inline(always)]
-fn polynomial<R: Real>(x: R, terms: u32, coefficient: impl Fn(u32) -> f64) -> R {
-    let mut value = R::from_f64(coefficient(terms - 1));
-    for k in (0..terms - 1).rev() {
-        value = value.mul_add(x, R::from_f64(coefficient(k)));
-    }
-    value
-}
 
 /// The rounded sum and its error, which is exact if `large` is 0 or the larger.
 #[inline(always)]

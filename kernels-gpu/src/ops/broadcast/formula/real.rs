@@ -4,39 +4,61 @@
 //! 128-bit division.
 
 use crate::number::Real;
-use core::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI};
+use core::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
 
 #[inline(always)]
-pub fn trunc<R: Real>(x: R) -> R {
-    // From here up every value is whole, so adding it rounds the fraction away.
-    let whole = R::from((1u64 << R::FRACTION_BITS) as f32);
-    let size = x.abs();
-    let nearest = size + whole - whole;
-    let below = if nearest > size { nearest - R::one() } else { nearest };
-    if size < whole { below.copysign(x) } else { x }
+pub fn polynomial<R: Real>(x: R, terms: u32, coefficient: impl Fn(u32) -> f64) -> R {
+    let mut value = R::from_f64(coefficient(terms - 1));
+    for k in (0..terms - 1).rev() {
+        value = value.mul_add(x, R::from_f64(coefficient(k)));
+    }
+    value
 }
+
+/// Fits of `(t - atan t) / t³` as polynomials in `t²`, for `|t|` up to `tan(π/8)`.
+const ATAN_SINGLE: [f64; 5] = [
+    0.33333331812304756,
+    -0.19999549816101203,
+    0.14264223467947362,
+    -0.10746199598737523,
+    0.06459047129390824,
+];
+const ATAN_DOUBLE: [f64; 11] = [
+    0.3333333333333333,
+    -0.19999999999995643,
+    0.14285714284690054,
+    -0.11111111016993042,
+    0.09090904643318888,
+    -0.07692184597340589,
+    0.06664529928267222,
+    -0.058582992548110675,
+    0.05086189029096897,
+    -0.039251789809503355,
+    0.019200190093082433,
+];
 
 /// The angle of the point `(run, rise)`, with C99's special cases.
 #[inline(always)]
 pub fn atan2<R: Real>(rise: R, run: R) -> R {
-    let (one, height, width) = (R::one(), rise.abs(), run.abs());
+    let (height, width, large) = (rise.abs(), run.abs(), R::from((1u64 << 60) as f32));
     let steep = height > width;
     let (low, high) = if steep { (width, height) } else { (height, width) };
+    // So that their sum cannot overflow, and their comparison is not among subnormals.
+    let scale = if high > large { 0.25.into() } else { large };
+    let (low, high) = (low * scale, high * scale);
+    // Nearer to the diagonal, the angle is measured from there.
+    let is_turned = (low >= high * R::from_f64(SQRT_2 - 1.0)) & !low.is_zero();
+    let (top, bottom) = if is_turned { (low - high, low + high) } else { (low, high) };
     // Spares 0 / 0 and ∞ / ∞.
-    let diagonal = if low.is_zero() { low } else { one };
-    let slope = if low == high { diagonal } else { low / high };
-
-    let past_half = slope > 0.5.into();
-    let t = if past_half { (slope - one) / (slope + one) } else { slope };
-    // As |t| <= 1/2, each term of the Taylor series adds two bits.
-    let tail = (1..=R::FRACTION_BITS / 2)
-        .rev()
-        .fold(R::zero(), |sum, k| (one / R::from((2 * k + 1) as f32) - sum) * (t * t));
-    let angle = t - t * tail;
-
-    let angle = if past_half { angle + R::from_f64(FRAC_PI_4) } else { angle };
+    let t = if low == high { R::zero() } else { top / bottom };
+    let series = match size_of::<R>() {
+        4 => polynomial(t * t, ATAN_SINGLE.len() as u32, |k| ATAN_SINGLE[k as usize]),
+        _ => polynomial(t * t, ATAN_DOUBLE.len() as u32, |k| ATAN_DOUBLE[k as usize]),
+    };
+    let angle = (-t * (t * t)).mul_add(series, t);
+    let angle = if is_turned { angle + R::from_f64(FRAC_PI_4) } else { angle };
     let angle = if steep { R::from_f64(FRAC_PI_2) - angle } else { angle };
-    let angle = if one.copysign(run) < R::zero() { R::from_f64(PI) - angle } else { angle };
+    let angle = if R::one().copysign(run) < R::zero() { R::from_f64(PI) - angle } else { angle };
     angle.copysign(rise)
 }
 
@@ -46,7 +68,7 @@ fn split_exp(x: f64) -> (i32, f64) {
     const HEAD: f64 = f64::from_bits(LN_2.to_bits() & !0xffff_ffff);
     const TAIL: f64 = 4.7493250390316726e-07;
     let x = x.clamp(-800.0, 800.0);
-    let k = trunc(x * LOG2_E + 0.5f64.copysign(x));
+    let k = Real::trunc(x * LOG2_E + 0.5f64.copysign(x));
     let rest = x - k * HEAD - k * TAIL;
     let tail = (2..=13).rev().fold(0.0, |sum, n| (1.0 + sum) * (rest * (1.0 / f64::from(n))));
     (k as i32, rest + rest * tail)

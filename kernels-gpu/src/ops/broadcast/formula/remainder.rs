@@ -1,7 +1,6 @@
 //! Remainders and floor division of floats. Each has a general form, and a quick one without
 //! branches that says whether it has the same result.
 
-use super::real::trunc;
 use crate::number::Real;
 
 /// C's `fmod`: exact, with the sign of `x`.
@@ -67,7 +66,7 @@ pub fn floor_divide<R: Real>(x: R, y: R) -> R {
     if quotient.is_zero() {
         return R::zero().copysign(x / y);
     }
-    let whole = trunc(quotient);
+    let whole = quotient.trunc();
     let floor = if whole > quotient { whole - R::one() } else { whole };
     if quotient - floor > 0.5.into() { floor + R::one() } else { floor }
 }
@@ -84,7 +83,7 @@ impl<R: Real> Short<R> {
     #[inline(always)]
     fn new(x: R, y: R) -> Self {
         let rounded = x / y;
-        let quotient = trunc(rounded);
+        let quotient = rounded.trunc();
         let rest = (-quotient).mul_add(y, x);
         // The rounding may have reached the next whole number.
         let (quotient, rest) = match overshot(rest, x) {

@@ -117,12 +117,19 @@ impl<const K: usize> Elements<K> {
         if (0..K).fold(false, |any, k| any | scattered[k]) {
             offsets = self.offsets.run_of_offsets(first, offsets[0]);
         }
+        let straddles = |k: usize| self.operands[k].access == Access::Straddling;
+        let mut split = 0;
+        if PACK_LEN > GENERAL_PACK_LEN && (0..K).fold(false, |any, k| any | straddles(k)) {
+            offsets[1] = self.offsets.offsets(first + pack_len - 1);
+            split = self.offsets.left_in_row(first).min(pack_len);
+        }
         for round in 0..rounds {
             let mut lefts = [0; PACKS];
             (0..PACKS).for_each(|pack| (lefts[pack], left) = (left, left.saturating_sub(step)));
             visit(from_fn(|k| Place {
                 scattered: scattered[k],
                 offsets: offsets.map(|element| element[k]),
+                split,
                 steps: round * PACKS as u32,
                 left: lefts,
             }));

@@ -1,5 +1,6 @@
 //! How a thread of an element-wise kernel reads its operands and writes its results.
 
+use super::GENERAL_PACK_LEN;
 use crate::Global;
 use crate::unstable::dtype::DType;
 use crate::unstable::number::{Number, promotes_to};
@@ -18,6 +19,9 @@ pub enum Access {
     Splat,
     /// Nowhere: the operand's "address" is the bits of its one value. Not for the output.
     Constant,
+    /// At one address up to the end of the innermost axis, and then at a second, as in a column that
+    /// is broadcast over odd rows. Only for inputs, in packs of over [`GENERAL_PACK_LEN`].
+    Straddling,
     /// Each at an offset of its own.
     Scattered,
 }
@@ -38,8 +42,11 @@ pub struct Operand {
 pub struct Place<const PACK_LEN: usize, const PACKS: usize> {
     /// Whether the elements are to be reached one by one, whatever the operand's access.
     pub scattered: bool,
-    /// The offset of each element of the thread's first pack. Only scattered access uses more than one.
+    /// The offset of each element of the thread's first pack. Only scattered access uses them all.
+    /// For straddling access, the second is that of the pack's last element.
     pub offsets: [i32; PACK_LEN],
+    /// For straddling access, the elements that are at the first address.
+    pub split: u32,
     /// The steps from there to the first of these packs.
     pub steps: u32,
     /// How many elements there are from each pack's first on. Unless access is scattered, that is 0
@@ -62,7 +69,7 @@ impl Operand {
     #[inline]
     pub unsafe fn load<T, const PACK_LEN: usize, const PACKS: usize>(
         &self,
-        Place { scattered, offsets, steps, left }: Place<PACK_LEN, PACKS>,
+        Place { scattered, offsets, steps, left, .. }: Place<PACK_LEN, PACKS>,
     ) -> [Pack; PACKS] {
         // SAFETY: the caller's contract.
         with_constant_size(self.size, size_of::<T>(), |size| unsafe {
@@ -76,7 +83,10 @@ impl Operand {
                         load(pack, nth, size, true).element(0, size)
                     })
                 }),
-                Access::Vector | Access::Scattered => {
+                Access::Straddling if PACK_LEN > GENERAL_PACK_LEN => from_fn(|pack| {
+                    Pack::of_elements(2, size, |nth| load(pack, nth, size, true).element(0, size))
+                }),
+                Access::Vector | Access::Straddling | Access::Scattered => {
                     from_fn(|pack| load(pack, 0, PACK_LEN * size, true))
                 }
                 Access::Splat => from_fn(|pack| load(pack, 0, size, true)),
@@ -90,7 +100,7 @@ impl Operand {
     #[inline]
     pub fn convert<T: Number, const PACK_LEN: usize, const PACKS: usize>(
         &self,
-        scattered: bool,
+        Place { scattered, split, .. }: Place<PACK_LEN, PACKS>,
         mut packs: [Pack; PACKS],
     ) -> [Pack; PACKS] {
         let size = size_of::<T>();
@@ -110,6 +120,9 @@ impl Operand {
                 Pack::of_elements(PACK_LEN, size, |_| value)
             });
         }
+        if PACK_LEN > GENERAL_PACK_LEN && self.access == Access::Straddling {
+            packs = packs.map(|pack| straddle(pack.pinned(2 * size), size, split));
+        }
         packs
     }
 
@@ -120,7 +133,7 @@ impl Operand {
     #[inline]
     pub unsafe fn store<const PACK_LEN: usize, const PACKS: usize>(
         &self,
-        Place { scattered, offsets, steps, left }: Place<PACK_LEN, PACKS>,
+        Place { scattered, offsets, steps, left, .. }: Place<PACK_LEN, PACKS>,
         size: usize,
         packs: [Pack; PACKS],
     ) {
@@ -141,4 +154,16 @@ impl Operand {
             }
         }
     }
+}
+
+/// A pack with `split` copies of the first element of `ends`, and then copies of the second.
+#[inline]
+fn straddle(ends: Pack, size: usize, split: u32) -> Pack {
+    let [first, last] =
+        [0, 1].map(|nth| Pack::of_elements(4 / size, size, |_| ends.element(nth, size)).0[0]);
+    Pack(from_fn(|word| {
+        let bits = (8 * size as u32 * split).saturating_sub(32 * word as u32);
+        let later = u32::MAX.checked_shl(bits).unwrap_or(0);
+        first & !later | last & later
+    }))
 }
