@@ -13,6 +13,6 @@ fn distances(bench: &mut Bench<'_>) -> Result<()> {
             bench.keep(&distance(&x, &y)?)?;
         }
     }
-    let codes = bench.random(DType::U8, &[34_001, 111], 256)?;
+    let codes = bench.random(DType::U8, &[36_001, 111], 256)?;
     bench.keep(&hamming_rows(&codes, codes.slice(0, ..1, 1)?)?)
 }
