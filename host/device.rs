@@ -58,10 +58,21 @@ impl Device {
         Ok(Self(self.gpu().map(|gpu| gpu.new_stream()).transpose()?))
     }
 
-    /// The first GPU that works, or else the CPU.
+    /// The first GPU that works, or else the CPU. [`best_gpu`](Self::best_gpu) says why there was none.
     pub fn best() -> Self {
-        let gpus = Self::gpus().unwrap_or_default();
-        gpus.iter().find_map(|gpu| Self::cuda(gpu.ordinal).ok()).unwrap_or(Self::cpu())
+        Self::best_gpu().unwrap_or(Self::cpu())
+    }
+
+    /// The first GPU that works.
+    ///
+    /// # Errors
+    /// Why there is no GPU, or why the first one cannot be opened.
+    pub fn best_gpu() -> Result<Self> {
+        let gpus = Self::gpus()?;
+        let first = Self::cuda(gpus.first().map_or(0, |gpu| gpu.ordinal));
+        first.or_else(|reason| {
+            gpus.iter().skip(1).find_map(|gpu| Self::cuda(gpu.ordinal).ok()).ok_or(reason)
+        })
     }
 
     /// A new simulated GPU, which runs the real kernels on the CPU under checks.

@@ -5,12 +5,14 @@
 //!
 //! | Op | Functions |
 //! |---|---|
-//! | Histogram | [`histogram`]; over many batches [`HistogramAccumulator`]; [`min_max`] |
+//! | Histogram | [`histogram`], [`histogram_with`], [`histogram2d`], [`histogramdd`], [`bincount`]; over many batches [`HistogramAccumulator`] |
+//! | Reductions | [`sum`], [`min`], [`max`], [`argmin`], [`argmax`], [`min_max`], [`quantile`] |
 //! | Confusion matrix | [`confusion_matrix`]; over many batches [`ConfusionAccumulator`]; [`Metrics`] |
-//! | GatherND | [`gather_nd`] |
+//! | Gather | [`gather_nd`], [`take`], [`take_along_axis`] |
+//! | Scatter | [`scatter_nd`], [`index_add`] |
 //! | Hamming distance | [`hamming`], [`hamming_rows`], [`hamming_pairs`] |
 //! | Search of binary codes | [`hamming_search`] |
-//! | Broadcasting | [`broadcast`] with a [`BinaryOp`] |
+//! | Broadcasting | [`broadcast`] with a [`BinaryOp`], or Rust's operators; [`astype`] |
 //! | Your own | [`map`] for a scalar function, and [`Device::launch`] for a kernel |
 //!
 //! [`Device::capture`] records ops as a [`Graph`], and [`Device::new_stream`] runs them side by side.
@@ -54,15 +56,27 @@ mod launch;
 mod ops;
 mod streams;
 
+mod composed;
+
 #[doc(hidden)]
 pub mod unstable;
 
 pub use checks::defer_checks;
+pub use composed::BinRule;
+pub use composed::bincount::bincount;
+pub use composed::histograms::{
+    Bins, CountOptions, JointHistogram, histogram_with, histogram2d, histogramdd,
+};
+pub use composed::indexing::{
+    index_add, index_add_in_place, scatter_nd, scatter_nd_in_place, take, take_along_axis,
+};
 pub use device::Device;
 pub use dtype::Element;
-pub use elementwise::Operand;
+pub use elementwise::{IntoOperand, Operand};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
+pub use layout::axes::Axes;
+pub use ops::astype::{astype, astype_into};
 pub use ops::broadcast::{BinaryOp, OpFamily, broadcast, broadcast_in_place, broadcast_into};
 pub use ops::confusion::{
     Average, ConfusionAccumulator, ConfusionOptions, Metrics, MetricsOptions, Normalize, Score,
@@ -78,6 +92,9 @@ pub use ops::histogram::{
 };
 pub use ops::map::{map, map_into};
 pub use ops::pack_bits::pack_bits;
+pub use ops::quantile::{quantile, quantiles};
+pub use ops::reduce::{argmax, argmin, max, min, sum};
+pub use ops::scatter::Reduction;
 pub use ops::search::{Neighbors, hamming_search};
 pub use streams::Graph;
 pub use tensor::{Tensor, View, ViewMut};

@@ -1,7 +1,10 @@
 //! What the Python package needs beyond the API. It may change in any release.
 
 pub use crate::checks::Checks;
+pub use crate::common::totals::State;
 pub use crate::ops::broadcast::Broadcast;
+pub use crate::ops::quantile::{Levels, quantiles_as};
+pub use crate::ops::reduce::sum_as;
 pub use twinops_runtime::fork::process;
 pub use twinops_runtime::{Allocator, Gpu, Mark, is_capturing};
 

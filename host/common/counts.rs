@@ -34,3 +34,12 @@ pub(crate) fn fill_contiguous<R>(
     out.copy_from(&dense)?;
     Ok(result)
 }
+
+pub(crate) fn check_weights(op: &'static str, samples: &Tensor, weights: &Tensor) -> Result<()> {
+    let rule = "the samples and their weights must have one shape";
+    if samples.shape() == weights.shape() {
+        Ok(())
+    } else {
+        Err(Error::shapes(op, rule, samples.shape(), weights.shape()))
+    }
+}

@@ -2,8 +2,11 @@
 
 pub mod codes;
 pub mod counts;
+pub mod exact;
 pub mod fault;
 pub mod feed;
+pub mod fold;
+pub mod indices;
 pub mod panics;
 pub mod tally;
 pub mod totals;

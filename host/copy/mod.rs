@@ -1,5 +1,6 @@
 //! Copying and casting tensors: on one device, between devices, and to and from plain Rust values.
 
+mod display;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod overlap;
@@ -7,9 +8,11 @@ pub mod reader;
 pub mod send;
 mod transfer;
 
+pub(crate) use display::describe;
+
 use crate::cpu::{slice, slice_mut};
 use crate::elementwise::{Job, Source, bits_of_size};
-use crate::{DType, Result, Tensor, ViewMut};
+use crate::{DType, Device, Result, Tensor, View, ViewMut};
 use twinops_kernels::copy::variants;
 
 /// Copies `source`, which has the dtype and device of `out`, broadcasts to its shape, and does not
@@ -44,4 +47,16 @@ fn write(source: Source<'_>, out: &ViewMut<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A few words on a device. A graph cannot copy from the host, so there each is a launch.
+pub(crate) fn words_on(op: &'static str, device: &Device, words: &[u64]) -> Result<Tensor> {
+    if !device.gpu().is_some_and(|gpu| gpu.is_capturing()) {
+        return View::from_slice(words, &[words.len()])?.to_device(device);
+    }
+    let mut tensor = Tensor::unfilled(op, device, DType::U64, &[words.len()])?;
+    for (index, &word) in words.iter().enumerate() {
+        fill(word, &tensor.view_mut().slice(0, index..=index, 1)?)?;
+    }
+    Ok(tensor)
 }

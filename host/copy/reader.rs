@@ -3,6 +3,7 @@
 
 use crate::cpu::slice;
 use crate::dtype::cast::convert;
+use crate::elementwise::bits_of_size;
 use crate::layout::space::{Axis, Space, step};
 use crate::{DType, Tensor};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -56,6 +57,17 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn bits<T: Pod>(&mut self, positions: Range<usize>) -> &[T] {
         cast_slice(bytes(&self.space, self.dtype.size(), positions, &mut self.packed))
+    }
+
+    /// The bits of the elements at `positions`, each with zeros above.
+    pub fn words(&mut self, positions: Range<usize>) -> &[u64] {
+        if self.dtype.size() == 8 {
+            return self.bits(positions);
+        }
+        let words = room(&mut self.converted, positions.len());
+        let bytes = bytes(&self.space, self.dtype.size(), positions, &mut self.packed);
+        convert(bits_of_size(self.dtype.size()), bytes, words);
+        words
     }
 
     /// The elements at `positions`, converted to a type that they promote to.

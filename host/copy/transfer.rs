@@ -36,6 +36,15 @@ impl Tensor {
         self.to_device(self.device())
     }
 
+    /// A copy with memory of its own, as from [`to_contiguous`](Self::to_contiguous). A tensor is not
+    /// `Clone`, since that could fail.
+    ///
+    /// # Errors
+    /// If memory is short.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.to_contiguous()
+    }
+
     /// The elements in row-major order. Waits for the device.
     ///
     /// # Errors

@@ -72,3 +72,20 @@ pub(crate) fn prefetch(address: usize) {
 pub(crate) fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(size).map(move |start| start..range.end.min(start + size))
 }
+
+/// Stores the low `size` bytes of `bits`.
+///
+/// # Safety
+/// As for [`slice_mut`], of one element.
+#[inline(always)]
+pub(crate) unsafe fn store_sized(address: usize, size: usize, bits: u64) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        match size {
+            1 => slice_mut(address, 1)[0] = bits as u8,
+            2 => slice_mut(address, 1)[0] = bits as u16,
+            4 => slice_mut(address, 1)[0] = bits as u32,
+            _ => slice_mut(address, 1)[0] = bits,
+        }
+    }
+}

@@ -8,8 +8,8 @@ mod plan;
 mod repeated_rows;
 
 pub(crate) use gpu::bits_of_size;
-pub use operand::Operand;
 pub(crate) use operand::Value;
+pub use operand::{IntoOperand, Operand};
 
 use crate::layout::space::Space;
 use crate::{DType, Tensor};

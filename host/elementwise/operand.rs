@@ -1,8 +1,9 @@
 //! What an element-wise op takes: a tensor or a plain number.
 
-use crate::dtype::promotion::{float_bits, int_bits, result_type};
+use crate::dtype::promotion::{int_bits, result_type};
 use crate::{DType, Tensor, View, ViewMut, bf16, f16};
 use std::fmt;
+use twinops_kernels::cast::float_bits;
 use twinops_kernels::number::promotes_to;
 
 /// A borrowed tensor, or a plain `bool`, int or float. It is made by `From`.
@@ -151,3 +152,27 @@ macro_rules! plain_numbers {
 plain_numbers!(Bool: bool);
 plain_numbers!(Int: i8, i16, i32, i64, i128, u8, u16, u32, u64);
 plain_numbers!(Float: f16, bf16, f32, f64);
+
+/// What a broadcast takes: whatever converts into an [`Operand`], or a tensor or view by value.
+pub trait IntoOperand<'a> {
+    #[doc(hidden)]
+    fn with<R>(self, work: impl FnOnce(Operand<'_>) -> R) -> R;
+}
+
+impl<'a, T: Into<Operand<'a>>> IntoOperand<'a> for T {
+    fn with<R>(self, work: impl FnOnce(Operand<'_>) -> R) -> R {
+        work(self.into())
+    }
+}
+
+macro_rules! by_value {
+    ($($tensor:ty),+) => {$(
+        impl IntoOperand<'_> for $tensor {
+            fn with<R>(self, work: impl FnOnce(Operand<'_>) -> R) -> R {
+                work((&self).into())
+            }
+        }
+    )+};
+}
+
+by_value!(Tensor, View<'_>, ViewMut<'_>);

@@ -2,6 +2,7 @@
 
 use crate::layout::space::{Axis, Space};
 use std::borrow::Cow;
+use twinops_kernels::far::FarIndexer;
 use twinops_kernels::index::{Divisor, Indexer};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::walk::Walk;
@@ -66,7 +67,31 @@ impl<const K: usize> Space<K> {
         indexer(&self.axes)
     }
 
-    /// Of a [piece](Self::pieces) whose operands have elements of `sizes` (0 if absent), for a kernel
+    /// Parts of up to `most` elements, one after another in the order of visits. None is empty.
+    pub fn runs(&self, most: usize) -> Vec<Self> {
+        let axis = self.axes.len() - 1;
+        let (len, outer) = (self.len(), self.axes[axis].len);
+        if len <= most {
+            return (len > 0).then(|| self.clone()).into_iter().collect();
+        }
+        let parts = crate::cpu::pieces(0..outer, (most / (len / outer)).max(1))
+            .map(|part| self.narrow(axis, part));
+        parts.flat_map(|part| Self::new(part.origins, part.axes).runs(most)).collect()
+    }
+
+    /// Of a space with fewer than 2^31 elements.
+    pub fn far_indexer(&self) -> FarIndexer<K> {
+        FarIndexer::new(
+            self.axes.iter().map(|axis| (axis.len, axis.strides.map(|stride| stride as i64))),
+        )
+    }
+
+    /// All the axes but the innermost.
+    pub fn rows(&self) -> Self {
+        Self::new(self.origins, self.axes[1..].iter().copied())
+    }
+
+    /// Of a [piece](Self::pieces) whose operands have elements of `sizes` (0 if not in memory), for a kernel
     /// with `pack_len` elements in a pack.
     pub fn walk(&self, sizes: [usize; K], pack_len: usize) -> Walk<K> {
         let (row, outer) = (self.inner(), &self.axes[1..]);
@@ -79,7 +104,7 @@ impl<const K: usize> Space<K> {
         };
         let aligned_head = (0..pack_len).find(aligns);
         let head = aligned_head.unwrap_or(0).min(row.len);
-        let contiguous = row.strides == sizes.map(|size| size as isize);
+        let contiguous = (0..K).all(|k| sizes[k] == 0 || row.strides[k] == sizes[k] as isize);
         let packs = if contiguous { (row.len - head) / pack_len } else { 0 };
         let (singles, rows) = (row.len - packs * pack_len, self.len() / row.len);
         Walk {

@@ -1,5 +1,6 @@
 //! Shapes and strides. Every constructor checks its arguments, so that inner loops need not.
 
+pub mod axes;
 pub mod indexing;
 pub mod space;
 

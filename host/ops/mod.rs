@@ -1,6 +1,8 @@
 //! The ops. Each is a folder: `mod.rs` checks the arguments, `cpu` is the twin, `plan.rs` chooses
 //! the launches and `gpu` queues them. No op uses another's insides.
 
+pub mod astype;
+pub mod bincount;
 pub mod broadcast;
 pub mod confusion;
 pub mod gather;
@@ -8,4 +10,7 @@ pub mod hamming;
 pub mod histogram;
 pub mod map;
 pub mod pack_bits;
+pub mod quantile;
+pub mod reduce;
+pub mod scatter;
 pub mod search;

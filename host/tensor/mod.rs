@@ -15,8 +15,9 @@ pub use view::{View, ViewMut};
 /// An array of one [`DType`] and rank 0 to 8, on one [`Device`].
 ///
 /// A `Tensor` owns its memory. A [`View`] or [`ViewMut`] borrows it and dereferences to `Tensor`.
-/// Every op takes a reference to any of the three, and all but the broadcasts take them by value too.
-/// An output is a `&mut Tensor` or a `ViewMut`.
+/// Every op takes any of the three, by reference or by value. An output is a `&mut Tensor` or a `ViewMut`.
+/// Rust's operators [`broadcast`](crate::broadcast), and give a `Result`. As on Rust's own numbers, `/` and
+/// `%` round toward zero.
 ///
 /// ```
 /// use twinops::Tensor;
@@ -24,6 +25,7 @@ pub use view::{View, ViewMut};
 /// let x = Tensor::from_vec(vec![1, 2, 3, 4, 5, 6], &[2, 3])?;
 /// let turned = x.permute(&[1, 0])?.slice(0, .., -1)?;
 /// assert_eq!(turned.to_vec::<i32>()?, [3, 6, 2, 5, 1, 4]);
+/// assert_eq!((1 - (&x * 2)?)?.to_string(), "[[-1, -3, -5],\n [-7, -9, -11]]");
 /// # Ok::<(), twinops::Error>(())
 /// ```
 pub struct Tensor {
@@ -42,7 +44,16 @@ impl Tensor {
     /// # Errors
     /// If the shape is past the limits (rank 8, 2^46 elements), or memory is short.
     pub fn zeros(device: &Device, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let tensor = Self::unfilled("zeros", device, dtype, shape)?;
+        Self::zeroed("zeros", device, dtype, shape)
+    }
+
+    pub(crate) fn zeroed(
+        op: &'static str,
+        device: &Device,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self> {
+        let tensor = Self::unfilled(op, device, dtype, shape)?;
         if let Some(gpu) = device.gpu() {
             // SAFETY: the tensor is new and contiguous.
             unsafe { gpu.fill_zero(tensor.address, tensor.byte_len()) }?;
@@ -94,7 +105,8 @@ impl Tensor {
     /// `first` must point to the element with all indices 0, in memory that `device` can address,
     /// and every element must stay initialised and allocated for as long as `owner` lives. Nothing
     /// else may write the elements while an op on this tensor is running or queued, or while a slice
-    /// from [`as_slice`](Self::as_slice) lives. If the tensor is used as an output they must be
+    /// from [`as_slice`](Self::as_slice) lives. If the tensor is used as an output, or for
+    /// [`as_mut_slice`](Self::as_mut_slice), they must be
     /// writable, and nothing else may read them either. Work that the device's stream puts in order
     /// with the op does not count, nor do the op's own inputs and output, which may overlap.
     pub unsafe fn from_raw_parts(
@@ -230,6 +242,21 @@ impl Tensor {
         // SAFETY: the elements are contiguous and on the CPU, and writing them needs `&mut`.
         let bytes: &[u8] = unsafe { cpu::slice(self.address, self.byte_len()) };
         bytemuck::checked::try_cast_slice(bytes).ok()
+    }
+
+    /// As [`as_slice`](Self::as_slice), for writing.
+    ///
+    /// ```
+    /// let mut x = twinops::Tensor::from_vec(vec![1, 2], &[2])?;
+    /// x.as_mut_slice::<i32>().unwrap().reverse();
+    /// assert_eq!(x.to_string(), "[2, 1]");
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
+        self.as_slice::<T>()?;
+        // SAFETY: the elements are contiguous, on the CPU and borrowed exclusively.
+        let bytes: &mut [u8] = unsafe { cpu::slice_mut(self.address, self.byte_len()) };
+        bytemuck::checked::try_cast_slice_mut(bytes).ok()
     }
 
     /// A view of the whole tensor.

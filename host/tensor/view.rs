@@ -128,6 +128,11 @@ impl<'a> ViewMut<'a> {
         self.0.view_mut()
     }
 
+    /// As [`Tensor::as_mut_slice`].
+    pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
+        self.0.as_mut_slice()
+    }
+
     /// As [`Tensor::permute`], and still mutable.
     pub fn permute(self, axes: &[usize]) -> Result<Self> {
         Ok(Self::new(self.0.alias(self.layout.permute(axes)?, 0)))

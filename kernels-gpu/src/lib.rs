@@ -13,10 +13,17 @@
 #[macro_use]
 extern crate std;
 
+pub mod cast;
 pub mod codes;
 pub mod copy;
+pub mod exact;
+pub mod far;
 pub mod fault;
+pub mod fold;
+pub mod keys;
+pub mod lookup;
 pub mod ops;
+pub mod ranking;
 pub mod tally;
 pub mod walk;
 

@@ -158,3 +158,14 @@ impl<const K: usize> Walk<K> {
         from_fn(|k| pack[k].byte_offset(offsets[k]))
     }
 }
+
+/// Visits this thread's share of the `items` of each of the `slices`, both of which are below 2^31.
+#[inline]
+pub fn for_each_item(slices: u32, items: u32, mut visit: impl FnMut(u32, u32)) {
+    let (mut slice, mut item) = (thread::index_1d() / items, thread::index_1d() % items);
+    while slice < slices {
+        visit(slice, item);
+        let next = item + thread::num_threads_1d();
+        (slice, item) = (slice + next / items, next % items);
+    }
+}

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use twinops_kernels::dtype::DType;
+use twinops_kernels::keys::{Extremes, Order};
 use twinops_kernels::number::Number;
 use twinops_kernels::ops::histogram::binning::{Binning, Bins, Precision};
-use twinops_kernels::ops::histogram::extremes::{Extremes, Order};
 use twinops_kernels::ops::histogram::outliers::KINDS;
 use twinops_kernels::ops::histogram::quick::{EdgeFloat, Quick};
 

@@ -9,12 +9,12 @@ mod table;
 
 use crate::common::fault::{Check, Offender};
 use crate::cpu::Usage;
-use crate::dtype::promotion::float_bits;
-use crate::elementwise::{Job, Operand, Source, Value};
+use crate::elementwise::{IntoOperand, Job, Operand, Source, Value};
 use crate::layout::{Layout, Shape, broadcast_shapes};
 use crate::{DType, Device, Error, Result, Tensor, ViewMut};
 pub use op::{BinaryOp, OpFamily};
 use recipe::constant;
+use twinops_kernels::cast::float_bits;
 use twinops_kernels::dtype::extend_int;
 use twinops_kernels::ops::broadcast::fault::{NotNegative, broadcast_find_negative};
 use twinops_kernels::ops::broadcast::formula::{Formula, Kind};
@@ -44,10 +44,10 @@ use twinops_kernels::ops::broadcast::formula::{Formula, Kind};
 /// does not take the promoted type, a plain int does not fit it, or the tensors are on two devices.
 pub fn broadcast<'x, 'y>(
     op: BinaryOp,
-    x: impl Into<Operand<'x>>,
-    y: impl Into<Operand<'y>>,
+    x: impl IntoOperand<'x>,
+    y: impl IntoOperand<'y>,
 ) -> Result<Tensor> {
-    Broadcast::promoted(op, x.into(), y.into())?.run_anew()
+    x.with(|x| y.with(|y| Broadcast::promoted(op, x, y)?.run_anew()))
 }
 
 /// As [`broadcast`], but overwrites `out`, which must have the result's shape and dtype.
@@ -62,11 +62,11 @@ pub fn broadcast<'x, 'y>(
 /// ```
 pub fn broadcast_into<'x, 'y, 'out>(
     op: BinaryOp,
-    x: impl Into<Operand<'x>>,
-    y: impl Into<Operand<'y>>,
+    x: impl IntoOperand<'x>,
+    y: impl IntoOperand<'y>,
     out: impl Into<ViewMut<'out>>,
 ) -> Result<()> {
-    Broadcast::promoted(op, x.into(), y.into())?.run_into(&out.into())
+    x.with(|x| y.with(|y| Broadcast::promoted(op, x, y)?.run_into(&out.into())))
 }
 
 /// As [`broadcast`], but overwrites `x`, which must have the result's shape and dtype.
@@ -83,10 +83,10 @@ pub fn broadcast_into<'x, 'y, 'out>(
 pub fn broadcast_in_place<'x, 'y>(
     op: BinaryOp,
     x: impl Into<ViewMut<'x>>,
-    y: impl Into<Operand<'y>>,
+    y: impl IntoOperand<'y>,
 ) -> Result<()> {
     let x = x.into();
-    Broadcast::promoted(op, (&x).into(), y.into())?.run_into(&x)
+    y.with(|y| Broadcast::promoted(op, (&x).into(), y)?.run_into(&x))
 }
 
 fn runs_as(dtype: DType) -> DType {

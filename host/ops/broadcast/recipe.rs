@@ -1,7 +1,7 @@
 //! How the 47 ops are made out of the kernels' few kinds of formula.
 
 use crate::DType;
-use crate::dtype::promotion::float_bits;
+use twinops_kernels::cast::float_bits;
 use twinops_kernels::ops::broadcast::formula::mixed_signs::{
     OF_MAGNITUDE, X_IS_UNSIGNED, distance_parameter,
 };

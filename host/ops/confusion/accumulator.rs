@@ -1,11 +1,13 @@
 //! A confusion matrix that takes batch after batch.
 
 use super::batch::{Batch, OP, labels_for};
-use super::labels::Origin;
-use super::{ConfusionOptions, Metrics, MetricsOptions, matrix_usage};
+use super::labels::{Origin, beside};
+use super::{
+    ConfusionOptions, Metrics, MetricsOptions, ONE_WEIGHT_EACH, Request, matrix_usage, weighted,
+};
 use crate::checks::CheckQueue;
-use crate::common::totals::Totals;
-use crate::{Device, Error, Result, Tensor};
+use crate::common::totals::{Resident, State, Totals};
+use crate::{DType, Device, Error, Result, Tensor};
 use parking_lot::Mutex;
 use std::fmt;
 
@@ -68,7 +70,10 @@ impl ConfusionAccumulator {
             return Err(Error::invalid(OP, "the number of classes must be given"));
         }
         if weights.is_some() {
-            return Err(Error::invalid(OP, "an accumulator counts samples, and takes no weights"));
+            return Err(Error::invalid(
+                OP,
+                "an accumulator takes no weights here; give them to update_weighted",
+            ));
         }
         let options = ConfusionOptions { classes, weights: None, ignore_label, skip_out_of_range };
         let side = options.class_limit(OP)? as usize;
@@ -132,6 +137,61 @@ impl ConfusionAccumulator {
         self.take([labels.as_ref(), scores.as_ref()], Some(class_axis))
     }
 
+    /// As [`update`](Self::update), with a weight for each sample. The sums stay exact over all batches and
+    /// merges, and are rounded when they are read. Every batch must have weights, of one dtype. Inputs on
+    /// the CPU are copied to a GPU whole.
+    ///
+    /// A cell takes 120 bytes more, or 576 for `f64` weights and 56 for ints.
+    ///
+    /// # Errors
+    /// As for `update`, and [`Error::InvalidArgument`] after a batch with other weights or none.
+    pub fn update_weighted(
+        &mut self,
+        labels: impl AsRef<Tensor>,
+        predictions: impl AsRef<Tensor>,
+        weights: impl AsRef<Tensor>,
+    ) -> Result<()> {
+        let (given, predictions) = (labels.as_ref(), predictions.as_ref());
+        self.batches += 1;
+        let origin = Origin {
+            op: OP,
+            batch: Some(self.batches - 1),
+            shapes: [given, predictions].map(|input| &input.layout.shape),
+        };
+        let labels = labels_for(given, predictions, None, self.classes())?;
+        let weights = beside(OP, ONE_WEIGHT_EACH, &labels, weights.as_ref())?;
+        self.check_usable()?;
+        let [labels, predictions, weights] =
+            [&*labels, predictions, &weights].map(|input| Resident::on(OP, self.device(), input));
+        let (labels, predictions, weights) = (labels?, predictions?, weights?);
+        let batch = Batch::new(origin, [&labels, &predictions], None, &self.options)?;
+        let request = Request { weights: Some(&weights), ..batch.request() };
+        self.totals.add_weighted(labels.len(), Some(weights.dtype()), |_, sums, is_partial| {
+            weighted::accumulate(
+                &request,
+                sums.expect("there are weights"),
+                self.checks.get_mut(),
+                is_partial,
+            )
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> Result<State> {
+        self.settled().and_then(|_| self.totals.state())
+    }
+
+    #[doc(hidden)]
+    pub fn restore(&mut self, state: &State) -> Result<()> {
+        self.totals.restore(state)
+    }
+
+    /// The matrix, if it is one of weights.
+    fn sums(&self) -> Result<Option<Tensor>> {
+        self.settled()?;
+        self.totals.sums()?.map(|sums| sums.rounded(DType::F64, self.totals.shape())).transpose()
+    }
+
     fn take(&mut self, inputs: [&Tensor; 2], class_axis: Option<usize>) -> Result<()> {
         self.batches += 1;
         let shapes = inputs.map(|input| &input.layout.shape);
@@ -170,13 +230,13 @@ impl ConfusionAccumulator {
         self.totals.reset()
     }
 
-    /// A copy of the `i64` matrix, on this device, with a row for each true label. Waits for the
-    /// updates.
+    /// A copy of the matrix, on this device, with a row for each true label. It is `i64`, or `f64` with
+    /// float weights. Waits for the updates.
     ///
     /// # Errors
     /// A [bad batch](Self#bad-batches), or [`Error::OutOfMemory`].
     pub fn counts(&self) -> Result<Tensor> {
-        self.settled()?.to_contiguous()
+        self.sums()?.map_or_else(|| self.totals.cells()?.to_contiguous(), Ok)
     }
 
     /// As [`counts`](Self::counts), but gives up the matrix itself, without a copy.
@@ -184,8 +244,7 @@ impl ConfusionAccumulator {
     /// # Errors
     /// A [bad batch](Self#bad-batches).
     pub fn into_matrix(self) -> Result<Tensor> {
-        self.settled()?;
-        self.totals.into_cells()
+        self.sums()?.map_or_else(|| self.totals.into_cells(), Ok)
     }
 
     /// The metrics of the counts so far, in which the ignored label's class has no scores. Waits for
@@ -195,7 +254,7 @@ impl ConfusionAccumulator {
     /// As for [`counts`](Self::counts).
     pub fn metrics(&self) -> Result<Metrics> {
         let options = MetricsOptions { ignore_label: self.options.ignore_label };
-        Metrics::with_options(self.settled()?, options)
+        Metrics::with_options(self.sums()?.as_ref().unwrap_or(self.totals.cells()?), options)
     }
 
     /// The device that holds the counts.

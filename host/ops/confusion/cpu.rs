@@ -52,7 +52,12 @@ pub(super) fn count_classes(request: &Request<'_>) -> Result<u32> {
 
 /// Adds the samples to `matrix`, and fails if one is refused.
 pub(super) fn run(request: &Request<'_>, matrix: Table<'_>) -> Result<()> {
-    let may_offend = request.refuses.includes(add(request, matrix)?);
+    judge(request, add(request, matrix)?)
+}
+
+/// Fails if a sample is refused, given the `worst` that was noticed.
+pub(super) fn judge(request: &Request<'_>, worst: Flaw) -> Result<()> {
+    let may_offend = request.refuses.includes(worst);
     // SAFETY: the request borrows the tensors, which are on the CPU.
     may_offend
         .then(|| unsafe { request.in_range().first_error_on_cpu() })
@@ -69,8 +74,6 @@ pub(super) fn add(request: &Request<'_>, matrix: Table<'_>) -> Result<Flaw> {
             count_by_pattern(request, &samples, matrix)
         }
         None => sum(request, &samples, matrix, |_, _| &[One; BLOCK]),
-        Some(DType::F32) => sum::<f32>(request, &samples, matrix, weights),
-        Some(dtype) if dtype.is_float() => sum::<f64>(request, &samples, matrix, weights),
         Some(_) => sum::<i64>(request, &samples, matrix, weights),
     }
 }
@@ -82,7 +85,11 @@ pub(super) fn subtract(request: &Request<'_>, matrix: Table<'_>) -> Result<()> {
 
 /// The row and column of a sample that has them. A stray is noted.
 #[inline(always)]
-fn place(classes: Classes, [label, prediction]: [u64; 2], worst: &mut Flaw) -> Option<[usize; 2]> {
+pub(super) fn place(
+    classes: Classes,
+    [label, prediction]: [u64; 2],
+    worst: &mut Flaw,
+) -> Option<[usize; 2]> {
     match classes.sample(label, prediction) {
         Sample::Cell { row, column } => Some([row as usize, column as usize]),
         Sample::Ignored => None,

@@ -11,6 +11,7 @@ mod plan;
 mod scores;
 mod sparse;
 mod update;
+mod weighted;
 
 pub use accumulator::ConfusionAccumulator;
 pub use metrics::{Average, Metrics, MetricsOptions, Normalize, Score};
@@ -18,6 +19,7 @@ pub use metrics::{Average, Metrics, MetricsOptions, Normalize, Score};
 use crate::common::counts;
 use crate::common::fault::Check;
 use crate::common::tally::cpu::Table;
+use crate::common::tally::located::Target;
 use crate::cpu::Usage;
 use crate::layout::space::Space;
 use crate::{DType, Error, Result, Tensor, View, ViewMut};
@@ -27,6 +29,9 @@ use twinops_kernels::ops::confusion::classes::{Classes, FRACTION, HUGE, MAX_CLAS
 use twinops_kernels::ops::confusion::fault::InClasses;
 
 const OP: &str = "confusion_matrix";
+/// What exact sums may take beyond the size of the matrix.
+const SCRATCH_BYTES: usize = 56 << 20;
+const ONE_WEIGHT_EACH: &str = "the labels and weights must have one shape";
 const ONE_SHAPE: &str = "the labels and predictions must have one shape";
 
 /// How to count a confusion matrix. A plain number of classes converts into this.
@@ -52,7 +57,7 @@ impl<'a> ConfusionOptions<'a> {
     }
 
     /// Sums these weights, of any dtype and of the labels' shape, instead of counting. Float
-    /// weights give an `f64` matrix, and are added in no fixed order.
+    /// weights give an `f64` matrix, of exact sums that are rounded once.
     #[must_use]
     pub fn weights(self, weights: &'a Tensor) -> Self {
         Self { weights: Some(weights), ..self }
@@ -132,6 +137,9 @@ pub fn confusion_matrix<'a>(
     let usage = matrix_usage(shape[0], labels.len());
     let mut out = Tensor::unfilled_for(usage, OP, device, request.dtypes()[0], &shape)?;
     match device.gpu() {
+        _ if out.dtype().is_float() => {
+            weighted::run(&request, Target::New(out.view_mut(), SCRATCH_BYTES))
+        }
         Some(gpu) => gpu::run(gpu, &request, out.view_mut()),
         // It holds zeros already, and the pages without samples stay untouched.
         None => cpu::run(&request, Table::of(out.view_mut())),
@@ -170,16 +178,20 @@ pub fn confusion_matrix_into<'a, 'b>(
     counts::check_capacity(OP, &out, labels.len(), largest_weight)?;
     let inputs = [labels, predictions].into_iter().chain(request.weights);
     out.write_apart_from(OP, inputs, |mut out| {
-        counts::fill_contiguous(OP, &mut out, |out| match labels.device().gpu() {
+        counts::fill_contiguous(OP, &mut out, |mut out| match labels.device().gpu() {
+            gpu if out.dtype().is_float() => {
+                gpu.is_none().then(|| Table::cleared(out.view_mut()));
+                weighted::run(&request, Target::New(out, SCRATCH_BYTES))
+            }
             Some(gpu) => gpu::run(gpu, &request, out),
             None => cpu::run(&request, Table::cleared(out)),
         })
     })
 }
 
-/// As [`confusion_matrix`], but adds to `total`, which has that result's dtype and shape. Batches
-/// with weights can thus be summed. A contiguous `total` is touched only at the cells that have
-/// samples, and may hold part of a batch that is refused.
+/// As [`confusion_matrix`], but adds to `total`, which has that result's dtype and shape. A float
+/// cell is one more term of its exact sum, so it is rounded once in each call; a [`ConfusionAccumulator`]
+/// rounds only at the end. A contiguous `total` is written only at the cells that change, and may hold part of a batch that is refused.
 ///
 /// ```
 /// use twinops::{ConfusionOptions, View, ViewMut, confusion_matrix_add};
@@ -236,10 +248,9 @@ impl<'a> Partners<'a> {
             labels.device().check_same(OP, partner.device())?;
             beside(OP, rule, labels, partner)
         };
-        let weights_rule = "the labels and weights must have one shape";
         Ok(Self {
             predictions: matched(predictions, ONE_SHAPE)?,
-            weights: weights.map(|weights| matched(weights, weights_rule)).transpose()?,
+            weights: weights.map(|weights| matched(weights, ONE_WEIGHT_EACH)).transpose()?,
             given_predictions: predictions,
         })
     }
@@ -306,6 +317,9 @@ impl<'a> Request<'a> {
     /// `matrix` is contiguous.
     fn add_to(&self, matrix: ViewMut<'_>) -> Result<()> {
         match self.labels.device().gpu() {
+            _ if matrix.dtype().is_float() => {
+                weighted::run(self, Target::Total(matrix, SCRATCH_BYTES))
+            }
             Some(gpu) => gpu::add_checked(gpu, self, matrix),
             None => cpu::run(self, Table::of(matrix)),
         }

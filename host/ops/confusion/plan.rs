@@ -45,10 +45,6 @@ impl Family {
                 rows: Some(&confusion_rows),
                 ..Self::reading::<Mixed<u32>>(&confusion_whole, &confusion_diagonal)
             },
-            Some(dtype) if dtype.is_float() => Self::reading::<Mixed<f64>>(
-                &confusion_whole_float_weights,
-                &confusion_diagonal_float_weights,
-            ),
             Some(_) => Self::reading::<Mixed<u64>>(
                 &confusion_whole_int_weights,
                 &confusion_diagonal_int_weights,
@@ -100,9 +96,6 @@ mod tests {
         assert_eq!(name(&Limits::H100, [U8, U8], None, 250), "confusion_rows_bytes");
         assert_eq!(name(&Limits::TURING, [U8, U8], None, 150), "confusion_diagonal_bytes");
         assert_eq!(name(&Limits::H100, [I8, U8], None, 150), "confusion_whole");
-        assert_eq!(
-            name(&Limits::H100, [U8, U8], Some(F16), 200),
-            "confusion_diagonal_float_weights"
-        );
+        assert_eq!(name(&Limits::H100, [U8, U8], Some(I16), 200), "confusion_diagonal_int_weights");
     }
 }

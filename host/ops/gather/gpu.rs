@@ -1,7 +1,7 @@
 //! A gather as kernel launches.
 
+use super::Request;
 use super::plan::SliceCopy;
-use super::{OP, Request};
 use crate::checks::is_deferring;
 use crate::common::fault::checked;
 use crate::copy::within_device;
@@ -22,21 +22,26 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
 }
 
 fn copy_for(request: &Request<'_>) -> SliceCopy {
-    let unit = request.data.dtype().size();
+    let unit = request.indexed.data.dtype().size();
     let (tuples, slice) = (request.tuples(), request.slice());
-    SliceCopy { tuples, slice, lookup: request.lookup(), unit, may_report: is_deferring() }
+    let may_report = request.indexed.has_tuples && is_deferring();
+    SliceCopy { tuples, slice, lookup: request.indexed.lookup(), unit, may_report }
 }
 
 /// Gathers into scratch memory of the output's size that has the slices' axes outermost, and
 /// copies that to the output.
 fn by_columns(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
-    let Request { data, indices, batch_dims, ref out } = *request;
+    let Request { indexed, along, ref out } = *request;
     let (rank, tuple_rank) = (out.shape().len(), request.tuple_rank());
     let (tuple_shape, slice_shape) = out.shape().split_at(tuple_rank);
-    let mut scratch =
-        Tensor::unfilled(OP, out.device(), out.dtype(), &[slice_shape, tuple_shape].concat())?;
+    let mut scratch = Tensor::unfilled(
+        indexed.op,
+        out.device(),
+        out.dtype(),
+        &[slice_shape, tuple_shape].concat(),
+    )?;
     let axes: Vec<_> = (0..rank).map(|axis| (axis + rank - tuple_rank) % rank).collect();
-    let staged = Request { data, indices, batch_dims, out: scratch.view_mut().permute(&axes)? };
+    let staged = Request { indexed, along, out: scratch.view_mut().permute(&axes)? };
 
     // Every element is a slice of its own.
     let copy = copy_for(&staged);
@@ -57,7 +62,7 @@ fn by_columns(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
 fn launch(gpu: &Arc<Gpu>, request: &Request<'_>, copy: &SliceCopy) -> Result<()> {
     checked(
         gpu,
-        || request.in_bounds().searching_unless(copy.reports(&gpu.limits)),
+        || request.indexed.in_bounds().searching_unless(copy.reports(&gpu.limits)),
         |watch| {
             // SAFETY: the plan describes the request's tensors in the kernel's units.
             copy.for_each_launch(&gpu.limits, watch.alarm, |launch| unsafe { launch.on(gpu) })

@@ -1,19 +1,17 @@
-//! GatherND: its argument checks, and the split of a call into tuples and slices.
+//! Gathers: their argument checks, and the split of a call into tuples and slices.
 
 mod cpu;
 mod gpu;
 mod plan;
 
-use crate::common::fault::{Check, Offender};
+use crate::common::indices::Indexed;
 use crate::cpu::Usage;
+use crate::layout::axes::check_axis;
+use crate::layout::broadcast_shapes;
 use crate::layout::space::{Axis, Space};
 use crate::{DType, Error, Result, Tensor, ViewMut};
 use arrayvec::ArrayVec;
-use std::array::from_fn;
-use twinops_kernels::dtype::extend_int;
 use twinops_kernels::index::MAX_RANK;
-use twinops_kernels::ops::gather::Lookup;
-use twinops_kernels::ops::gather::fault::{InBounds, gather_find_out_of_bounds};
 
 const OP: &str = "gather_nd";
 
@@ -45,7 +43,7 @@ pub fn gather_nd(
     let shape = result_shape(data, indices, batch_dims)?;
     let mut out =
         Tensor::unfilled_for(Usage::Overwritten, OP, data.device(), data.dtype(), &shape)?;
-    Request { data, indices, batch_dims, out: out.view_mut() }.run()?;
+    Request::of_tuples(data, indices, batch_dims, out.view_mut()).run()?;
     Ok(out)
 }
 
@@ -70,7 +68,7 @@ pub fn gather_nd_into<'a>(
     let out = out.into();
     out.check(OP, data.device(), &[data.dtype()], &result_shape(data, indices, batch_dims)?)?;
     out.write_apart_from(OP, [data, indices], |out| {
-        Request { data, indices, batch_dims, out }.run()
+        Request::of_tuples(data, indices, batch_dims, out).run()
     })
 }
 
@@ -103,77 +101,99 @@ fn result_shape(
     Ok(tuples.iter().chain(&data[batch_dims + depth..]).copied().collect())
 }
 
+/// `take` or, if it is `along` the axis, `take_along_axis`. The indices are `i32` or `i64`.
+pub(crate) fn take(
+    op: &'static str,
+    data: &Tensor,
+    indices: &Tensor,
+    axis: usize,
+    along: bool,
+) -> Result<Tensor> {
+    data.device().check_same(op, indices.device())?;
+    check_axis(op, data.shape(), axis)?;
+    let (own, theirs) = (data.shape(), indices.shape());
+    let shape = if along {
+        let mut others = data.layout.shape.clone();
+        others[axis] = 1;
+        let rule = "the data and indices must have one rank, and broadcast on the other axes";
+        let shape =
+            broadcast_shapes(op, &others, theirs).ok().filter(|_| own.len() == theirs.len());
+        shape.ok_or_else(|| Error::shapes(op, rule, own, theirs))?.to_vec()
+    } else {
+        [&own[..axis], theirs, &own[axis + 1..]].concat()
+    };
+    let mut out =
+        Tensor::unfilled_for(Usage::Overwritten, op, data.device(), data.dtype(), &shape)?;
+    let indexed = Indexed { op, data, indices, first_axis: axis, has_tuples: false };
+    Request { indexed, along, out: out.view_mut() }.run()?;
+    Ok(out)
+}
+
 /// A call whose arguments have been checked.
 struct Request<'a> {
-    data: &'a Tensor,
-    indices: &'a Tensor,
-    batch_dims: usize,
+    indexed: Indexed<'a>,
+    /// Whether each element has an index of its own.
+    along: bool,
     out: ViewMut<'a>,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    fn of_tuples(
+        data: &'a Tensor,
+        indices: &'a Tensor,
+        batch_dims: usize,
+        out: ViewMut<'a>,
+    ) -> Self {
+        let indexed = Indexed { op: OP, data, indices, first_axis: batch_dims, has_tuples: true };
+        Self { indexed, along: false, out }
+    }
+
     fn run(&self) -> Result<()> {
-        match self.data.device().gpu() {
-            _ if self.out.is_empty() && self.indices.is_empty() => Ok(()),
+        match self.out.device().gpu() {
+            _ if self.out.is_empty()
+                && (self.indexed.indices.is_empty() || self.tuples().len() == 0) =>
+            {
+                Ok(())
+            }
             Some(gpu) => gpu::run(gpu, self),
             None => cpu::run(self),
         }
     }
 
-    /// The number of axes that the tuples are laid out on.
+    /// The axes of the output that the tuples are laid out on.
     fn tuple_rank(&self) -> usize {
-        self.indices.shape().len() - 1
-    }
-
-    fn depth(&self) -> usize {
-        self.indices.shape()[self.tuple_rank()]
+        let shares_axes = self.along || self.indexed.has_tuples;
+        self.indexed.tuple_rank() + if shares_axes { 0 } else { self.indexed.first_axis }
     }
 
     /// For each tuple, the addresses of its slice of the output, of its batch of the data, and of
     /// its first index.
     fn tuples(&self) -> Space<3> {
+        let Indexed { data, indices, first_axis, .. } = self.indexed;
+        let stride =
+            |x: &Tensor, axis: usize| if x.shape()[axis] > 1 { x.byte_stride(axis) } else { 0 };
         let axes = (0..self.tuple_rank()).rev().map(|axis| {
-            let batch = if axis < self.batch_dims { self.data.byte_stride(axis) } else { 0 };
-            let strides = [self.out.byte_stride(axis), batch, self.indices.byte_stride(axis)];
-            Axis { len: self.indices.shape()[axis], strides }
+            let is_batch = axis < first_axis || (self.along && axis > first_axis);
+            let own_axis = (axis + self.indexed.tuple_rank()).checked_sub(self.tuple_rank());
+            let batch = if is_batch { stride(data, axis) } else { 0 };
+            let strides = [
+                self.out.byte_stride(axis),
+                batch,
+                own_axis.map_or(0, |axis| stride(indices, axis)),
+            ];
+            Axis { len: self.out.shape()[axis], strides }
         });
-        Space::new([self.out.address, self.data.address, self.indices.address], axes)
+        Space::new([self.out.address, data.address, indices.address], axes)
     }
 
     /// For each element of a slice, its offsets from the slice's start in the output and the data.
     fn slice(&self) -> Space<2> {
-        let first = self.batch_dims + self.depth();
-        let axes = (first..self.data.shape().len()).rev().map(|axis| {
-            let out = self.out.byte_stride(self.tuple_rank() + axis - first);
-            Axis { len: self.data.shape()[axis], strides: [out, self.data.byte_stride(axis)] }
+        let (data, rank) = (self.indexed.data, self.out.shape().len());
+        let axes = (self.tuple_rank()..rank).rev().map(|axis| {
+            let strides =
+                [self.out.byte_stride(axis), data.byte_stride(axis + data.shape().len() - rank)];
+            Axis { len: self.out.shape()[axis], strides }
         });
         Space::new([0; 2], axes)
-    }
-
-    fn lookup(&self) -> Lookup {
-        let axis = |component| (component < self.depth()).then_some(self.batch_dims + component);
-        Lookup {
-            depth: self.depth() as u32,
-            wide: self.indices.dtype() == DType::I64,
-            index_stride: self.indices.byte_stride(self.tuple_rank()) as i64,
-            lens: from_fn(|c| axis(c).map_or(0, |axis| self.data.shape()[axis] as u64)),
-            strides: from_fn(|c| axis(c).map_or(0, |axis| self.data.byte_stride(axis) as i64)),
-        }
-    }
-
-    fn in_bounds(&self) -> Check<InBounds> {
-        let (Lookup { depth, lens, .. }, first_axis) = (self.lookup(), self.batch_dims);
-        let rule = (InBounds { depth: depth.into(), lens }, &gather_find_out_of_bounds);
-        Check::new(
-            OP,
-            rule,
-            [self.indices; 2],
-            move |Offender { position, dtype, bits, .. }| {
-                let component = position.last().copied().unwrap_or(0);
-                let (axis, len) = (first_axis + component, lens[component] as usize);
-                let index = extend_int(dtype, bits) as i64;
-                Error::IndexOutOfBounds { op: OP, position, index, axis, len }
-            },
-        )
     }
 }

@@ -5,7 +5,8 @@ use crate::layout::space::{Axis, Space};
 use twinops_device::alarm::Alarm;
 use twinops_device::kernel::{Kernel, LaunchShape};
 use twinops_kernels::index::Divisor;
-use twinops_kernels::ops::gather::{self, GatherArgs, Lookup, SHARED_BYTES_PER_TUPLE, ragged};
+use twinops_kernels::lookup::Lookup;
+use twinops_kernels::ops::gather::{self, GatherArgs, SHARED_BYTES_PER_TUPLE, ragged};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_runtime::{Launch, Limits, global};
 

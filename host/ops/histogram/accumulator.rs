@@ -1,11 +1,20 @@
 //! A histogram that takes batch after batch.
 
 use super::quantiles::Ranks;
+use super::ruled::{Counting, Edges, Scale};
 use super::{Histogram, HistogramOptions, check_edges, cpu, gpu};
-use crate::common::totals::Totals;
+use crate::checks::settle_deferred;
+use crate::common::counts::check_weights;
+use crate::common::feed::feed;
+use crate::common::tally::located::Target;
+use crate::common::totals::{Resident, State, Totals, lasting};
 use crate::cpu::Usage;
-use crate::{DType, Device, Error, Result, Tensor};
+use crate::layout::Shape;
+use crate::layout::axes::Axes;
+use crate::{DType, Device, Error, Result, Tensor, View};
 use std::fmt;
+use std::ops::RangeBounds;
+use twinops_kernels::dtype::float_value;
 use twinops_kernels::ops::histogram::binning::Binning;
 use twinops_kernels::ops::histogram::outliers::{KINDS, NAN, OVER, UNDER};
 
@@ -23,8 +32,11 @@ pub struct Outliers {
 }
 
 impl Outliers {
+    /// From those of any number of slices.
     fn of_cells(cells: &[i64]) -> Self {
-        let [nan, underflow, overflow] = [NAN, UNDER, OVER].map(|kind| cells[kind as usize] as u64);
+        let [nan, underflow, overflow] = [NAN, UNDER, OVER].map(|kind| {
+            cells.iter().skip(kind as usize).step_by(KINDS as usize).sum::<i64>() as u64
+        });
         Self { nan, underflow, overflow }
     }
 
@@ -55,12 +67,18 @@ impl Outliers {
 /// ```
 pub struct HistogramAccumulator {
     dtype: DType,
-    binning: Binning,
+    /// `None` if the edges were given.
+    binning: Option<Binning>,
     edges: Tensor,
-    /// A cell for each bin, then one for each kind of outlier.
+    axes: Axes,
+    /// The shape of the slices, once a batch has shown it.
+    kept: Option<Shape>,
+    /// For each slice a cell for each bin, then one for each kind of outlier.
     totals: Totals,
-    /// `None` on the CPU.
+    /// For equal bins on a GPU.
     on_gpu: Option<gpu::Accumulation>,
+    /// For given edges, axes or weights. It is made when it is first needed.
+    scale: Option<Scale>,
 }
 
 impl HistogramAccumulator {
@@ -92,7 +110,59 @@ impl HistogramAccumulator {
                 None
             }
         };
-        Ok(Self { dtype, binning, edges, totals, on_gpu })
+        Ok(Self {
+            dtype,
+            binning: Some(binning),
+            edges,
+            axes: Axes::default(),
+            kept: None,
+            totals,
+            on_gpu,
+            scale: None,
+        })
+    }
+
+    /// As [`new`](Self::new), for the bins between these edges, which are on `device` or the CPU.
+    ///
+    /// # Errors
+    /// Unless there are two or more edges on one axis, and none is NaN or below the one before.
+    pub fn with_edges(device: &Device, dtype: DType, edges: impl AsRef<Tensor>) -> Result<Self> {
+        let source = Edges::Listed(edges.as_ref());
+        let totals = Totals::zeros(OP, device, &[source.bins(OP)? + KINDS as usize], Usage::Dense)?;
+        let (scale, edges) = Scale::new(OP, device, dtype, &source, true)?;
+        settle_deferred()?;
+        Ok(Self {
+            dtype,
+            binning: None,
+            edges,
+            axes: Axes::default(),
+            kept: None,
+            totals,
+            on_gpu: None,
+            scale: Some(scale),
+        })
+    }
+
+    /// Counts only over these axes of each batch, so that every slice on the others has a histogram. The
+    /// first batch fixes the shape of those.
+    ///
+    /// ```
+    /// use twinops::{DType, Device, HistogramAccumulator, View};
+    ///
+    /// let edges = View::from_slice(&[0, 1, 10], &[3])?;
+    /// let mut columns = HistogramAccumulator::with_edges(&Device::best(), DType::U8, edges)?.over(0)?;
+    /// columns.update(View::from_slice(&[0u8, 5, 0, 0], &[2, 2])?)?;
+    /// assert_eq!(columns.histogram()?.counts.to_vec::<i64>()?, [2, 0, 1, 1]);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it has counted anything yet.
+    pub fn over(self, axes: impl Into<Axes>) -> Result<Self> {
+        match self.totals.is_new() && self.kept.is_none() {
+            true => Ok(Self { axes: axes.into(), ..self }),
+            false => Err(Error::invalid(OP, "the axes must be given before any batch")),
+        }
     }
 
     /// Rebuilds an accumulator from its [counts](Self::histogram) and [outliers](Self::outliers),
@@ -116,25 +186,139 @@ impl HistogramAccumulator {
     /// Counts the elements of `x`, of any shape, in one pass. On a GPU this only queues the work.
     ///
     /// `x` is on the accumulator's device or on the CPU. From the CPU it is streamed through about
-    /// 50 MB of pinned memory, and the call returns once the last of it is on its way.
+    /// 50 MB of pinned memory, and the call returns once the last of it is on its way. With
+    /// [axes](Self::over) it is copied whole.
     ///
     /// # Errors
     /// If `x` is of another dtype or on another GPU, or memory is short. Should a failure come when
     /// part of `x` has been counted, every call but [`reset`](Self::reset) is refused from then on.
     pub fn update(&mut self, x: impl AsRef<Tensor>) -> Result<()> {
         let x = x.as_ref();
+        let Some(binning) = self.binning.filter(|_| self.axes.are_all()) else {
+            return self.take(x, None);
+        };
+        self.check_batch(x)?;
+        self.totals.add(x.len(), |cells, is_partial| match &self.on_gpu {
+            _ if x.is_empty() => Ok(()),
+            Some(accumulation) => accumulation.add(x, cells, &mut || *is_partial = true),
+            None => cpu::add(x, &binning, cells, &mut || *is_partial = true),
+        })
+    }
+
+    /// As [`update`](Self::update), with a weight for each element. The sums stay exact over all batches
+    /// and merges, and are rounded when they are read. Every batch must have weights, of one dtype. The
+    /// [`outliers`](Self::outliers) still count elements, which takes a second pass.
+    ///
+    /// A bin takes 120 bytes more, or 576 for `f64` weights and 56 for ints.
+    ///
+    /// # Errors
+    /// As for `update`, if the shapes differ, and after a batch with other weights or none.
+    pub fn update_weighted(
+        &mut self,
+        x: impl AsRef<Tensor>,
+        weights: impl AsRef<Tensor>,
+    ) -> Result<()> {
+        self.take(x.as_ref(), Some(weights.as_ref()))
+    }
+
+    fn check_batch(&self, x: &Tensor) -> Result<()> {
         if x.dtype() != self.dtype {
             let reason = format!("it was made for {}, but the batch is {}", self.dtype, x.dtype());
             return Err(Error::invalid(OP, reason));
         }
-        if !x.device().is_cpu() {
-            self.device().check_same(OP, x.device())?;
+        if x.device().is_cpu() { Ok(()) } else { self.device().check_same(OP, x.device()) }
+    }
+
+    fn take(&mut self, x: &Tensor, weights: Option<&Tensor>) -> Result<()> {
+        self.check_batch(x)?;
+        let (device, split) = (self.device().clone(), self.axes.split(OP, x.shape())?);
+        split.check_slices(OP)?;
+        if let Some(weights) = weights {
+            check_weights(OP, x, weights)?;
+            if !weights.device().is_cpu() {
+                device.check_same(OP, weights.device())?;
+            }
         }
-        self.totals.add(x.len(), |cells, is_partial| match &self.on_gpu {
-            _ if x.is_empty() => Ok(()),
-            Some(accumulation) => accumulation.add(x, cells, &mut || *is_partial = true),
-            None => cpu::add(x, &self.binning, cells, &mut || *is_partial = true),
-        })
+        self.shape_for(&split.kept_shape())?;
+        if let (None, Some(binning)) = (&self.scale, self.binning) {
+            self.scale = Some(
+                lasting(&device, || {
+                    Scale::new(OP, &device, self.dtype, &Edges::Equal(binning), true)
+                })?
+                .0,
+            );
+        }
+        let scale = self.scale.as_ref().expect("it was made above, or with the edges");
+        self.totals.add_weighted(
+            x.len(),
+            weights.map(Tensor::dtype),
+            |mut cells, mut sums, is_partial| {
+                let mut add = |x: &Tensor, weights: Option<&Tensor>| {
+                    let split = &self.axes.split(OP, x.shape())?;
+                    let counting = Counting {
+                        coordinates: &[(x, scale)],
+                        split,
+                        weights: None,
+                        has_outliers: true,
+                    };
+                    *is_partial = true;
+                    counting.add_to(Target::Total(cells.view_mut(), 0))?;
+                    sums.iter_mut().try_for_each(|sums| {
+                        Counting { weights, ..counting }.add_to(Target::Running(sums))
+                    })
+                };
+                match weights {
+                    // A chunk of a batch would not hold every slice.
+                    _ if !self.axes.are_all() => {
+                        let weights = weights
+                            .map(|weights| Resident::on(OP, &device, weights))
+                            .transpose()?;
+                        add(&*Resident::on(OP, &device, x)?, weights.as_deref())
+                    }
+                    Some(weights) => {
+                        feed(&device, [x, weights], [None; 2], |[x, weights]| add(x, Some(weights)))
+                    }
+                    None => feed(&device, [x], [None], |[x]| add(x, None)),
+                }
+            },
+        )
+    }
+
+    /// Makes room for slices of this shape, or refuses them if earlier ones had another.
+    fn shape_for(&mut self, kept: &[usize]) -> Result<()> {
+        match &self.kept {
+            Some(own) if own[..] == *kept => return Ok(()),
+            None if self.axes.are_all() && kept.is_empty() => return Ok(()),
+            None if !self.axes.are_all() => {}
+            own => {
+                return Err(Error::shapes(
+                    OP,
+                    "all batches must agree on the axes that are kept",
+                    own.as_deref().unwrap_or_default(),
+                    kept,
+                ));
+            }
+        }
+        let (device, shape) = (self.device(), [kept, &[self.bins() + KINDS as usize]].concat());
+        self.totals = lasting(device, || Totals::zeros(OP, device, &shape, Usage::Dense))?;
+        self.kept = Some(kept.iter().copied().collect());
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> Result<State> {
+        Ok(State { kept: self.kept.as_ref().map(|kept| kept.to_vec()), ..self.totals.state()? })
+    }
+
+    #[doc(hidden)]
+    pub fn restore(&mut self, state: &State) -> Result<()> {
+        state.kept.iter().try_for_each(|kept| self.shape_for(kept))?;
+        self.totals.restore(state)
+    }
+
+    /// Some of the cells of each slice.
+    fn of_each_slice<'a>(cells: &'a Tensor, part: impl RangeBounds<usize>) -> Result<View<'a>> {
+        cells.slice(cells.shape().len() - 1, part, 1)
     }
 
     /// Adds the counts of `other`, which may be on any device.
@@ -142,10 +326,20 @@ impl HistogramAccumulator {
     /// # Errors
     /// If the two have different bins, or memory is short. Nothing is added then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        if !self.binning.is_like(&other.binning) {
+        let listed = |of: &Self| Ok::<_, Error>((of.dtype, of.edges.dtype(), of.edges.to_bytes()?));
+        let is_alike = match (&self.binning, &other.binning) {
+            (Some(own), Some(others)) => own.is_like(others),
+            (None, None) => listed(self)? == listed(other)?,
+            _ => false,
+        };
+        if !is_alike || self.axes != other.axes {
             let reason =
                 format!("cannot merge {other:?} into {self:?}; make both with the same options");
             return Err(Error::invalid(OP, reason));
+        }
+        match &other.kept {
+            None if !other.axes.are_all() => return Ok(()),
+            kept => self.shape_for(kept.as_deref().unwrap_or_default())?,
         }
         self.totals.merge(&other.totals)
     }
@@ -158,12 +352,20 @@ impl HistogramAccumulator {
         self.totals.reset()
     }
 
-    /// A copy of the counts so far, and of the edges, on the accumulator's device.
+    /// A copy of the counts so far, and of the edges, on the accumulator's device. Sums of float weights
+    /// have their dtype.
     ///
     /// # Errors
     /// If memory is short.
     pub fn histogram(&self) -> Result<Histogram> {
-        let counts = self.totals.cells()?.slice(0, ..self.bins(), 1)?.to_contiguous()?;
+        let sums = self
+            .totals
+            .sums()?
+            .map(|sums| sums.rounded(sums.dtype, self.totals.shape()))
+            .transpose()?;
+        let counts =
+            Self::of_each_slice(sums.as_ref().unwrap_or(self.totals.cells()?), ..self.bins())?
+                .to_contiguous()?;
         Ok(Histogram { counts, edges: self.edges.to_contiguous()? })
     }
 
@@ -173,7 +375,7 @@ impl HistogramAccumulator {
     /// # Errors
     /// If a deferred check has failed.
     pub fn outliers(&self) -> Result<Outliers> {
-        Ok(Outliers::of_cells(&self.totals.cells()?.slice(0, self.bins().., 1)?.to_vec()?))
+        Ok(Outliers::of_cells(&Self::of_each_slice(self.totals.cells()?, self.bins()..)?.to_vec()?))
     }
 
     /// Estimates the quantile at each level from 0 to 1, to within a bin's width of what
@@ -184,16 +386,28 @@ impl HistogramAccumulator {
     /// no data but NaN, every quantile is NaN.
     ///
     /// # Errors
-    /// If a level is not from 0 to 1, or a deferred check has failed.
+    /// If a level is not from 0 to 1, it has weights or axes, or a deferred check has failed.
     pub fn quantiles(&self, levels: &[f64]) -> Result<Vec<f64>> {
         if let Some(level) = levels.iter().find(|level| !(0.0..=1.0).contains(*level)) {
             let reason = format!("a quantile's level must be from 0 to 1, not {level}");
             return Err(Error::invalid(OP, reason));
         }
-        let cells = self.totals.cells()?.to_vec::<i64>()?;
+        if self.totals.sums()?.is_some() || !self.axes.are_all() {
+            return Err(Error::invalid(OP, "it has no quantiles with weights or axes"));
+        }
+        let (cells, edges) = (self.totals.cells()?.to_vec::<i64>()?, self.edges.to_bytes()?);
+        let (dtype, size) = (self.edges.dtype(), self.edges.dtype().size());
+        let edge = |index: usize| {
+            float_value(
+                dtype,
+                edges[index * size..][..size]
+                    .iter()
+                    .rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+            )
+        };
         let (counts, outside) = cells.split_at(self.bins());
         let Outliers { underflow, overflow, .. } = Outliers::of_cells(outside);
-        let ranks = Ranks::new(&self.binning, underflow, counts, overflow);
+        let ranks = Ranks::new(&edge, underflow, counts, overflow);
         Ok(levels.iter().map(|&level| ranks.quantile(level)).collect())
     }
 
@@ -208,13 +422,16 @@ impl HistogramAccumulator {
     }
 
     fn bins(&self) -> usize {
-        self.binning.bins.count as usize
+        self.edges.len() - 1
     }
 }
 
 impl fmt::Debug for HistogramAccumulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ([low, high], bins, dtype) = (self.binning.range(), self.bins(), self.dtype);
-        write!(f, "{OP}({bins} bins of {dtype} from {low:?} to {high:?} on {})", self.device())
+        let range = self.binning.map(|binning| binning.range());
+        let range = range.map_or("between given edges".into(), |[low, high]| {
+            format!("from {low:?} to {high:?}")
+        });
+        write!(f, "{OP}({} bins of {} {range} on {})", self.bins(), self.dtype, self.device())
     }
 }

@@ -1,15 +1,15 @@
 //! Histogram on the CPU.
 
-use super::{OP, Request, check_edges};
+use super::{OP, Request, check_edges, finite};
 use crate::common::tally::cpu::{BLOCK, One, Table, Weight, count_patterns, suits_patterns};
 use crate::copy::reader::Reader;
 use crate::cpu::{map_ranges, pieces, slice_mut, vectorised, zeroed_vec};
 use crate::{Result, Tensor, ViewMut};
 use std::ops::Range;
 use twinops_kernels::dtype::float_value;
+use twinops_kernels::keys::{Extremes, KeyRange, Order};
 use twinops_kernels::number::Number;
 use twinops_kernels::ops::histogram::binning::Binning;
-use twinops_kernels::ops::histogram::extremes::{Extremes, KeyRange, Order};
 use twinops_kernels::ops::histogram::outliers;
 use twinops_kernels::ops::histogram::quick::{EdgeFloat, Quick};
 
@@ -69,7 +69,7 @@ fn binning(request: &Request<'_>, extremes: impl FnOnce() -> Extremes) -> Result
     let (dtype, extremes) = (request.x.dtype(), extremes());
     if extremes.bits(dtype).iter().any(|&bits| !float_value(dtype, bits).is_finite()) {
         // SAFETY: the request borrows the tensor, which is on the CPU.
-        return Err(unsafe { request.finite().explain_on_cpu() });
+        return Err(unsafe { finite(OP, request.x).explain_on_cpu() });
     }
     let binning = Binning::over_data(request.bins, dtype, extremes);
     check_edges(OP, &binning).map(|()| binning)

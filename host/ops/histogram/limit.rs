@@ -5,8 +5,8 @@ use crate::dtype::promotion::result_type;
 use crate::{DType, Element, Error, Result, Tensor};
 use std::cmp::Ordering;
 use twinops_kernels::dtype::{float_value, int_value};
+use twinops_kernels::keys::{KeyRange, Order};
 use twinops_kernels::ops::histogram::binning::{Binning, Bins, Precision, TypedRange};
-use twinops_kernels::ops::histogram::extremes::{KeyRange, Order};
 
 /// One end of a [`typed_range`](crate::HistogramOptions::typed_range).
 ///
@@ -119,6 +119,11 @@ pub(super) fn float_type<const N: usize>(dtypes: [Option<DType>; N]) -> Precisio
     let dtypes = dtypes.into_iter().flatten();
     let has_float = dtypes.clone().any(DType::is_float);
     dtypes.map(holding).max().filter(|_| has_float).unwrap_or(Precision::Double)
+}
+
+/// The type that a range's edges are worked out in.
+pub(super) fn type_of_ends([low, high]: [Limit; 2]) -> DType {
+    float_type([low.dtype, high.dtype]).dtype()
 }
 
 /// `count` bins between finite limits that do not descend, for elements of `dtype` that are binned

@@ -3,7 +3,7 @@
 use super::{cpu, gpu};
 use crate::{DType, Error, Result, Tensor};
 use twinops_kernels::dtype::float_value;
-use twinops_kernels::ops::histogram::extremes::{Extremes, KeyRange, Order};
+use twinops_kernels::keys::{Extremes, KeyRange, Order};
 
 /// The least and greatest of some elements, held exactly in their own dtype. See [`min_max`].
 #[derive(Clone, Copy, PartialEq, Eq)]

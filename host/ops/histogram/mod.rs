@@ -7,6 +7,7 @@ mod limit;
 mod min_max;
 mod plan;
 mod quantiles;
+pub(crate) mod ruled;
 
 pub use accumulator::{HistogramAccumulator, Outliers};
 pub use limit::Limit;
@@ -20,7 +21,7 @@ use twinops_kernels::dtype::float_value;
 use twinops_kernels::ops::histogram::binning::{Binning, Bins};
 use twinops_kernels::ops::histogram::fault::{Finite, histogram_find_non_finite};
 
-const OP: &str = "histogram";
+pub(crate) const OP: &str = "histogram";
 
 /// The result of [`histogram`].
 #[derive(Debug)]
@@ -123,6 +124,35 @@ impl HistogramOptions {
     #[must_use]
     pub fn f16_as_f32(self, f16_as_f32: bool) -> Self {
         Self { f16_as_f32, ..self }
+    }
+
+    pub(crate) fn with_bins(self, bins: usize) -> Self {
+        Self { bins, ..self }
+    }
+
+    /// The same options with the range that `x` gives them, and whether that holds all of it.
+    pub(crate) fn ranged(self, x: &Tensor) -> Result<(Self, bool)> {
+        match self.range {
+            Range::OfInput => {
+                let extremes = min_max(x)?;
+                if extremes
+                    .range()
+                    .is_some_and(|(low, high)| !(low.is_finite() && high.is_finite()))
+                {
+                    // That finds the first such element.
+                    histogram(x, 1).and_then(|_| x.device().synchronize())?;
+                }
+                Ok((self.range_of(extremes), true))
+            }
+            Range::OfFinite => Ok((self.range_of(min_max_finite(x)?), false)),
+            _ => Ok((self, false)),
+        }
+    }
+
+    /// Of options that have a range.
+    pub(crate) fn binning(self, dtype: DType) -> Result<Binning> {
+        let (bins, binning) = self.settle(OP, dtype)?;
+        Ok(binning.unwrap_or_else(|| binning_of_nothing(bins)))
     }
 
     /// The bins for elements of `dtype`, and their binning unless that depends on the input. Its
@@ -244,16 +274,16 @@ impl<'a> Request<'a> {
         }?;
         Ok(edges)
     }
+}
 
-    /// What the data must keep to for its range to be used.
-    fn finite(&self) -> Check<Finite> {
-        let error = |Offender { position, dtype, bits, .. }| Error::NonFiniteRange {
-            op: OP,
-            position: Some(position),
-            value: float_value(dtype, bits),
-        };
-        Check::new(OP, (Finite, &histogram_find_non_finite), [self.x; 2], error)
-    }
+/// What the data must keep to for its range to be used.
+fn finite(op: &'static str, x: &Tensor) -> Check<Finite> {
+    let error = move |Offender { position, dtype, bits, .. }| Error::NonFiniteRange {
+        op,
+        position: Some(position),
+        value: float_value(dtype, bits),
+    };
+    Check::new(op, (Finite, &histogram_find_non_finite), [x; 2], error)
 }
 
 fn given_binning(op: &'static str, bins: Bins, low: f64, high: f64) -> Result<Binning> {

@@ -1,24 +1,27 @@
 //! Estimating quantiles from a histogram's counts.
 
-use twinops_kernels::ops::histogram::binning::Binning;
-
 /// Where each element would come if they were sorted.
 pub(super) struct Ranks<'a> {
-    binning: &'a Binning,
+    edge: &'a dyn Fn(usize) -> f64,
     /// The number of elements below each edge, the last taken as inclusive.
     below: Vec<u64>,
     total: u64,
 }
 
 impl<'a> Ranks<'a> {
-    pub fn new(binning: &'a Binning, underflow: u64, counts: &[i64], overflow: u64) -> Self {
+    pub fn new(
+        edge: &'a dyn Fn(usize) -> f64,
+        underflow: u64,
+        counts: &[i64],
+        overflow: u64,
+    ) -> Self {
         let mut sum = 0;
         let steps = [underflow].into_iter().chain(counts.iter().map(|&count| count as u64));
         let below = steps.map(|count| {
             sum += count;
             sum
         });
-        Self { binning, below: below.collect(), total: sum + overflow }
+        Self { edge, below: below.collect(), total: sum + overflow }
     }
 
     /// NumPy's default quantile lies between two neighbouring elements. Each is placed within its
@@ -45,7 +48,7 @@ impl<'a> Ranks<'a> {
             (_, None) => f64::INFINITY,
             (Some(bin), Some(&end)) => {
                 let start = self.below[bin];
-                let [low, high] = [bin, edge].map(|index| self.binning.edge(index as u64));
+                let [low, high] = [bin, edge].map(self.edge);
                 low + ((rank - start) as f64 + 0.5) / (end - start) as f64 * (high - low)
             }
         }

@@ -1,9 +1,14 @@
 //! The ops' kernels and scalar formulas. No op uses another's.
 
+pub mod astype;
+pub mod bincount;
 pub mod broadcast;
 pub mod confusion;
 pub mod gather;
 pub mod hamming;
 pub mod histogram;
 pub mod pack_bits;
+pub mod quantile;
+pub mod reduce;
+pub mod scatter;
 pub mod search;

@@ -1,15 +1,19 @@
 //! Counting into cells, as histograms and confusion matrices do: first in a block's shared memory,
 //! then into the output.
 
+mod held;
+pub mod located;
 pub mod merge;
 mod packed;
 mod replicated;
+pub mod weights;
 
+pub use held::HeldPlan;
 pub use packed::{Packed, PackedPlan};
 pub use replicated::{Replicated, ReplicatedPlan};
 use twinops_device::{Addend, Global, Shared, thread, warp};
 
-/// What is added to a cell: a count (`u32`), an int weight (`u64`) or a float weight.
+/// What is added to a cell: a count (`u32`) or an int weight (`u64`).
 pub trait Amount: Addend {
     /// The bits of the same amount in an output's cell.
     fn widen(self) -> u64;
@@ -29,14 +33,7 @@ impl Amount for u64 {
     }
 }
 
-impl Amount for f64 {
-    #[inline]
-    fn widen(self) -> u64 {
-        self.to_bits()
-    }
-}
-
-/// A contiguous output of `i64`, `i32` or `f64` cells.
+/// A contiguous output of `i64` or `i32` cells.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Cells {
@@ -49,7 +46,7 @@ impl Cells {
     /// Adds atomically. Ints wrap, so a negative amount is its two's complement.
     ///
     /// # Safety
-    /// The cell must exist, and be a float if and only if `A` is.
+    /// The cell must exist.
     #[inline]
     #[track_caller]
     pub unsafe fn add<A: Amount>(self, cell: u64, amount: A) {
@@ -57,7 +54,6 @@ impl Cells {
         // SAFETY: the caller's contract.
         unsafe {
             match self.size {
-                _ if A::IS_FLOAT => place.cast().atomic_add(f64::from_bits(bits)),
                 8 => place.cast().atomic_add(bits),
                 _ => place.cast().atomic_add(bits as u32),
             }

@@ -152,6 +152,12 @@ impl<T: Pod> Shared<T> {
         self.byte_add(count.wrapping_mul(size_of::<T>() as u32))
     }
 
+    /// The elements from `origin`, which is no further on, to this address.
+    #[inline]
+    pub fn offset_from(self, origin: Self) -> u32 {
+        self.0.wrapping_sub(origin.0) / size_of::<T>() as u32
+    }
+
     #[inline]
     pub fn byte_add(self, bytes: u32) -> Self {
         Self(self.0.wrapping_add(bytes), PhantomData)

@@ -12,7 +12,7 @@ pub(crate) enum Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// The cells of a contiguous CPU tensor of `i32`, `i64` or `f64`.
+    /// The cells of a contiguous CPU tensor of `i32` or `i64`.
     pub fn of(out: ViewMut<'a>) -> Self {
         assert!(out.device().is_cpu() && out.is_contiguous() && out.dtype().size() >= 4);
         // SAFETY: as asserted; the view is an exclusive borrow for `'a`, and is given up here.

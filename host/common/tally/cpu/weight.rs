@@ -51,36 +51,3 @@ impl Weight for i64 {
         bits.wrapping_add_signed(sum)
     }
 }
-
-impl Weight for f64 {
-    type Sum = Self;
-
-    fn sum(self) -> Self {
-        self
-    }
-
-    fn add(a: Self, b: Self) -> Self {
-        a + b
-    }
-
-    fn add_to_bits(bits: u64, sum: Self) -> u64 {
-        (Self::from_bits(bits) + sum).to_bits()
-    }
-}
-
-/// Widened as it is added, which saves a pass over the weights.
-impl Weight for f32 {
-    type Sum = f64;
-
-    fn sum(self) -> f64 {
-        self.into()
-    }
-
-    fn add(a: f64, b: f64) -> f64 {
-        a + b
-    }
-
-    fn add_to_bits(bits: u64, sum: f64) -> u64 {
-        f64::add_to_bits(bits, sum)
-    }
-}

@@ -13,7 +13,7 @@ use crate::ops::confusion::labels::Flaw;
 use parking_lot::Mutex;
 use std::hint::black_box;
 use twinops_kernels::number::Int;
-use twinops_kernels::ops::confusion::argmax::Ranking;
+use twinops_kernels::ranking::Ranking;
 
 /// The samples whose predictions are held at a time.
 const ROUND: usize = 1 << 21;

@@ -16,7 +16,7 @@ use copy::{Move, Slice, TILE};
 use rayon::prelude::*;
 use std::iter::repeat_n;
 use std::ops::Range;
-use twinops_kernels::ops::gather::Lookup;
+use twinops_kernels::lookup::Lookup;
 
 /// The tuples to resolve at a time.
 const BLOCK: usize = 512;
@@ -30,17 +30,17 @@ const SORTED_TUPLES: usize = 1 << 20;
 pub(super) fn run(request: &Request<'_>) -> Result<()> {
     let gather = Gather {
         tuples: request.tuples(),
-        lookup: request.lookup(),
-        slice: Slice::new(request.slice(), request.data, &request.out),
+        lookup: request.indexed.lookup(),
+        slice: Slice::new(request.slice(), request.indexed.data, &request.out),
     };
-    let (dtype, slice) = (request.data.dtype(), &gather.slice);
+    let (dtype, slice) = (request.indexed.data.dtype(), &gather.slice);
     let in_bounds = match scalars::loop_for(&gather.lookup, dtype.size()) {
         Some(gather_run) if slice.len() == 1 && dtype != DType::Bool => gather.scalars(gather_run),
         _ if slice.is_scattered() && slice.len() >= SORTED_SLICE => gather.in_data_order()?,
         _ => gather.in_tuple_order(),
     };
     // SAFETY: the request borrows the indices, which are on the CPU.
-    if in_bounds { Ok(()) } else { Err(unsafe { request.in_bounds().explain_on_cpu() }) }
+    if in_bounds { Ok(()) } else { Err(unsafe { request.indexed.in_bounds().explain_on_cpu() }) }
 }
 
 /// A request's addresses. It lives only while the request borrows the tensors.

@@ -5,7 +5,7 @@ use super::follow;
 use crate::cpu::{prefetch, slice, slice_mut};
 use crate::layout::space::step;
 use bytemuck::Pod;
-use twinops_kernels::ops::gather::Lookup;
+use twinops_kernels::lookup::Lookup;
 
 /// The tuples between asking for an element and copying it.
 const AHEAD: usize = 32;

@@ -7,7 +7,7 @@ mod scratch;
 
 pub(super) use accumulation::Accumulation;
 
-use super::{OP, Request, too_many_bins};
+use super::{OP, Request, finite, too_many_bins};
 use crate::checks::settle_deferred;
 use crate::common::fault::checked;
 use crate::{Result, Tensor, ViewMut};
@@ -15,8 +15,8 @@ use bins::{Target, settle_bins};
 use elements::count_elements;
 use scratch::Scratch;
 use std::sync::Arc;
+use twinops_kernels::keys::{Extremes, KeyRange};
 use twinops_kernels::ops::histogram::edges::{Range, Settled};
-use twinops_kernels::ops::histogram::extremes::{Extremes, KeyRange};
 use twinops_runtime::{Gpu, Watch};
 
 /// Fills `counts`, which is contiguous, and `edges`.
@@ -38,8 +38,7 @@ pub(super) fn run(
         scratch.fold_patterns(target)
     };
     let Some(binning) = binning else {
-        let check =
-            || request.finite().otherwise(move |report| too_many_bins(OP, bins, report.notes));
+        let check = || finite(OP, x).otherwise(move |report| too_many_bins(OP, bins, report.notes));
         return checked(gpu, check, |&Watch { alarm, .. }| {
             scratch.find_range(&walks, KeyRange::ALL)?;
             let (extremes, out) = (scratch.extremes(), scratch.binning());

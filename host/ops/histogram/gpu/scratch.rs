@@ -7,8 +7,8 @@ use crate::ops::histogram::plan::{self, Patterns};
 use crate::{DType, Tensor};
 use std::sync::Arc;
 use twinops_device::{Global, reduce};
+use twinops_kernels::keys::{Extremes, KeyRange, Order};
 use twinops_kernels::ops::histogram::binning::Binning;
-use twinops_kernels::ops::histogram::extremes::{Extremes, KeyRange, Order};
 use twinops_kernels::ops::histogram::patterns::{
     self, FoldArgs, TableRangeArgs, histogram_table_fold,
 };

@@ -76,7 +76,6 @@ kernels! {
     confusion_whole_bytes = count_whole::<Bytes>;
     confusion_whole = count_whole::<Mixed<u32>>;
     confusion_whole_int_weights = count_whole::<Mixed<u64>>;
-    confusion_whole_float_weights = count_whole::<Mixed<f64>>;
     confusion_diagonal_bytes = count_diagonal::<Bytes, false>;
     confusion_rows_bytes = count_diagonal::<Bytes, true>;
 }
@@ -86,7 +85,6 @@ kernels! {
     confusion_diagonal = count_diagonal::<Mixed<u32>, false>;
     confusion_rows = count_diagonal::<Mixed<u32>, true>;
     confusion_diagonal_int_weights = count_diagonal::<Mixed<u64>, false>;
-    confusion_diagonal_float_weights = count_diagonal::<Mixed<f64>, false>;
 }
 
 kernels! {

@@ -9,3 +9,4 @@ mod diagonal;
 pub mod fault;
 pub mod samples;
 pub mod scores;
+pub mod weighted;

@@ -3,7 +3,7 @@
 
 use super::bytes::{ByteClasses, to_bools};
 use super::classes::{Classes, Verdict, label_value};
-use crate::dtype::{DType, extend_int, float_value};
+use crate::dtype::{DType, extend_int};
 use crate::pack::{Pack, VECTOR_BYTES, with_constant_dtype, with_constant_size};
 use crate::tally::Amount;
 use crate::walk::{Share, Walk};
@@ -41,13 +41,6 @@ impl Weight for u64 {
     #[inline]
     fn of(dtype: DType, bits: u64) -> Self {
         extend_int(dtype, bits)
-    }
-}
-
-impl Weight for f64 {
-    #[inline]
-    fn of(dtype: DType, bits: u64) -> Self {
-        float_value(dtype, bits)
     }
 }
 

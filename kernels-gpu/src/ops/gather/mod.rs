@@ -1,44 +1,13 @@
 //! GatherND.
 
-pub mod fault;
 pub mod ragged;
 
-use crate::index::{Divisor, Indexer, MAX_RANK, for_each_axis};
+use crate::index::{Divisor, Indexer};
+use crate::lookup::Lookup;
 use crate::walk::Share;
 use bytemuck::Pod;
 use twinops_device::alarm::{Alarm, Offence};
 use twinops_device::{Global, Shared, kernels, thread};
-
-/// The place on an axis of length `len` that `index` names. A negative one counts from the end.
-#[inline]
-fn resolve_index(index: i64, len: u64) -> Option<u64> {
-    let place = if index < 0 { (index as u64).wrapping_add(len) } else { index as u64 };
-    (place < len).then_some(place)
-}
-
-/// From a tuple of indices to its slice of the data.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Lookup {
-    /// The indices in a tuple.
-    pub depth: u32,
-    /// Whether they are `i64` and not `i32`.
-    pub wide: bool,
-    /// The bytes from one index of a tuple to the next.
-    pub index_stride: i64,
-    /// The length and byte stride of the axis that each indexes.
-    pub lens: [u64; MAX_RANK],
-    pub strides: [i64; MAX_RANK],
-}
-
-impl Lookup {
-    /// The bytes that index number `component` of a tuple moves into the data, if it is in bounds.
-    #[inline]
-    pub fn offset(&self, component: usize, index: i64) -> Option<i64> {
-        resolve_index(index, self.lens[component])
-            .map(|place| place as i64 * self.strides[component])
-    }
-}
 
 /// The addresses of a tuple's slice in the output and in the data. The second is 0 for a bad tuple.
 type Route = [u64; 2];
@@ -72,28 +41,12 @@ impl GatherArgs {
     /// # Safety
     /// The tuple must exist.
     #[inline]
-    unsafe fn route(&self, tuple: u32, mut if_bad: impl FnMut(usize, i64)) -> Route {
+    unsafe fn route(&self, tuple: u32, if_bad: impl FnMut(usize, i64)) -> Route {
         let offsets = self.tuples.offsets(tuple);
-        let [out, mut data, mut index] = [0, 1, 2].map(|k| self.origins[k].byte_offset(offsets[k]));
-        let mut in_bounds = true;
-        for_each_axis::<MAX_RANK>(self.lookup.depth, |component| {
-            // SAFETY: the caller's contract.
-            let value = unsafe {
-                if self.lookup.wide {
-                    index.cast().load()
-                } else {
-                    index.cast::<i32>().load().into()
-                }
-            };
-            let offset = self.lookup.offset(component, value);
-            if in_bounds & offset.is_none() {
-                if_bad(component, value);
-            }
-            in_bounds &= offset.is_some();
-            data = data.byte_offset(offset.unwrap_or(0));
-            index = index.byte_offset(self.lookup.index_stride);
-        });
-        [out.address(), if in_bounds { data.address() } else { 0 }]
+        let [out, data, index] = [0, 1, 2].map(|k| self.origins[k].byte_offset(offsets[k]));
+        // SAFETY: the caller's contract.
+        let offset = unsafe { self.lookup.follow(index, if_bad) };
+        [out.address(), offset.map_or(0, |offset| data.byte_offset(offset).address())]
     }
 
     /// # Safety

@@ -3,9 +3,9 @@
 //! Values are held as `f64` and rounded to the narrower type after each operation, which gives
 //! exactly what that type's own arithmetic would.
 
-use super::extremes::{Extremes, KeyRange, Order};
 use super::outliers;
 use crate::dtype::{DType, extend_int, float_value};
+use crate::keys::{Extremes, KeyRange, Order};
 
 /// The type that edges are stored in, or worked out in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -218,6 +218,11 @@ impl Binning {
     #[inline]
     pub fn range(&self) -> [f64; 2] {
         [self.low, self.high]
+    }
+
+    /// The range's width, as NumPy works it out.
+    pub fn span(&self) -> f64 {
+        self.span
     }
 
     /// Whether both give every value the same bin, because they work it out alike.

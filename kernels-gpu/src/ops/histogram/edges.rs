@@ -2,8 +2,8 @@
 //! data's range.
 
 use super::binning::{Binning, Bins};
-use super::extremes::Extremes;
 use crate::dtype::DType;
+use crate::keys::Extremes;
 use crate::tally::Cells;
 use core::mem::MaybeUninit;
 use twinops_device::alarm::Alarm;

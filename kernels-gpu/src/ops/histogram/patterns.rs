@@ -2,9 +2,9 @@
 //! arithmetic; the range and the bins then come from the table.
 
 use super::edges::Settled;
-use super::extremes::{Extremes, KeyRange, Order};
 use super::range::publish;
 use crate::dtype::DType;
+use crate::keys::{Extremes, KeyRange, Order};
 use crate::pack::{Pack, VECTOR_BYTES};
 use crate::tally::{Cells, Packed, PackedPlan, Replicated, ReplicatedPlan};
 use crate::walk::{Share, Walk};

@@ -1,6 +1,6 @@
 //! The kernels that find the extremes of 32- and 64-bit elements.
 
-use super::extremes::{Extremes, KeyRange, Order};
+use crate::keys::{Extremes, KeyRange, Order};
 use crate::pack::{Pack, VECTOR_BYTES};
 use crate::walk::{Share, Walk};
 use twinops_device::{Global, kernels, reduce};

@@ -5,9 +5,9 @@ use super::UNROLL;
 use super::counter::{Counter, Matrix};
 use crate::dtype::DType;
 use crate::index::Indexer;
-use crate::ops::confusion::argmax::Ranking;
 use crate::ops::confusion::classes::label_value;
 use crate::pack::with_constant_size;
+use crate::ranking::Ranking;
 use core::array::from_fn;
 use twinops_device::{Global, kernels, thread};
 

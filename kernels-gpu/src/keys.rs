@@ -1,6 +1,7 @@
-//! The minimum and maximum of elements of any dtype, found by comparing integers.
+//! Elements of any dtype as integers that sort as they do, and the extremes of those.
 
-use crate::dtype::{DType, float_value};
+use crate::cast::infinity;
+use crate::dtype::DType;
 use bytemuck::{Pod, Zeroable};
 
 /// Maps the bits of an element to a key that sorts as the element does. Negative NaNs come before
@@ -33,6 +34,16 @@ impl Order {
         bits ^ self.flip as u32 ^ ((bits as i32 >> 31) as u32 & self.flip_negative as u32)
     }
 
+    /// The key of an element of `dtype`, in which every true `bool` is 1.
+    #[inline(always)]
+    pub fn key_of(dtype: DType, bits: u64) -> u64 {
+        match dtype {
+            DType::Bool => bits.min(1),
+            _ if dtype.size() == 4 => Self::of(dtype).narrow_key(bits as u32).into(),
+            _ => Self::of(dtype).key(bits),
+        }
+    }
+
     /// The element that has this key.
     #[inline]
     pub fn bits(self, key: u64) -> u64 {
@@ -51,16 +62,25 @@ pub struct KeyRange {
 impl KeyRange {
     pub const ALL: Self = Self { least: 0, greatest: u64::MAX };
 
+    /// All elements but the NaNs.
+    #[inline]
+    pub fn numbers(dtype: DType) -> Self {
+        let (order, infinity) = (Order::of(dtype), infinity(dtype));
+        match dtype {
+            DType::Bool => Self { least: 0, greatest: 1 },
+            _ if dtype.is_float() => {
+                Self { least: order.key(infinity | order.sign), greatest: order.key(infinity) }
+            }
+            _ => Self { least: 0, greatest: u64::MAX >> (64 - 8 * dtype.size()) },
+        }
+    }
+
     pub fn finite(dtype: DType) -> Self {
-        let (order, all_bits) = (Order::of(dtype), u64::MAX >> (64 - 8 * dtype.size()));
-        // The exponent's bits are the top ones after the sign, and all set in an infinity.
-        let mut leading = (0..64).map(|fraction| all_bits >> 1 >> fraction << fraction);
-        match leading.find(|&bits| float_value(dtype, bits).is_infinite()) {
-            Some(infinity) => Self {
-                least: order.key(infinity | order.sign) + 1,
-                greatest: order.key(infinity) - 1,
-            },
-            None => Self { least: 0, greatest: all_bits },
+        match Self::numbers(dtype) {
+            Self { least, greatest } if dtype.is_float() => {
+                Self { least: least + 1, greatest: greatest - 1 }
+            }
+            _ => Self { least: 0, greatest: u64::MAX >> (64 - 8 * dtype.size()) },
         }
     }
 

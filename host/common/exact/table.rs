@@ -1,0 +1,42 @@
+//! Many sums that one thread keeps.
+
+use super::{LongSpill, Sum};
+use crate::Result;
+use crate::cpu::zeroed_vec;
+use std::collections::HashMap;
+use twinops_kernels::exact::{Pair, Scale, Spill};
+
+pub(crate) struct PairTable {
+    scale: Scale,
+    pairs: Vec<Pair>,
+    spills: HashMap<usize, LongSpill>,
+}
+
+impl PairTable {
+    pub fn new(scale: Scale, cells: usize) -> Result<Self> {
+        Ok(Self { scale, pairs: zeroed_vec(cells)?, spills: HashMap::new() })
+    }
+
+    /// A term is dropped if there is no such cell.
+    #[inline(always)]
+    pub fn add(&mut self, cell: usize, term: f64) {
+        if let Some(pair) = self.pairs.get_mut(cell) {
+            pair.add(term, |rest| spill(&mut self.spills, self.scale, cell, rest));
+        }
+    }
+
+    #[inline]
+    pub fn add_cell_to(&self, cell: usize, sum: &mut Sum) {
+        sum.add_pair(self.scale, self.pairs[cell]);
+        if !self.spills.is_empty()
+            && let Some(spill) = self.spills.get(&cell)
+        {
+            sum.add_spill(self.scale, spill);
+        }
+    }
+}
+
+#[inline(never)]
+fn spill(spills: &mut HashMap<usize, LongSpill>, scale: Scale, cell: usize, rest: f64) {
+    spills.entry(cell).or_insert_with(Spill::none).add(scale, rest);
+}

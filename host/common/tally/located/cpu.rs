@@ -1,0 +1,190 @@
+//! A located tally on the CPU.
+
+use super::{Samples, Target};
+use crate::common::exact::{PairTable, Sum};
+use crate::common::tally::cpu::{BLOCK, Blocks, GRAIN, One, Table, share_blocks};
+use crate::copy::reader::Reader;
+use crate::cpu::{load_sized, map_ranges, memory, pieces, slice_mut, store_sized, thread_count};
+use crate::layout::space::{Space, step};
+use crate::{DType, Result};
+use std::ops::Range;
+use twinops_kernels::dtype::float_value;
+use twinops_kernels::exact::Pair;
+use twinops_kernels::fold::keeps_bits;
+
+/// Writes the cells of some samples, given the bits or numbers of their two inputs. A cell past the last
+/// is none.
+pub(crate) type Locate<'a> = dyn Fn([&[u64]; 2], &mut [u64]) + Sync + 'a;
+
+/// With more cells than this for each sample, the samples are sorted and no table is made.
+const SPARSE: usize = 8;
+
+/// One thread's way through the samples.
+struct Cursor<'a> {
+    space: &'a Space<3>,
+    readers: [Option<Reader<'a>>; 3],
+    numbers: [[u64; BLOCK]; 2],
+    cells: [u64; BLOCK],
+}
+
+impl<'a> Cursor<'a> {
+    fn new(samples: &Samples<'a>, space: &'a Space<3>) -> Self {
+        let dtypes = samples.dtypes();
+        // SAFETY: the space is that of the samples' tensors, which are on the CPU and borrowed.
+        let readers =
+            std::array::from_fn(|k| dtypes[k].map(|dtype| unsafe { Reader::new(space, k, dtype) }));
+        Self { space, readers, numbers: [[0; BLOCK]; 2], cells: [0; BLOCK] }
+    }
+
+    /// The cells of a block, and the reader of the weights.
+    fn locate(
+        &mut self,
+        block: Range<usize>,
+        locate: &Locate<'_>,
+    ) -> (&mut [u64], Option<&mut Reader<'a>>) {
+        let ([first, second, weights], [first_numbers, second_numbers]) =
+            (&mut self.readers, &mut self.numbers);
+        let inputs =
+            [(0, first, first_numbers), (1, second, second_numbers)].map(|(k, reader, numbers)| {
+                let Some(reader) = reader else {
+                    return numbered(self.space, k, block.clone(), numbers);
+                };
+                reader.words(block.clone())
+            });
+        let cells = &mut self.cells[..block.len()];
+        locate(inputs, cells);
+        (cells, weights.as_mut())
+    }
+
+    fn for_each_term(
+        &mut self,
+        blocks: Blocks<'_>,
+        locate: &Locate<'_>,
+        mut visit: impl FnMut(usize, f64),
+    ) {
+        for block in blocks {
+            let (cells, weights) = self.locate(block.clone(), locate);
+            let terms = weights.expect("there are weights").values::<f64>(block);
+            cells.iter().zip(terms).for_each(|(&cell, &term)| visit(cell as usize, term));
+        }
+    }
+}
+
+/// The "addresses" of an operand that is not in memory.
+fn numbered<'n>(
+    space: &Space<3>,
+    k: usize,
+    block: Range<usize>,
+    numbers: &'n mut [u64],
+) -> &'n [u64] {
+    let (strides, mut filled) = (space.inner().strides, 0);
+    if space.origins[k] != 0 || space.axes.iter().any(|axis| axis.strides[k] != 0) {
+        space.for_each_run(block.clone(), |first, len| {
+            let run = numbers[filled..][..len].iter_mut().enumerate();
+            run.for_each(|(nth, number)| *number = step([first[k]], [strides[k]], nth)[0] as u64);
+            filled += len;
+        });
+    }
+    &numbers[..block.len()]
+}
+
+impl Samples<'_> {
+    /// The samples and the target are on the CPU.
+    pub fn add_on_cpu(&self, target: Target<'_>, locate: &Locate<'_>) -> Result<()> {
+        let cells = target.cells();
+        if self.len() == 0 || cells == 0 {
+            return Ok(());
+        }
+        let space = &self.in_memory_order(self.within.origins, self.slices.axes.iter().copied());
+        let dtype = self.weights.map(|weights| weights.dtype());
+        if let Some(dtype) = dtype.filter(|dtype| dtype.is_float()) {
+            return self.add_floats(space, dtype, &target, locate);
+        }
+        let mut table = match target {
+            Target::New(out, _) | Target::Total(out, _) => Table::of(out),
+            // SAFETY: the sums are borrowed exclusively. Of ints, their first plane is enough.
+            Target::Running(sums) => Table::Wide(unsafe { slice_mut(sums.words().address, cells) }),
+        };
+        if dtype.is_none() {
+            return table.tally::<One>(self.len(), &|blocks, tally| {
+                let mut cursor = Cursor::new(self, space);
+                for block in blocks {
+                    let (found, _) = cursor.locate(block, locate);
+                    found.iter_mut().for_each(|cell| *cell = (cells as u64).min(*cell));
+                    tally.count(found);
+                }
+            });
+        }
+        table.tally::<i64>(self.len(), &|blocks, tally| {
+            let mut cursor = Cursor::new(self, space);
+            for block in blocks {
+                let (found, weights) = cursor.locate(block.clone(), locate);
+                let weights = weights.expect("there are weights").values::<i64>(block);
+                tally.add([found, found], weights, |cell, _| Some(cells.min(cell as usize)));
+            }
+        })
+    }
+
+    fn add_floats(
+        &self,
+        space: &Space<3>,
+        dtype: DType,
+        target: &Target<'_>,
+        locate: &Locate<'_>,
+    ) -> Result<()> {
+        let (samples, cells, scale) = (self.len(), target.cells(), target.scale(dtype));
+        // SAFETY: the target is borrowed exclusively, and each cell comes once.
+        let deliver = |cell: usize, mut sum: Sum| unsafe {
+            let out = match target {
+                Target::New(out, _) | Target::Total(out, _) => out,
+                Target::Running(sums) => return sums.add_on_cpu(cell, &sum),
+            };
+            let (dtype, size) = (out.dtype(), out.dtype().size());
+            let old = float_value(dtype, load_sized(out.address + cell * size, size));
+            sum.add(scale, old);
+            let new = sum.round(scale, dtype);
+            if !keeps_bits(old, float_value(dtype, new))
+                || (new != 0 && matches!(target, Target::New(..)))
+            {
+                store_sized(out.address + cell * size, size, new);
+            }
+        };
+        if cells / SPARSE > samples {
+            let mut terms = Vec::new();
+            terms.try_reserve_exact(samples).map_err(|_| memory::no_room(16 * samples))?;
+            Cursor::new(self, space).for_each_term(
+                &mut pieces(0..samples, BLOCK),
+                locate,
+                |cell, term| {
+                    terms.extend((cell < cells).then_some((cell, term)));
+                },
+            );
+            terms.sort_unstable_by_key(|&(cell, _)| cell);
+            for group in terms.chunk_by(|a, b| a.0 == b.0) {
+                let mut sum = Sum::of(Pair::default());
+                group.iter().for_each(|&(_, term)| sum.add(scale, term));
+                deliver(group[0].0, sum);
+            }
+            return Ok(());
+        }
+        let room = target.scratch_bytes() / size_of::<Pair>();
+        for pass in pieces(0..cells, room) {
+            let repaid = (samples / GRAIN).min(samples / pass.len()).min(room / pass.len());
+            let threads = if repaid < 2 { 1 } else { thread_count().min(repaid) };
+            let tables = share_blocks(0..samples, threads, |blocks| {
+                let mut table = PairTable::new(scale, pass.len())?;
+                Cursor::new(self, space).for_each_term(blocks, locate, |cell, term| {
+                    table.add(cell.wrapping_sub(pass.start), term)
+                });
+                Ok(table)
+            })?;
+            let finish = |cell: usize| {
+                let mut sum = Sum::of(Pair::default());
+                tables.iter().for_each(|table| table.add_cell_to(cell, &mut sum));
+                deliver(pass.start + cell, sum);
+            };
+            map_ranges(pass.len(), GRAIN / 8, |cells| cells.for_each(finish), |(), ()| ());
+        }
+        Ok(())
+    }
+}

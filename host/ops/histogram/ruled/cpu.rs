@@ -1,0 +1,205 @@
+//! Making scales, and counting by them, on the CPU.
+
+use super::{Counting, Edges, Making, Scale};
+use crate::common::tally::cpu::BLOCK;
+use crate::common::tally::located::{Input, Samples, Target};
+use crate::cpu::{load_sized, map_ranges, slice_mut, store_sized};
+use crate::layout::space::step;
+use crate::ops::histogram::finite;
+use crate::{DType, Result};
+use std::array::from_fn;
+use std::ops::Range;
+use twinops_kernels::cast::float_bits;
+use twinops_kernels::keys::Order;
+use twinops_kernels::ops::histogram::ruler::Ruler;
+use twinops_kernels::pack::with_constant_dtype;
+use twinops_kernels::tally::located::NOWHERE;
+
+/// The bins that make it worth waking a thread.
+const GRAIN: usize = 1 << 11;
+/// The searches that run side by side.
+const GROUP: usize = 8;
+
+pub(super) fn make(
+    making @ &Making { op, ruling, source, scale, edges }: &Making<'_>,
+) -> Result<()> {
+    let (bins, words) = (scale.bins, scale.words.shape()[1]);
+    // SAFETY: a ruling reads only the tensors of its source, which are on the CPU and borrowed.
+    let rule = |slice: usize, bin: usize| {
+        ruling.rule(slice as u32, bin as u32, |address, size| unsafe {
+            load_sized(address as usize, size)
+        })
+    };
+    let address =
+        |slice: usize, word: usize| scale.words.address + (slice * words + word) * size_of::<u64>();
+    let of_bins = |slice: usize, range: Range<usize>| {
+        let (mut flags, mut top, mut is_valid) = (0, 0, true);
+        for bin in range {
+            let ruled = rule(slice, bin);
+            for side in 0..1 + usize::from(bin == bins - 1) {
+                // SAFETY: the scale and the edges are new, and each mark and edge is one thread's.
+                unsafe {
+                    slice_mut(address(slice, Ruler::WORDS as usize + bin + side), 1)[0] =
+                        ruled.marks[side].unwrap_or(u64::MAX);
+                    if let Some(edges) = edges {
+                        let (size, index) = (edges.dtype().size(), slice * (bins + 1) + bin + side);
+                        store_sized(
+                            edges.address + index * size,
+                            size,
+                            float_bits(edges.dtype(), ruled.edges[side]),
+                        );
+                    }
+                }
+            }
+            (flags, top) = (flags | ruled.ruler.flags, if ruled.is_top { bin as u32 } else { top });
+            is_valid &= ruled.is_valid;
+        }
+        (flags, top, is_valid)
+    };
+    let of_slice = |slice: usize| {
+        let (flags, top, is_valid) = map_ranges(
+            bins,
+            GRAIN,
+            |range| of_bins(slice, range),
+            |a, b| (a.0 | b.0, a.1.max(b.1), a.2 && b.2),
+        );
+        let ruler = Ruler {
+            greatest: rule(slice, bins - 1).ruler.greatest,
+            flags,
+            top,
+            ..rule(slice, 0).ruler
+        };
+        // SAFETY: as above.
+        unsafe { slice_mut(address(slice, 0), 1)[0] = ruler };
+        is_valid
+    };
+    let is_valid =
+        map_ranges(scale.slices(), GRAIN / bins, |mut slices| slices.all(of_slice), |a, b| a && b);
+    // SAFETY: the tensors are on the CPU, and borrowed.
+    Err(unsafe {
+        match source {
+            Edges::Listed(edges) if !is_valid => making.rising(edges)?.explain_on_cpu(),
+            Edges::OfData(bins, x, _) if !is_valid => finite(op, x)
+                .first_error_on_cpu()
+                .unwrap_or_else(|| making.too_many(*bins)(rule(0, 0).range)),
+            _ => return Ok(()),
+        }
+    })
+}
+
+impl Scale {
+    /// Appends each element's bin to its cell, as one more digit.
+    fn place(&self, has_outliers: bool, elements: &[u64], slices: &[u64], cells: &mut [u64]) {
+        let words = self.words.as_slice::<u64>().expect("a scale is contiguous");
+        let of_slice = |slice: u64| {
+            let (ruler, marks) =
+                words[slice as usize * self.words.shape()[1]..].split_at(Ruler::WORDS as usize);
+            Marks {
+                ruler: bytemuck::cast_slice(ruler)[0],
+                marks,
+                bins: self.bins as u32,
+                has_outliers,
+            }
+        };
+        if self.slices() > 1 {
+            for ((cell, &bits), &slice) in cells.iter_mut().zip(elements).zip(slices) {
+                of_slice(slice).place(self.dtype, [bits], std::array::from_mut(cell));
+            }
+            return;
+        }
+        let (marks, (groups, rest), (cell_groups, cell_rest)) =
+            (of_slice(0), elements.as_chunks::<GROUP>(), cells.as_chunks_mut());
+        with_constant_dtype(
+            self.dtype,
+            #[inline(always)]
+            |dtype| {
+                groups
+                    .iter()
+                    .zip(cell_groups)
+                    .for_each(|(&bits, cells)| marks.place(dtype, bits, cells));
+            },
+        );
+        rest.iter()
+            .zip(cell_rest)
+            .for_each(|(&bits, cell)| marks.place(self.dtype, [bits], std::array::from_mut(cell)));
+    }
+}
+
+struct Marks<'a> {
+    ruler: Ruler,
+    marks: &'a [u64],
+    bins: u32,
+    has_outliers: bool,
+}
+
+impl Marks<'_> {
+    #[inline(always)]
+    fn place<const N: usize>(&self, dtype: DType, bits: [u64; N], cells: &mut [u64; N]) {
+        let Self { ruler, marks, bins, has_outliers } = self;
+        let (keys, mark) =
+            (from_fn(|i| Order::key_of(dtype, bits[i])), |index: u32| marks[index as usize]);
+        let found: [u32; N] = match ruler.is_even() {
+            true => from_fn(|i| {
+                let guess = ruler.guess(*bins, dtype, bits[i]);
+                Ruler::beside(guess, keys[i], mark(guess))
+            }),
+            false => Ruler::search(*bins, keys, mark),
+        };
+        for i in 0..N {
+            let bin = ruler
+                .settle(keys[i], found[i])
+                .or_else(|| has_outliers.then(|| bins + ruler.outlier_kind(dtype, keys[i])));
+            cells[i] = match bin {
+                Some(bin) if cells[i] != NOWHERE => cells[i] * u64::from(*bins) + u64::from(bin),
+                _ => NOWHERE,
+            };
+        }
+    }
+}
+
+pub(super) fn count(
+    counting @ &Counting { coordinates, split, weights, has_outliers }: &Counting<'_>,
+    target: Target<'_>,
+) -> Result<()> {
+    let pitch = counting.slicing().pitch;
+    let samples = |inputs| Samples::new(split, inputs, weights, pitch as usize);
+    match *coordinates {
+        [(x, scale)] => samples([Input::Elements(x), Input::Slice]).add_on_cpu(
+            target,
+            &|[elements, slices], cells| {
+                cells.fill(0);
+                scale.place(has_outliers, elements, slices, cells);
+                cells
+                    .iter_mut()
+                    .zip(slices)
+                    .for_each(|(cell, slice)| *cell = cell.saturating_add(slice * pitch));
+            },
+        ),
+        _ => samples([Input::Number, Input::Slice]).add_on_cpu(
+            target,
+            &|[numbers, slices], cells| {
+                cells.fill(0);
+                let elements = &mut [0; BLOCK][..cells.len()];
+                for (x, scale) in coordinates {
+                    let (first, stride) = ([x.address], [x.byte_stride(0)]);
+                    with_constant_dtype(
+                        x.dtype(),
+                        #[inline(always)]
+                        |dtype| {
+                            for (bits, &number) in elements.iter_mut().zip(numbers) {
+                                // SAFETY: each coordinate has an element for every sample, and is borrowed.
+                                *bits = unsafe {
+                                    load_sized(
+                                        step(first, stride, number as usize)[0],
+                                        dtype.size(),
+                                    )
+                                };
+                            }
+                        },
+                    );
+                    scale.place(false, elements, slices, cells);
+                }
+            },
+        ),
+    }
+}
