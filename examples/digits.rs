@@ -3,10 +3,7 @@
 //! `cargo run --release --features cuda --example digits` uses a GPU if there is one, and else the
 //! CPU. The data's credit and licence are in `data/README.md`.
 
-use twinops::{
-    BinaryOp, Device, HistogramOptions, Result, View, broadcast, confusion_matrix, gather_nd,
-    hamming_pairs, histogram,
-};
+use twinops::{Axes, BinaryOp, broadcast, Device, HistogramOptions, Result, View, argmin, confusion_matrix, gather_nd, hamming_pairs, histogram, min};
 
 /// A row for each digit: 8 by 8 pixels from 0 to 16, then the label.
 const TABLE: &[u8] = include_bytes!("data/digits.bin");
@@ -40,16 +37,9 @@ pub fn classify(device: &Device) -> Result<Outcome> {
     let (known, unknown) = (ink.slice(0, ..KNOWN, 1)?, ink.slice(0, KNOWN.., 1)?);
     let distances = hamming_pairs(&unknown, &known)?;
 
-    // The smallest of each row, picked on the CPU. Of equals, `min_by_key` takes the first.
-    let nearest: Vec<i64> = (distances.to_vec::<i32>()?.chunks(KNOWN))
-        .filter_map(|row| (0..KNOWN).min_by_key(|&column| row[column]))
-        .map(|column| column as i64)
-        .collect();
-    let nearest = View::from_slice(&nearest, &[nearest.len(), 1])?.to_device(device)?;
-
-    // GatherND: each neighbour's label and, with a batch axis, its distance from its own row.
+    // GatherND: the label of each row's nearest neighbour. Of equals, `argmin` takes the first.
+    let nearest = argmin(&distances, Axes::from(1).keepdims(true))?;
     let guesses = gather_nd(&labels, &nearest, 0)?;
-    let nearest_distances = gather_nd(&distances, &nearest, 1)?;
 
     // Confusion matrix: the true labels against the guesses.
     let truth = labels.slice(0, KNOWN.., 1)?;
@@ -57,8 +47,9 @@ pub fn classify(device: &Device) -> Result<Outcome> {
 
     // Histogram: how near the neighbours were.
     let bins = HistogramOptions::new(DISTANCES).range(0.0, DISTANCES as f64);
-    let spread = histogram(&nearest_distances, bins)?;
+    let spread = histogram(min(&distances, 1)?, bins)?;
 
+    // Only now does anything leave the device.
     Ok(Outcome { confusion: confusion.to_vec()?, distances: spread.counts.to_vec()? })
 }
 

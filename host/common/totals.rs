@@ -25,6 +25,7 @@ pub(crate) struct Totals {
 pub struct State {
     /// The shape of the slices, once a batch has shown it.
     pub kept: Option<Vec<usize>>,
+    /// The counts.
     pub cells: Tensor,
     /// The dtype of the weights, and the words of their sums.
     pub sums: Option<(DType, Tensor)>,

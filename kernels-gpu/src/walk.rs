@@ -162,6 +162,7 @@ impl<const K: usize> Walk<K> {
 /// Visits this thread's share of the `items` of each of the `slices`, both of which are below 2^31.
 #[inline]
 pub fn for_each_item(slices: u32, items: u32, mut visit: impl FnMut(u32, u32)) {
+    let Some(items) = core::num::NonZero::new(items) else { return };
     let (mut slice, mut item) = (thread::index_1d() / items, thread::index_1d() % items);
     while slice < slices {
         visit(slice, item);

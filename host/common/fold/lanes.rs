@@ -6,6 +6,7 @@ use crate::cpu::{load_sized, slice, store_sized, vectorised};
 use crate::dtype::cast::convert;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::any::Any;
+use std::marker::PhantomData;
 use twinops_kernels::exact::{Pair, Scale, two_sum};
 use twinops_kernels::fold::{Best, Fold, Folding, IntSum, Kind};
 use twinops_kernels::number::{Int, Number};
@@ -35,10 +36,10 @@ impl Lanes {
     pub fn new(folding: Folding) -> Self {
         let folds: Box<dyn Folds> = match (folding.kind, folding.dtype.size()) {
             (Kind::Sum, _) if folding.dtype.is_float() => Box::new(Floats::new(folding)),
-            (Kind::Sum, 1) => Box::new(Ints::<u8, 1>(Fold::new(folding), Vec::new(), [])),
-            (Kind::Sum, 2) => Box::new(Ints::<u16, 2>(Fold::new(folding), Vec::new(), [])),
-            (Kind::Sum, 4) => Box::new(Ints::<u32, 4>(Fold::new(folding), Vec::new(), [])),
-            (Kind::Sum, _) => Box::new(Ints::<u64, 8>(Fold::new(folding), Vec::new(), [])),
+            (Kind::Sum, 1) => Box::new(Ints::<u8, 1>(Fold::new(folding), Vec::new(), PhantomData)),
+            (Kind::Sum, 2) => Box::new(Ints::<u16, 2>(Fold::new(folding), Vec::new(), PhantomData)),
+            (Kind::Sum, 4) => Box::new(Ints::<u32, 4>(Fold::new(folding), Vec::new(), PhantomData)),
+            (Kind::Sum, _) => Box::new(Ints::<u64, 8>(Fold::new(folding), Vec::new(), PhantomData)),
             (_, 1) => Box::new(Leaders::<u8, i32, 1>::new(folding)),
             (_, 2) => Box::new(Leaders::<u16, i32, 2>::new(folding)),
             (_, 4) => Box::new(Leaders::<u32, i32, 4>::new(folding)),
@@ -115,7 +116,7 @@ fn same_kind<T: 'static>(other: &dyn Any) -> &T {
     other.downcast_ref().expect("lanes merge with their own kind")
 }
 
-struct Ints<Bits, const SIZE: usize>(IntSum<SIZE>, Vec<u64>, [Bits; 0]);
+struct Ints<Bits, const SIZE: usize>(IntSum<SIZE>, Vec<u64>, PhantomData<Bits>);
 
 impl<Bits: Number, const SIZE: usize> Folds for Ints<Bits, SIZE> {
     fn reset(&mut self, lanes: usize) {
@@ -151,12 +152,12 @@ struct Leaders<Bits, K, const SIZE: usize> {
     ranks: Vec<K>,
     /// Of each lane's first best row. Empty unless positions are wanted.
     positions: Vec<u64>,
-    elements: [Bits; 0],
+    elements: PhantomData<Bits>,
 }
 
 impl<Bits, K, const SIZE: usize> Leaders<Bits, K, SIZE> {
     fn new(folding: Folding) -> Self {
-        Self { folding, ranks: Vec::new(), positions: Vec::new(), elements: [] }
+        Self { folding, ranks: Vec::new(), positions: Vec::new(), elements: PhantomData }
     }
 }
 

@@ -41,7 +41,9 @@ pub fn quantiles(x: impl AsRef<Tensor>, levels: &[f64], axes: impl Into<Axes>) -
 /// What NumPy would have been given, which decides the result's dtype.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Levels {
+    /// One plain number, with which floats keep their dtype.
     Plain,
+    /// An array, which gives `f64`.
     Doubles,
     /// 0 and 1, which pick elements.
     Ints,

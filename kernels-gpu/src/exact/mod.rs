@@ -8,6 +8,8 @@ mod ledger;
 mod pair;
 mod scale;
 
-pub use ledger::{Ledger, MergeArgs, ledger_merge};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use ledger::ledger_merge;
+pub use ledger::{Ledger, MergeArgs};
 pub use pair::{Pair, Spill, two_sum};
 pub use scale::{Scale, Term};

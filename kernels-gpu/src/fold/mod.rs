@@ -78,6 +78,11 @@ pub trait Fold: Copy {
     }
 }
 
+/// The blocks that fit a multiprocessor when each thread has [`Line::ACROSS`] folds.
+pub const fn blocks_across<F: Fold>() -> u32 {
+    if F::SIZE == 8 || size_of::<F::Spill>() > 0 { 2 } else { 3 }
+}
+
 impl Folding {
     #[inline]
     pub fn gives_position(self) -> bool {
@@ -173,16 +178,16 @@ kernels! {
 #[macro_export]
 #[doc(hidden)]
 macro_rules! fold_kernels {
-    ($find:ident, $args:ty, $body:ident, resident = $resident:expr;
+    ($find:ident, $args:ty, $body:ident, resident = $resident:ident;
      $($best:ident)+; $($int:ident)+; $($float:ident)+) => {
         $crate::fold_kernels!(@all $find, $args, $body, $resident; $($best)+ $($int)+ $($float)+;
             Best<i32, 1>, Best<i32, 2>, Best<i32, 4>, Best<i64, 8>,
             IntSum<1>, IntSum<2>, IntSum<4>, IntSum<8>,
             FloatSum<half::f16, 15>, FloatSum<half::bf16, 15>, FloatSum<f32, 15>, FloatSum<f64, 72>);
     };
-    (@all $find:ident, $args:ty, $body:ident, $resident:expr; $($name:ident)+; $($fold:ty),+) => {
+    (@all $find:ident, $args:ty, $body:ident, $resident:ident; $($name:ident)+; $($fold:ty),+) => {
         $(twinops_device::kernels! {
-            $args, threads = 256, resident = $resident(<$fold as Fold>::SIZE);
+            $args, threads = 256, resident = $resident::<$fold>();
             $name = $body::<$fold>;
         })+
 

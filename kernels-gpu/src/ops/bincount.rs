@@ -48,12 +48,8 @@ impl Rule for Values {
 }
 
 kernels! {
-    TallyArgs<Values>, threads = 1024, resident = 1;
-    bincount_ones = tally::<Values, Ones, 4>;
-}
-
-kernels! {
     TallyArgs<Values>, threads = 768, resident = 1;
+    bincount_ones = tally::<Values, Ones, 4>;
     bincount_narrow = tally::<Values, Narrow, 2>;
     bincount_wide = tally::<Values, Wide, 1>;
 }

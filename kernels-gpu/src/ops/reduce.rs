@@ -5,7 +5,7 @@
 
 use crate::exact::Ledger;
 use crate::far::FarIndexer;
-use crate::fold::{Best, FloatSum, Fold, Folding, IntSum, Line};
+use crate::fold::{Best, FloatSum, Fold, Folding, IntSum, Line, blocks_across};
 use crate::fold_kernels;
 use crate::index::Divisor;
 use crate::pack::{Pack, VECTOR_BYTES};
@@ -171,12 +171,8 @@ unsafe fn across<F: Fold>(args: &ReduceArgs) {
     });
 }
 
-const fn blocks_along(_: usize) -> u32 {
-    4
-}
-
-const fn blocks_across(size: usize) -> u32 {
-    if size == 8 { 2 } else { 3 }
+const fn blocks_along<F: Fold>() -> u32 {
+    if F::SIZE == 1 { 2 } else { 3 }
 }
 
 fold_kernels! {

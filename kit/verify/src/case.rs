@@ -64,7 +64,8 @@ impl Case {
             Err(Refusal { kind: FAULT_IN_THE_TWIN.into(), message: Some(account) })
         };
         let expect = |(index, array)| {
-            let tolerance = call.op.tolerance(&call.params, &call.arguments, &array);
+            let mut tolerance = call.op.tolerance(&call.params, &call.arguments, &array);
+            tolerance.sums.take_if(|_| tolerance.sums_are_for_files);
             Expected { index, array, tolerance }
         };
         let outcome = run(&call.plain(), &Device::cpu()).unwrap_or_else(misbehaved);

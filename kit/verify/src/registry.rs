@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) struct Entry {
     pub op: Arc<dyn ErasedOp>,
-    /// How often it is drawn. The shares of twinops' own ops add up to about a thousand.
+    /// How often it is drawn. The shares of twinops' own ops add up to about 1,500.
     pub share: u32,
     /// Whether a NaN must keep its bits even where a file does not say so.
     pub always_exact_nans: bool,

@@ -14,6 +14,8 @@ pub struct Tolerance {
     pub(crate) exact_nans: bool,
     /// The sum behind each element, if its terms may have been added in any order.
     pub(crate) sums: Option<Arc<[Sum]>>,
+    /// Whether only a file may ask for those, as its answer may be of a sum that was not exact.
+    pub(crate) sums_are_for_files: bool,
 }
 
 impl Tolerance {

@@ -1,11 +1,19 @@
 //! Each op's own tests. A module submits its [`Suite`](crate::suite::Suite).
 
+mod astype;
+mod bincount;
 mod broadcast;
 mod calibration;
 mod confusion;
 mod evaluation;
+mod exact_sums;
 mod gather;
 mod hamming;
 mod histogram;
 mod pack_bits;
+mod quantile;
+mod reduce;
+mod ruled;
+mod scatter;
 mod search;
+mod take;

@@ -3,7 +3,7 @@
 use super::{Groups, Job};
 use crate::exact::Ledger;
 use crate::far::FarIndexer;
-use crate::fold::{Best, FloatSum, Fold, Folding, IntSum, Line};
+use crate::fold::{Best, FloatSum, Fold, Folding, IntSum, Line, blocks_across};
 use crate::fold_kernels;
 use crate::index::Divisor;
 use crate::pack::Pack;
@@ -141,12 +141,8 @@ unsafe fn collect(args: &CombineArgs) {
     }
 }
 
-const fn blocks(size: usize) -> u32 {
-    if size == 8 { 2 } else { 3 }
-}
-
 fold_kernels! {
-    kernel_for, CombineArgs, combine, resident = blocks;
+    kernel_for, CombineArgs, combine, resident = blocks_across;
     scatter_best_1 scatter_best_2 scatter_best_4 scatter_best_8;
     scatter_int_1 scatter_int_2 scatter_int_4 scatter_int_8;
     scatter_exact_f16 scatter_exact_bf16 scatter_exact_f32 scatter_exact_f64

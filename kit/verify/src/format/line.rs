@@ -82,7 +82,7 @@ pub(super) struct OutputField {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(super) struct DTypeName(pub DType);
+pub(crate) struct DTypeName(pub DType);
 
 impl TryFrom<String> for DTypeName {
     type Error = String;

@@ -4,7 +4,7 @@ mod line;
 mod read;
 mod write;
 
-pub(crate) use line::is_default;
+pub(crate) use line::{DTypeName, is_default};
 
 use crate::registry::Entry;
 use crate::{Case, printable};

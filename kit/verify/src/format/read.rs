@@ -95,6 +95,7 @@ fn results(
             any_zero_sign: field.any_zero_sign,
             exact_nans: field.exact_nans || entry.always_exact_nans,
             sums: field.any_sum_order.then(sums).flatten(),
+            sums_are_for_files: false,
         };
         results.push(Expected { index, array, tolerance });
     }

@@ -1,6 +1,7 @@
 //! `confusion_matrix`
 
 use super::common::labels::{Classes, MOST_CLASSES, Rules, matching};
+use super::common::terms::weights;
 use crate::registry::{Entries, Entry};
 use crate::shrink::fewer;
 use crate::{Arguments, Array, Draw, Op, Tensors, Tolerance};
@@ -51,7 +52,7 @@ impl Op for Confusion {
             is_counted.then(|| ((label * count + prediction) as usize, weight))
         };
         let terms = samples(classes, arguments).zip(weights.values()).filter_map(term);
-        Tolerance::default().any_sum_order(terms)
+        Tolerance { sums_are_for_files: true, ..Tolerance::default().any_sum_order(terms) }
     }
 
     fn simpler(&self, classes: &Classes, arguments: &Arguments) -> Vec<(Classes, Arguments)> {
@@ -84,15 +85,6 @@ impl Op for Confusion {
 
 fn options<'a>(classes: &Classes, tensors: &'a Tensors) -> ConfusionOptions<'a> {
     tensors.get("weights").map_or(classes.options(), |weights| classes.options().weights(weights))
-}
-
-fn weights(draw: &mut Draw, shape: &[usize]) -> Array {
-    let dtype = if draw.rng.bool() { draw.dtype(DType::is_float) } else { draw.dtype(|_| true) };
-    if dtype.is_float() && draw.one_in(3) {
-        draw.array(dtype, shape, Draw::fraction)
-    } else {
-        draw.any_array(dtype, shape)
-    }
 }
 
 /// The label and prediction of each sample, unless it is ignored.

@@ -1,5 +1,6 @@
 //! `gather_nd`
 
+use super::common::indices::indices;
 use super::common::shapes::outer;
 use crate::array::truncate;
 use crate::draw::MOST_AXES;
@@ -92,27 +93,8 @@ fn arguments(draw: &mut Draw, batch_dims: usize) -> Arguments {
     let bits = (0..shape.iter().product()).map(|_: usize| truncate(dtype, draw.rng.u64(..)));
     let data = Array { dtype, bits: bits.collect(), shape };
     let shape = [&draw.rarely_wrong(&batch)[..], &tuples, &[depth]].concat();
-    let indices = indices(draw, &shape, &indexed);
+    let index_type = draw.pick(&[DType::I32, DType::I64]);
+    let indices = indices(draw, &shape, &indexed, index_type);
     Arguments::new().input("data", data).input("indices", indices).output(dtype)
 }
 
-fn indices(draw: &mut Draw, shape: &[usize], indexed: &[usize]) -> Array {
-    let (dtype, has_negatives) = (draw.pick(&[DType::I32, DType::I64]), draw.rng.bool());
-    let len_at = |position: usize| indexed[position % indexed.len()] as i64;
-    // Fractions of an axis, so that constant, sorted and repeated indices come about on each.
-    let fractions = draw.array_of_bits(DType::U32, shape, &mut |draw| draw.rng.u64(..));
-    let index = |(position, fraction): (usize, u64)| {
-        let index = (fraction as i64 * len_at(position)) >> 32;
-        let from_end = has_negatives && draw.rng.bool();
-        truncate(dtype, (if from_end { index - len_at(position) } else { index }) as u64)
-    };
-    let bits = fractions.bits.into_iter().enumerate().map(index).collect();
-    let mut indices = Array { dtype, shape: shape.to_vec(), bits };
-    if draw.one_in(6) {
-        draw.plant(&mut indices, &mut |draw, position| {
-            let (len, nasty) = (len_at(position), draw.nasty(dtype) as i64);
-            draw.pick(&[len, -len - 1, 1 << 32, -1 << 32, nasty]) as u64
-        });
-    }
-    indices
-}

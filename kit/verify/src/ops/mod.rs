@@ -1,5 +1,7 @@
 //! twinops' own ops. Each module submits its [`Entries`](crate::registry::Entries).
 
+mod astype;
+mod bincount;
 mod broadcast;
 mod common;
 mod confusion;
@@ -9,6 +11,12 @@ mod gather;
 mod hamming;
 mod histogram;
 mod histogram_accumulator;
+mod histogram_with;
+mod histogramdd;
 mod min_max;
 mod pack_bits;
+mod quantile;
+mod reduce;
+mod scatter;
 mod search;
+mod take;

@@ -3,7 +3,7 @@
 use crate::sanitizer::{Bench, Part};
 use twinops::{DType, Result, gather_nd};
 
-pub const PARTS: &[Part] = &[("gather", &["gather_"], gathers)];
+pub const PARTS: &[Part] = &[("gather", &["gather_", "lookup_"], gathers)];
 
 fn gathers(bench: &mut Bench<'_>) -> Result<()> {
     let rows = bench.random(DType::I64, &[301, 1], 20)?;

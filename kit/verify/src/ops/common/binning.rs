@@ -15,18 +15,22 @@ pub struct Binning {
     pub bins: usize,
     pub f16_as_f32: bool,
     dtype: DType,
-    ends: [f64; 2],
+    pub ends: [f64; 2],
 }
 
 impl Binning {
     pub fn draw(draw: &mut Draw, samples: usize) -> Self {
-        let dtype = if draw.one_in(3) { draw.dtype(DType::is_float) } else { draw.dtype(|_| true) };
         let bins = match draw.rng.u32(..300) {
             0 => 0,
             // Some strategies pay only with a few samples to each bin.
             1..100 => samples / draw.between(1, 16) + 1,
             _ => draw.cells(),
         };
+        Self::with_bins(draw, bins)
+    }
+
+    pub fn with_bins(draw: &mut Draw, bins: usize) -> Self {
+        let dtype = if draw.one_in(3) { draw.dtype(DType::is_float) } else { draw.dtype(|_| true) };
         let f16_as_f32 = dtype == DType::F16 && !draw.one_in(3);
         Self { bins, f16_as_f32, dtype, ends: ends(draw, dtype, bins) }
     }
@@ -44,6 +48,20 @@ impl Binning {
             }
         }
         arguments
+    }
+
+    /// Rising edges over the range, even or not, of which some may be equal. A few are wrong.
+    pub fn edges(&self, draw: &mut Draw) -> Array {
+        let (any, [low, high], is_even) = (draw.dtype(|_| true), self.ends, draw.one_in(3));
+        let dtype = draw.pick(&[self.dtype, DType::F64, any]);
+        let mut share = |edge| if is_even { edge as f64 / self.bins as f64 } else { draw.fraction() };
+        let mut values: Vec<_> = (0..=self.bins).map(|edge| low + (high - low) * share(edge)).collect();
+        values.sort_by(f64::total_cmp);
+        let mut edges = Array::new(dtype, &[values.len()], &values);
+        if draw.one_in(20) {
+            draw.plant(&mut edges, &mut |draw, _| draw.nasty(dtype));
+        }
+        edges
     }
 
     fn kind_of_limit(&self, draw: &mut Draw) -> (Form, DType) {

@@ -1,0 +1,52 @@
+//! `quantile` and `quantiles`
+
+use crate::every_op::Form;
+use crate::large::Scale;
+use crate::sanitizer::Bench;
+use crate::suite::Suite;
+use crate::target::{Target, Verdict, named, on_each};
+use crate::support::{assert_refused, tensor, vector};
+use twinops::{DType, Device, Result, quantile, quantiles};
+
+inventory::submit!(Suite {
+    name: "quantile",
+    trials: || on_each(Target::ALL, "quantile", named![they_are_the_sorted_elements, bad_arguments]),
+    forms: &[Form { name: "quantiles", call: |x, _| quantiles(x, &[0.3, 0.5], ..), into: None }],
+    foreign_bools: &[("quantiles", |x| quantiles(x, &[0.1, 0.5, 1.0], ..))],
+    large: named![every_element],
+    sanitizer: &[("quantile", &["quantile_"], medians)],
+    ..Suite::EMPTY
+});
+
+fn they_are_the_sorted_elements(device: &Device) -> Verdict {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut values: Vec<_> = (0..3 * 1025).map(|_| (rng.f32() - 0.5) * 2f32.powi(rng.i32(-9..9))).collect();
+    values[7] = f32::NAN;
+    let found = quantiles(tensor(device, &values, &[3, 1025])?, &[0.0, 0.25, 1.0], 1)?.to_vec::<f64>()?;
+    values.chunks_mut(1025).for_each(|row| row.sort_by(f32::total_cmp));
+    for (found, rank) in found.chunks(3).zip([0, 256, 1024]) {
+        assert!(found[0].is_nan());
+        assert_eq!(found[1..], [1, 2].map(|row| f64::from(values[row * 1025 + rank])));
+    }
+    Ok(())
+}
+
+fn bad_arguments(device: &Device) -> Verdict {
+    let x = vector(device, &[1, 2])?;
+    assert_refused(quantile(&x, f64::NAN, ..), "invalid_argument", "from 0 to 1, not NaN");
+    assert_refused(quantile(&x, 0.5, 1), "invalid_argument", "no axis 1");
+    assert_refused(quantile(x.slice(0, ..0, 1)?, 0.5, ..), "invalid_argument", "no elements");
+    Ok(())
+}
+
+fn every_element(device: &Device, scale: &Scale) -> Verdict {
+    let before_the_marks = (scale.len() - 5) as f64 / (scale.len() - 1) as f64;
+    let found = quantiles(scale.marked(device, 1u8, 2)?, &[0.5, before_the_marks, 1.0], ..)?;
+    assert_eq!(found.to_vec::<f64>()?, [1.0, 1.0, 2.0]);
+    Ok(())
+}
+
+fn medians(bench: &mut Bench<'_>) -> Result<()> {
+    let x = bench.random(DType::F16, &[3, 1001], 999)?;
+    bench.keep(&quantile(x, 0.5, 1)?)
+}

@@ -1,0 +1,89 @@
+//! `sum`, `min`, `max`, `argmin` and `argmax`
+
+use crate::every_op::Form;
+use crate::large::Scale;
+use crate::sanitizer::Bench;
+use crate::suite::Suite;
+use crate::target::{Target, Verdict, named, on_each};
+use crate::sanitizer::number_dtypes;
+use crate::support::{assert_refused, tensor, vector};
+use twinops::{Axes, DType, Device, Result, Tensor, argmax, argmin, max, min, sum};
+
+inventory::submit!(Suite {
+    name: "reduce",
+    trials: || on_each(Target::ALL, "reduce", named![zeros_and_nans, positions_count_over_the_axes, bad_axes]),
+    forms: &[
+        Form { name: "sum", call: |x, _| sum(x, 0), into: None },
+        Form { name: "min", call: |x, _| min(x, 1), into: None },
+        Form { name: "argmax", call: |x, _| argmax(x, ..), into: None },
+    ],
+    foreign_bools: &[
+        ("sum", |x| sum(x, 1)),
+        ("max", |x| max(x, 0)),
+        ("min", |x| min(x, ..)),
+        ("argmax", |x| argmax(x, 1)),
+    ],
+    large: named![every_element, every_result],
+    sanitizer: &[("reduce", &["reduce_", "ledger_collect"], reductions)],
+    ..Suite::EMPTY
+});
+
+fn zeros_and_nans(device: &Device) -> Verdict {
+    let odd_nan = f32::from_bits(0xffc0_0123);
+    let x = tensor(device, &[0.0, -0.0, 0.0, 1.0, odd_nan, f32::NAN], &[2, 3])?;
+    let bits = |result: Result<Tensor>| Ok::<_, twinops::Error>(Vec::from_iter(result?.to_vec()?.into_iter().map(f32::to_bits)));
+    assert_eq!(bits(min(&x, 1))?, [0x8000_0000, 0x7fc0_0000]);
+    assert_eq!(bits(max(&x, 1))?, [0, 0x7fc0_0000]);
+    assert_eq!(bits(sum(&x, 1))?, [0, 0x7fc0_0000]);
+    assert_eq!(argmin(&x, 1)?.to_vec::<i64>()?, [0, 1]);
+    Ok(())
+}
+
+fn positions_count_over_the_axes(device: &Device) -> Verdict {
+    let x = tensor(device, &[1u8, 2, 9, 4, 7, 7, 3, 9], &[2, 2, 2])?;
+    let found = argmax(&x, Axes::from([2, 0]).keepdims(true))?;
+    assert_eq!((found.shape(), found.to_vec::<i64>()?), (&[1, 2, 1][..], vec![2, 0]));
+    assert_eq!(sum(&x, [0, 1])?.to_vec::<u64>()?, [20, 22]);
+    assert_eq!(sum(vector(device, &[i64::MAX, 1])?, ..)?.to_scalar::<i64>()?, i64::MIN);
+    Ok(())
+}
+
+fn bad_axes(device: &Device) -> Verdict {
+    let x = Tensor::zeros(device, DType::F32, &[2, 0])?;
+    assert_eq!(sum(&x, 1)?.to_vec::<f32>()?, [0.0; 2]);
+    assert_eq!(min(&x, 0)?.shape(), [0]);
+    assert_refused(min(&x, 1), "invalid_argument", "min: the shape [2, 0] has no elements");
+    assert_refused(sum(&x, 2), "invalid_argument", "no axis 2");
+    assert_refused(sum(&x, [0, 0]), "invalid_argument", "named twice");
+    Ok(())
+}
+
+fn every_element(device: &Device, scale: &Scale) -> Verdict {
+    let x = scale.marked(device, 1u8, 2)?;
+    assert_eq!(sum(&x, ..)?.to_scalar::<u64>()?, scale.len() as u64 + 3);
+    assert_eq!(argmax(&x, ..)?.to_scalar::<i64>()?, scale.marks()[0] as i64);
+    drop(x);
+    let mut x = crate::large::filled(device, 1u8, &[scale.len()])?;
+    crate::large::set(&mut x, scale.limit() + 5, 0u8)?;
+    assert_eq!(argmin(&x, ..)?.to_scalar::<i64>()?, scale.limit() as i64 + 5);
+    let (term, [rows, columns]) = (vector(device, &[0.75f64])?, scale.repeated_rows());
+    let total = sum(term.broadcast_to(&[rows, columns])?, ..)?;
+    assert_eq!(total.to_scalar::<f64>()?, 0.75 * (rows * columns) as f64);
+    Ok(())
+}
+
+fn every_result(device: &Device, scale: &Scale) -> Verdict {
+    let greatest = max(scale.marked(device, 1u8, 2)?.broadcast_to(&[2, scale.len()])?, 0)?;
+    Ok(crate::large::assert_holds(&greatest, 1u8, &scale.marks().map(|position| (position, 2)))?)
+}
+
+fn reductions(bench: &mut Bench<'_>) -> Result<()> {
+    for dtype in number_dtypes() {
+        let x = bench.random(dtype, &[300, 37], 99)?;
+        for axes in [Axes::from(0), Axes::from(..)] {
+            bench.keep(&sum(&x, axes.clone())?)?;
+            bench.keep(&argmin(&x, axes)?)?;
+        }
+    }
+    Ok(())
+}
