@@ -8,13 +8,14 @@ from __future__ import annotations
 import argparse
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from harness.wheel import binary_ops, calls, tables
+from harness.wheel import binary_ops, calls, families, tables
 from harness.wheel.libraries import LIBRARIES
 from harness.wheel.measure import measure
 
-SUITES = {"calls": calls, "binary": binary_ops}
+SUITES = {"calls": calls, "binary": binary_ops, "families": families}
 
 
 def main() -> None:
@@ -24,14 +25,17 @@ def main() -> None:
     parser.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=list(LIBRARIES))
     parser.add_argument("--sizes", nargs="+", type=int, help="elements, in place of the suite's")
     parser.add_argument("--only", default="", help="a pattern for the names of the workloads")
+    parser.add_argument("--alone", action="store_true", help="time the families without their peers")
     arguments = parser.parse_args()
+    is_wanted = re.compile(arguments.only).search
     suite, records = SUITES[arguments.suite], []
     with arguments.out.open("w") as out:
         for library in (LIBRARIES[name]() for name in arguments.libraries):
             for size in arguments.sizes or suite.sizes(library):
-                for workload in suite.workloads(library, size):
-                    if re.search(arguments.only, workload.name):
-                        records.append(measure(library, size, workload))
+                for workload in suite.workloads(library, size, is_wanted):
+                    if is_wanted(workload.name):
+                        timed = replace(workload, peers={}) if arguments.alone else workload
+                        records.append(measure(library, size, timed))
                         print(json.dumps(records[-1]), file=out, flush=True)
     print(tables.markdown(records))
 

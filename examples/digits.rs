@@ -3,7 +3,10 @@
 //! `cargo run --release --features cuda --example digits` uses a GPU if there is one, and else the
 //! CPU. The data's credit and licence are in `data/README.md`.
 
-use twinops::{Axes, BinaryOp, broadcast, Device, HistogramOptions, Result, View, argmin, confusion_matrix, gather_nd, hamming_pairs, histogram, min};
+use twinops::{
+    Axes, BinaryOp, Device, HistogramOptions, Result, View, argmin, broadcast, confusion_matrix,
+    gather_nd, hamming_pairs, histogram, min,
+};
 
 /// A row for each digit: 8 by 8 pixels from 0 to 16, then the label.
 const TABLE: &[u8] = include_bytes!("data/digits.bin");

@@ -2,6 +2,7 @@
 
 pub use crate::checks::Checks;
 pub use crate::common::totals::State;
+pub use crate::layout::axes::signed_axes;
 pub use crate::ops::broadcast::Broadcast;
 pub use crate::ops::quantile::{Levels, quantiles_as};
 pub use crate::ops::reduce::sum_as;

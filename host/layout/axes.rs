@@ -8,7 +8,8 @@ use twinops_runtime::Limits;
 /// The axes to work over. `..` converts into all of them, and a number, array or slice into those.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Axes {
-    axes: Option<Vec<usize>>,
+    /// In rising order. Python's may be negative, to count from the end.
+    axes: Option<Vec<i128>>,
     pub(crate) keepdims: bool,
 }
 
@@ -24,8 +25,25 @@ impl Axes {
     }
 
     pub(crate) fn split(&self, op: &'static str, shape: &[usize]) -> Result<Split> {
-        Split::new(op, shape, self.axes.as_deref())
+        let place = |&axis: &i128| {
+            let place = if axis < 0 { axis + shape.len() as i128 } else { axis };
+            usize::try_from(place).map_err(|_| no_axis(op, shape, axis))
+        };
+        let axes =
+            self.axes.as_ref().map(|axes| axes.iter().map(place).collect::<Result<Vec<_>>>());
+        Split::new(op, shape, axes.transpose()?.as_deref())
     }
+}
+
+/// Axes of which the negative ones count from the end.
+pub fn signed_axes(axes: impl IntoIterator<Item = i128>) -> Axes {
+    let mut axes = Vec::from_iter(axes);
+    axes.sort_unstable();
+    Axes { axes: Some(axes), keepdims: false }
+}
+
+fn no_axis(op: &'static str, shape: &[usize], axis: i128) -> Error {
+    Error::invalid(op, format!("there is no axis {axis} in the shape {shape:?}"))
 }
 
 impl From<std::ops::RangeFull> for Axes {
@@ -36,7 +54,7 @@ impl From<std::ops::RangeFull> for Axes {
 
 impl From<&[usize]> for Axes {
     fn from(axes: &[usize]) -> Self {
-        Self { axes: Some(axes.to_vec()), keepdims: false }
+        signed_axes(axes.iter().map(|&axis| axis as i128))
     }
 }
 
@@ -61,10 +79,7 @@ pub(crate) struct Split {
 }
 
 pub(crate) fn check_axis(op: &'static str, shape: &[usize], axis: usize) -> Result<()> {
-    match axis < shape.len() {
-        true => Ok(()),
-        false => Err(Error::invalid(op, format!("there is no axis {axis} in the shape {shape:?}"))),
-    }
+    if axis < shape.len() { Ok(()) } else { Err(no_axis(op, shape, axis as i128)) }
 }
 
 impl Split {

@@ -8,7 +8,7 @@ use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 use std::sync::Arc;
-use twinops::Limit;
+use twinops::{Axes, Limit};
 
 pub struct Argument<'a, 'py> {
     pub value: &'a Object<'py>,
@@ -106,4 +106,24 @@ pub fn limit(end: &Object<'_>) -> PyResult<Limit> {
     } else {
         Limit::try_from(numpy_arrays::convert(end)?.view()).map_err(crate::exception)
     }
+}
+
+/// NumPy's `axis` for one axis, which may count from the end.
+pub fn axis(value: &Object<'_>, rank: usize) -> PyResult<usize> {
+    let signed = rank as isize;
+    match value.extract::<isize>()? {
+        axis if (-signed..signed).contains(&axis) => Ok(axis.rem_euclid(signed) as usize),
+        axis => inputs(value.py(), "normalize_axis_index", (axis, rank))?.extract(),
+    }
+}
+
+/// NumPy's `axis`: `None`, one axis or a tuple of them.
+pub fn axes(value: &Object<'_>, rank: usize) -> PyResult<Axes> {
+    if value.is_none() {
+        return Ok(Axes::default());
+    }
+    let Ok(several) = value.extract::<Vec<Object<'_>>>() else {
+        return Ok(axis(value, rank)?.into());
+    };
+    Ok(several.iter().map(|one| axis(one, rank)).collect::<PyResult<Vec<_>>>()?.as_slice().into())
 }

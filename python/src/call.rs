@@ -62,7 +62,8 @@ impl<'a, 'py> Call<'a, 'py> {
         let leader = arguments.iter().find_map(|x| Some((x.value, x.foreign.as_ref()?)));
         let device = given.or(leader.map(|(_, leader)| leader.device)).unwrap_or(Device::CPU);
         // Batches from the CPU are streamed by many threads, which know only the device's own stream.
-        let is_resident = given.is_none() || arguments.iter().all(|x| x.device() == device);
+        let is_resident =
+            given.is_none() || arguments.iter().all(|x| x.value.is_none() || x.device() == device);
         // PyTorch refuses to order a per-thread stream after its own.
         let streams = || arguments.iter().filter_map(|x| Some(x.foreign.as_ref()?.stream));
         let can_order = streams().next() != Some(Some(PER_THREAD_STREAM))
@@ -235,22 +236,9 @@ impl<'a, 'py> Call<'a, 'py> {
         Err(PyTypeError::new_err(format!("{name} must hold ints, not {dtype}")))
     }
 
-    /// Refuses what [`tensor`](Self::tensor) would copy, since the results would land in the copy.
-    pub fn output(&self, out: &'a Argument<'a, 'py>) -> PyResult<Cow<'a, Tensor>> {
-        let at_hand = numpy_arrays::exact(out.value).filter(|_| self.device == Device::CPU);
-        let tensor = match at_hand.map(numpy_arrays::borrow).transpose()?.flatten() {
-            Some(tensor) => Cow::Owned(tensor),
-            None if out.foreign.is_some() => self.tensor(out)?,
-            None => {
-                inputs(self.py, "check_output", (out.value, self.device.inner.to_string()))?;
-                self.tensor(out)?
-            }
-        };
-        if tensor.writable {
-            Ok(tensor)
-        } else {
-            Err(PyValueError::new_err("the output is read-only"))
-        }
+    /// `None` for an argument that is `None`.
+    pub fn optional(&self, argument: &'a Argument<'a, 'py>) -> PyResult<Option<Cow<'a, Tensor>>> {
+        (!argument.value.is_none()).then(|| self.tensor(argument)).transpose()
     }
 
     /// `tensor` is one that this call has made. With no axes, NumPy's result is a scalar, as from its

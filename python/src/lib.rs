@@ -9,10 +9,14 @@ mod checks;
 mod device;
 mod dlpack;
 mod dtype;
+mod histograms;
+mod indexing;
 mod library;
 mod metrics;
 mod numpy_arrays;
 mod ops;
+mod output;
+mod reductions;
 mod tensor;
 
 use pyo3::call::PyCallArgs;
@@ -28,11 +32,14 @@ mod _native {
         broadcast::{binary_op, ufunc},
         checks::{begin_deferring, check, end_deferring},
         device::{Device, release_memory},
+        histograms::{bincount, histogram_with, histogramdd},
+        indexing::{scatter, take},
         metrics::Metrics,
         ops::{
             confusion_matrix, gather_nd, hamming, hamming_pairs, hamming_rows, hamming_search,
             histogram, min_max, on_cpu, pack_bits,
         },
+        reductions::{astype, quantile, reduce},
         tensor::Tensor,
     };
 

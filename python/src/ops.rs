@@ -1,9 +1,9 @@
-//! The ops other than broadcasting.
+//! Plain histograms, confusion matrices, `gather_nd` and the Hamming ops.
 
 use crate::arguments::{Argument, label, limit, natural};
 use crate::call::{Call, call};
 use crate::device::Device;
-use crate::tensor::{Tensor, converted};
+use crate::tensor::Tensor;
 use crate::{Object, dtype, inputs, numpy_arrays};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use twinops::{ConfusionOptions, DType, HistogramOptions, Result};
 
 pub type Range<'py> = Option<(Object<'py>, Object<'py>)>;
-type Pair<'py> = (Object<'py>, Object<'py>);
+pub type Pair<'py> = (Object<'py>, Object<'py>);
 
 /// Any array as a CPU tensor, which takes a copy only from a GPU.
 #[pyfunction]
@@ -69,7 +69,7 @@ pub fn confusion_matrix<'py>(
     call("confusion_matrix", None, labels.py(), arrays, |call, [labels, predictions, weights]| {
         let (labels, predictions) = (call.tensor(labels)?, call.tensor(predictions)?);
         let classes = classes.map(|classes| natural("num_classes", classes)).transpose()?;
-        let weights = (!weights.value.is_none()).then(|| call.tensor(weights)).transpose()?;
+        let weights = call.optional(weights)?;
         let options = confusion_options(classes, label(ignore_label)?, skip_out_of_range);
         let options = weights.as_ref().map_or(options, |weights| options.weights(weights.view()));
         call.made(|| twinops::confusion_matrix(labels.view(), predictions.view(), options))
@@ -99,8 +99,8 @@ pub fn gather_nd<'py>(
             DType::U64 => {
                 return Err(PyTypeError::new_err("indices must fit int64, which uint64 does not"));
             }
-            DType::U32 => call.temporary(|| converted(given.view(), DType::I64))?,
-            _ => call.temporary(|| converted(given.view(), DType::I32))?,
+            DType::U32 => call.temporary(|| twinops::astype(given.view(), DType::I64))?,
+            _ => call.temporary(|| twinops::astype(given.view(), DType::I32))?,
         };
         let (batch_dims, data) = (natural("batch_dims", batch_dims)?, call.tensor(data)?);
         call.made(|| twinops::gather_nd(data.view(), indices.view(), batch_dims))

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use std::sync::Arc;
 use twinops::unstable::Broadcast;
-use twinops::{BinaryOp, DType, Result, View};
+use twinops::{DType, Result, View};
 
 #[pyclass(frozen, module = "twinops._native")]
 #[derive(Clone)]
@@ -51,11 +51,6 @@ unsafe fn alias(tensor: &twinops::Tensor, dtype: DType) -> PyResult<View<'static
     // SAFETY: the caller's contract.
     unsafe { View::from_raw_parts(device, first, dtype, tensor.shape(), tensor.strides()) }
         .map_err(exception)
-}
-
-/// A copy in a type that the tensor's promotes to.
-pub fn converted(tensor: &twinops::Tensor, dtype: DType) -> Result<twinops::Tensor> {
-    Broadcast::new(BinaryOp::Copy, false.into(), tensor.into(), dtype)?.run_anew()
 }
 
 impl Tensor {
@@ -158,7 +153,10 @@ impl Tensor {
         let dtype = dtype::named(dtype)?;
         Self::made(py, self.device, || {
             let other = twinops::Tensor::zeros(&Device::CPU.inner, dtype, &[])?;
-            converted(&self.view, Broadcast::common_dtype(self.view().into(), (&other).into()))
+            twinops::astype(
+                &self.view,
+                Broadcast::common_dtype(self.view().into(), (&other).into()),
+            )
         })
     }
 

@@ -22,7 +22,7 @@ TALL = np.broadcast_to(np.uint8(1), (2**22, 1))
     [
         (lambda: twinops.histogram(X, 0), ValueError, "at least one bin"),
         (lambda: twinops.histogram(X, -1), ValueError, "bins must not be negative"),
-        (lambda: twinops.histogram(X, X), TypeError, "bins must be an int"),
+        (lambda: twinops.histogram(X, 2.5), TypeError, "bins must be an int"),
         (lambda: twinops.histogram(X, 2, (1, 0)), ValueError, "upward"),
         (lambda: twinops.histogram(X, 2, (0, 1, 2)), ValueError, "low, high"),
         (lambda: twinops.histogram([1, np.nan]), ValueError, r"NaN at position \[1\]"),

@@ -56,6 +56,18 @@ def ops_of_known_size(x, labels):
         *twinops.hamming_search(codes, codes[:5], 3),
         *twinops.hamming_search(codes, codes[0], 3),
         *twinops.hamming_search(codes[:0], codes, 2),
+        *twinops.histogram(x, 5, weights=x * x, axis=0),
+        *twinops.histogram(x, torch.arange(-2, 3, device=x.device), density=True),
+        *twinops.histogram2d(x[:, 0], x[:, 1], (3, 4), [None, (-1, 1)]),
+        twinops.sum(x, 0, torch.float64),
+        twinops.argmax(x, -1, keepdims=True),
+        twinops.min(labels),
+        twinops.quantile(x, [0.25, 0.5], 1),
+        twinops.astype(x, torch.bfloat16),
+        twinops.take(x, labels, 1),
+        twinops.take_along_axis(x, labels),
+        twinops.scatter_nd(x, labels, x[:, 0], "max"),
+        twinops.index_add(x, 0, labels[:, 0], x),
     ]
 
 
@@ -65,6 +77,7 @@ def ops_that_wait(x, labels):
         twinops.min_max(x, finite=True),
         *twinops.histogram(x, 4, finite=True),
         twinops.confusion_matrix(labels[:, 0], labels[:, 1]),
+        twinops.bincount(labels, x[:, :2]),
     ]
 
 
@@ -147,6 +160,14 @@ def test_opcheck(device):
         ("hamming_pairs", labels, labels),
         ("hamming_search", first, second[0], 2),
         ("pack_bits", x[:, 1:]),
+        ("histogram_with", x, 5, None, None, None, False, False, x, [0]),
+        ("histogramdd", [first, second], [2, 3], [None, x[0].sort()[0]], [True, False], [0, 5, 0, 0], False, None),
+        ("bincount", labels, None, 3),
+        ("reduce", "sum", labels, [1], True, None),
+        ("quantile", x, [0.5], [], "plain", [0], False),
+        ("astype", x.T, "int8"),
+        ("take", x, labels, None, False),
+        ("scatter", x.T, first, x[:, :1], "add", 0),
     ]
     for name, *arguments in cases:
         torch.library.opcheck(getattr(torch.ops.twinops, name).default, arguments)

@@ -38,23 +38,28 @@ from ._broadcast import (
 )
 from ._checks import check, defer_checks
 from ._devices import devices, release_memory
+from ._histograms import bincount, histogram, histogram2d, histogramdd
+from ._indexing import gather_nd, index_add, scatter_nd, take, take_along_axis
 from ._metrics import Metrics
 from ._ops import (
     confusion_matrix,
-    gather_nd,
     hamming,
     hamming_pairs,
     hamming_rows,
     hamming_search,
-    histogram,
     min_max,
     pack_bits,
 )
+from ._reductions import argmax, argmin, astype, quantile
+from ._reductions import max as max
+from ._reductions import min as min
+from ._reductions import sum as sum
 
 __version__ = _native.VERSION
 
 _rehearsal.rehearse()
 
+# `sum`, `min` and `max` are left out, or `import *` would hide Python's own.
 __all__ = [
     "ConfusionAccumulator",
     "HistogramAccumulator",
@@ -62,7 +67,11 @@ __all__ = [
     "Outliers",
     "add",
     "arctan2",
+    "argmax",
+    "argmin",
+    "astype",
     "binary_op",
+    "bincount",
     "bitwise_and",
     "bitwise_or",
     "bitwise_xor",
@@ -82,6 +91,9 @@ __all__ = [
     "hamming_rows",
     "hamming_search",
     "histogram",
+    "histogram2d",
+    "histogramdd",
+    "index_add",
     "left_shift",
     "less",
     "less_equal",
@@ -96,9 +108,13 @@ __all__ = [
     "not_equal",
     "pack_bits",
     "power",
+    "quantile",
     "release_memory",
     "remainder",
     "right_shift",
+    "scatter_nd",
     "subtract",
+    "take",
+    "take_along_axis",
     "true_divide",
 ]

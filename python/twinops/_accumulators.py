@@ -1,16 +1,26 @@
 """Totals that stay on a device and take batch after batch."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _devices, _limits, _native
+from . import _bins, _devices, _limits, _native
 from ._dispatch import untraced
-from ._inputs import INTS, Array, label, natural, refusing_as
+from ._histograms import Axes
+from ._inputs import INTS, Array, dtype_name, label, natural, refusing_as
 from ._metrics import Metrics
 from ._native import Tensor
+
+STATE_FORMAT = 3
+"""Of pickles with weights, edges or axes. Others keep the formats that earlier releases read."""
+
+
+def check_format(version: int) -> None:
+    if version != STATE_FORMAT:
+        raise ValueError(f"the accumulator's pickle is of format {version}; update twinops")
 
 
 def starting_counts(counts: Array | None) -> Tensor | None:
@@ -58,9 +68,12 @@ class ConfusionAccumulator:
     def device(self) -> str:
         return self._device.name
 
-    def update(self, y_true: Array, y_pred: Array) -> None:
-        """Counts a batch of labels and predictions."""
-        untraced()(self._totals.update, y_true, y_pred)
+    def update(self, y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> None:
+        """Counts a batch of labels and predictions.
+
+        Either every batch has weights, of one dtype, or none has. Their sums stay exact.
+        """
+        untraced()(self._totals.update, y_true, y_pred, sample_weight)
 
     def update_scores(self, y_true: Array, scores: Array, axis: int = 1) -> None:
         """As `update(y_true, scores.argmax(axis))`, in one pass."""
@@ -76,8 +89,8 @@ class ConfusionAccumulator:
         """Sets the counts to zero."""
         self._totals.reset()
 
-    def counts(self) -> NDArray[np.int64]:
-        """A copy of the matrix."""
+    def counts(self) -> NDArray[Any]:
+        """A copy of the matrix: int64, or float64 with float weights."""
         return self._totals.counts()
 
     def metrics(self) -> Metrics:
@@ -86,10 +99,24 @@ class ConfusionAccumulator:
 
     def to(self, device: object) -> Self:
         """A copy on `device`."""
-        return self._restore(self._options, device, self.counts())
+        restore, arguments = self._recipe(device)
+        return restore(*arguments)
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
-        return self._restore, (self._options, self.device, self.counts())
+        return self._recipe(self.device)
+
+    def _recipe(self, device: object) -> tuple[Callable[..., Self], tuple[object, ...]]:
+        _, counts, sums = state = self._totals.state()
+        if sums is None:
+            return self._restore, (self._options, device, counts)
+        return self._restore_state, (STATE_FORMAT, self._options, device, state)
+
+    @classmethod
+    def _restore_state(cls, version: int, options: Any, device: object, state: Any) -> Self:
+        check_format(version)
+        restored = cls._restore(options, device, None)
+        restored._totals.restore(state)
+        return restored
 
     @classmethod
     def _restore(cls, options: tuple[int, int | None, bool], device: object, counts: Array) -> Self:
@@ -113,16 +140,28 @@ class Binning(NamedTuple):
     f16_as_f32: bool
     format: int = 1
     """Format 1 has no such field, and made Python floats of any range. Format 2 keeps dtypes."""
+    edges: tuple[str, bytes] | None = None
+    axis: tuple[int, ...] | None = None
 
     def arguments(self) -> tuple[object, ...]:
         """Whatever the dtypes of the range were."""
         ends = self.range and (float(self.range[0]), float(self.range[1]))
-        return self.bins, ends, self.extremes, self.dtype, self.f16_as_f32
+        return self.bins, ends, self.extremes, self.dtype, self.f16_as_f32, self.edges, self.axis
 
 
-def dtype_name(dtype: Any) -> str:
-    name = str(dtype).removeprefix("torch.")
-    return name if name == "bfloat16" or name != str(dtype) else np.dtype(dtype).name
+def listed_edges(bins: Any) -> tuple[str, bytes] | None:
+    if not _bins.is_sequence(bins):
+        return None
+    edges = _native.on_cpu("bins", bins)
+    if len(edges.shape) != 1:
+        raise ValueError(f"the edges must have one axis, not {tuple(edges.shape)}")
+    return edges.dtype, edges.to_bytes()
+
+
+def axis_numbers(axis: Any) -> tuple[int, ...] | None:
+    if axis is None:
+        return None
+    return tuple(sorted(map(operator.index, axis if _bins.is_sequence(axis) else [axis])))
 
 
 class HistogramAccumulator:
@@ -132,11 +171,14 @@ class HistogramAccumulator:
     extremes, such as the `min_max` of each batch joined together, and it has the bins that NumPy
     would choose for all the data, or with `finite` for its finite values. `counts` and
     `outliers` are totals to start from.
+
+    `bins` may be the edges instead, with a `dtype` and no range. With `axis`, each slice on the
+    other axes has a histogram, and the first batch fixes their shape.
     """
 
     def __init__(
         self,
-        bins: SupportsIndex = 10,
+        bins: SupportsIndex | Array = 10,
         range: Array | None = None,
         dtype: Any = None,
         *,
@@ -146,9 +188,17 @@ class HistogramAccumulator:
         counts: Array | None = None,
         outliers: tuple[int, int, int] = (0, 0, 0),
         finite: bool = False,
+        axis: Axes = None,
     ) -> None:
         with refusing_as("HistogramAccumulator"):
-            if range_of is None and range is not None and dtype is not None:
+            edges, axes = listed_edges(bins), axis_numbers(axis)
+            if (edges or axes is not None) and (counts is not None or any(outliers)):
+                raise TypeError("counts and outliers need equal bins and no axis")
+            if edges:
+                if dtype is None or range is not None or range_of is not None:
+                    raise TypeError("with edges, give a dtype and no range")
+                bins, extremes, dtype = 1, None, dtype_name(dtype)
+            elif range_of is None and range is not None and dtype is not None:
                 extremes, dtype = None, dtype_name(dtype)
             elif range_of is not None and range is None and dtype is None:
                 ends = _native.on_cpu("range_of", _native.min_max(range_of, finite))
@@ -156,7 +206,7 @@ class HistogramAccumulator:
             else:
                 raise TypeError("give either range and dtype, or range_of")
             bins, range = natural("bins", bins), _limits.limits("range", range)
-        binning = Binning(bins, range, extremes, dtype, f16_as_f32, format=2)
+        binning = Binning(bins, range, extremes, dtype, f16_as_f32, 2, edges, axes)
         self._start(binning, device, counts, outliers)
 
     def _start(
@@ -177,15 +227,18 @@ class HistogramAccumulator:
     def device(self) -> str:
         return self._device.name
 
-    def update(self, x: Array) -> None:
-        """Counts a batch of any shape."""
-        untraced()(self._totals.update, x)
+    def update(self, x: Array, weights: Array | None = None) -> None:
+        """Counts a batch of any shape.
+
+        Either every batch has weights, of one dtype, or none has. Their sums stay exact.
+        """
+        untraced()(self._totals.update, x, weights)
 
     def merge(self, other: "HistogramAccumulator") -> Self:
         """Adds the counts of another with the same bins, from any device, and returns this one."""
         check_same_class(self, other)
         if other is not self and self._differs_only_in_form(other):
-            other = self._restore(self._binning, "cpu", *other._totals_now())
+            other = self._restore_state(STATE_FORMAT, self._binning, "cpu", other._totals.state())
         self._totals.merge(other._totals)
         return self
 
@@ -203,8 +256,8 @@ class HistogramAccumulator:
         """Sets the counts and outliers to zero."""
         self._totals.reset()
 
-    def histogram(self) -> tuple[NDArray[np.int64], NDArray[np.floating[Any]]]:
-        """A copy of the counts, and the edges."""
+    def histogram(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """A copy of the counts or sums, and the edges."""
         counts, edges, _ = self._totals.read()
         return counts, edges
 
@@ -219,14 +272,23 @@ class HistogramAccumulator:
 
     def to(self, device: object) -> Self:
         """A copy on `device`."""
-        return self._restore(self._binning, device, *self._totals_now())
+        return self._restore_state(STATE_FORMAT, self._binning, device, self._totals.state())
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
-        return self._restore, (tuple(self._binning), self.device, *self._totals_now())
+        _, cells, sums = state = self._totals.state()
+        *plain, edges, axis = self._binning
+        if sums is None and edges is None and axis is None:
+            nan, overflow, underflow = cells[-3:].tolist()
+            outliers = nan, underflow, overflow
+            return self._restore, (tuple(plain), self.device, cells[:-3], outliers)
+        return self._restore_state, (STATE_FORMAT, tuple(self._binning), self.device, state)
 
-    def _totals_now(self) -> tuple[NDArray[np.int64], tuple[int, int, int]]:
-        counts, _, outliers = self._totals.read()
-        return counts, outliers
+    @classmethod
+    def _restore_state(cls, version: int, binning: Any, device: object, state: Any) -> Self:
+        check_format(version)
+        restored = cls._restore(binning, device, None, Outliers())
+        restored._totals.restore(state)
+        return restored
 
     @classmethod
     def _restore(

@@ -110,3 +110,18 @@ def label(value: SupportsIndex | float | None) -> int | None:
             raise ValueError(f"ignore_label must be a whole number, not {value}")
         return int(value)
     return None if value is None else operator.index(value)
+
+
+def dtype_name(dtype: Any) -> str:
+    name = str(dtype).removeprefix("torch.")
+    return name if name == "bfloat16" or name != str(dtype) else np.dtype(dtype).name
+
+
+def plain_updates(numbers: object, dtype: str) -> NDArray[Any]:
+    """Python's numbers in a type from which they are rounded only once to `dtype`."""
+    if "float" in dtype:
+        return np.asarray(numbers, np.float64)
+    given = np.asarray(numbers, object)
+    if not all(isinstance(number, int | np.integer | np.bool) for number in given.flat):
+        raise TypeError(f"the updates of {dtype} data must be ints")
+    return given.astype(dtype)

@@ -1,27 +1,9 @@
-"""The ops other than broadcasting."""
+"""Confusion matrices, extremes and the Hamming ops."""
 
 from typing import SupportsIndex
 
-from . import _limits
 from ._dispatch import ops
 from ._inputs import Array
-
-
-def histogram(
-    x: Array,
-    bins: SupportsIndex = 10,
-    range: Array | None = None,
-    *,
-    f16_as_f32: bool = False,
-    finite: bool = False,
-) -> tuple[Array, Array]:
-    """The counts and edges of `numpy.histogram`, for a number of equal bins.
-
-    `f16_as_f32` bins float16 data as float32, whose edges do not run out at a thousand bins.
-    With `finite` and no `range`, the range is that of the finite values.
-    """
-    counts, edges = ops().histogram(x, bins, _limits.limits("histogram", range), f16_as_f32, finite)
-    return counts, edges
 
 
 def min_max(x: Array, *, finite: bool = False) -> Array:
@@ -51,11 +33,6 @@ def confusion_matrix(
     return ops().confusion_matrix(
         y_true, y_pred, num_classes, sample_weight, ignore_label, skip_out_of_range
     )
-
-
-def gather_nd(data: Array, indices: Array, batch_dims: SupportsIndex = 0) -> Array:
-    """ONNX's GatherND: the slices of `data` that the tuples on the last axis of `indices` pick."""
-    return ops().gather_nd(data, indices, batch_dims)
 
 
 def hamming(x: Array, y: Array) -> Array:

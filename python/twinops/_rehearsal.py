@@ -10,7 +10,9 @@ import numpy as np
 
 from ._accumulators import ConfusionAccumulator, HistogramAccumulator
 from ._broadcast import add
-from ._ops import confusion_matrix, hamming_search, histogram
+from ._histograms import histogram
+from ._ops import confusion_matrix, hamming_search
+from ._reductions import quantile
 
 
 def rehearse() -> None:
@@ -19,6 +21,8 @@ def rehearse() -> None:
     for operand in (x, [1], True, 1, 1.0):
         add(x, operand)
     histogram(x, 1, (0, np.float64(1)), f16_as_f32=np.True_)  # type: ignore[arg-type]
+    histogram(x, [0, 1], axis=(0,))
+    quantile(x, 0.5, 0)
     hamming_search(x, x, 1)
     HistogramAccumulator(1, range_of=x).quantiles(0)
     ConfusionAccumulator(1, 0).metrics().f1()

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from . import _native, torch_ops  # noqa: F401 (the import registers the ops)
+from ._bins import Bins
 from ._inputs import Array
 
 OPS = torch.ops.twinops
@@ -110,3 +111,79 @@ def hamming_search(codes: Array, queries: Array, k: Any) -> Any:
 
 def pack_bits(x: Array) -> Array:
     return OPS.pack_bits(x) if _are_tensors(x) else eagerly("pack_bits", x)
+
+
+def _axes(axis: Any) -> Any:
+    return axis if axis is None or isinstance(axis, list | tuple) else [axis]
+
+
+def _are_axes(axis: Any) -> bool:
+    return _are_ints(*_axes(axis) or ())
+
+
+def _are_optional_tensors(*values: object) -> bool:
+    return _are_tensors(*[value for value in values if value is not None])
+
+
+def _are_plain_bins(bins: Bins) -> bool:
+    ends_are_numbers = all(_is_number(end) for end in bins.range or ())
+    is_known = bins.rule is None and not bins.finite and _are_ints(bins.number)
+    return is_known and ends_are_numbers and _are_optional_tensors(bins.edges)
+
+
+def histogram_with(x: Array, bins: Bins, density: bool, weights: Array, axis: Any) -> Any:
+    if _are_tensors(x) and _are_plain_bins(bins) and _are_optional_tensors(weights) and _are_axes(axis):
+        ends = bins.range or (None, None)
+        return OPS.histogram_with(x, bins.number, bins.edges, *ends, bins.f16_as_f32, density, weights, _axes(axis))
+    return eagerly("histogram_with", x, bins, density, weights, axis)
+
+
+def histogramdd(name: str, coordinates: Any, density: bool, weights: Array) -> Any:
+    are_plain = [_are_tensors(x) and _are_plain_bins(bins) for x, bins in coordinates]
+    if not (are_plain and all(are_plain) and _are_optional_tensors(weights)):
+        return eagerly("histogramdd", name, coordinates, density, weights)
+    choices = [bins for _, bins in coordinates]
+    return OPS.histogramdd(
+        [x for x, _ in coordinates],
+        [bins.number for bins in choices],
+        [bins.edges for bins in choices],
+        [bins.range is not None for bins in choices],
+        [float(end) for bins in choices for end in bins.range or (0, 0)],
+        density,
+        weights,
+    )
+
+
+def bincount(x: Array, weights: Array, minlength: Any) -> Array:
+    if _are_tensors(x) and _are_optional_tensors(weights) and _are_ints(minlength):
+        return OPS.bincount(x, weights, minlength)
+    return eagerly("bincount", x, weights, minlength)
+
+
+def reduce(name: str, x: Array, axis: Any, keepdims: bool, dtype: str | None, out: Array) -> Array:
+    if _are_tensors(x) and _are_axes(axis) and out is None:
+        return OPS.reduce(name, x, _axes(axis), keepdims, dtype)
+    return eagerly("reduce", name, x, axis, keepdims, dtype, out)
+
+
+def quantile(x: Array, levels: Any, axis: Any, keepdims: bool, out: Array) -> Array:
+    if _are_tensors(x) and _are_axes(axis) and out is None:
+        return OPS.quantile(x, *levels, _axes(axis), keepdims)
+    return eagerly("quantile", x, levels, axis, keepdims, out)
+
+
+def astype(x: Array, dtype: str) -> Array:
+    return OPS.astype(x, dtype) if _are_tensors(x) else eagerly("astype", x, dtype)
+
+
+def take(data: Array, indices: Array, axis: Any, is_along: bool, out: Array) -> Array:
+    if _are_tensors(data, indices) and _are_axes(axis) and out is None:
+        return OPS.take(data, indices, axis, is_along)
+    return eagerly("take", data, indices, axis, is_along, out)
+
+
+def scatter(data: Array, indices: Array, updates: Array, reduction: str, axis: Any, out: Array) -> Array:
+    if _are_tensors(data, indices, updates) and _are_axes(axis) and (out is None or out is data):
+        result = OPS.scatter(data, indices, updates, reduction, axis)
+        return result if out is None else out.copy_(result)
+    return eagerly("scatter", data, indices, updates, reduction, axis, out)

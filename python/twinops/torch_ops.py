@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import torch
 
 from . import _native
+from ._bins import Bins
 from ._devices import CPU
 
 Tensor: TypeAlias = Any
@@ -143,3 +144,106 @@ def _fake_hamming_search(codes: Tensor, queries: Tensor, k: int) -> Any:
 @_register("pack_bits(Tensor x) -> Tensor", _native.pack_bits)
 def _fake_pack_bits(x: Tensor) -> Tensor:
     return _like(x, [*x.shape[:-1], (x.shape[-1] + 7) // 8], "uint8")
+
+
+def _kept(x: Tensor, axes: list[int] | None, keepdims: bool) -> list[Any]:
+    over = range(x.ndim) if axes is None else [axis % x.ndim for axis in axes]
+    return [1 if k in over else n for k, n in enumerate(x.shape) if keepdims or k not in over]
+
+
+def _two(value: Tensor | None) -> Any:
+    """A stand-in with elements, for ops that need some."""
+    return None if value is None else _native.Tensor.zeros(CPU, _stand_in(value).dtype, [2])
+
+
+def _histogram_with(x: Tensor, bins: int, edges: Tensor, low: Number, high: Number, *rest: Any) -> Any:
+    f16_as_f32, density, weights, axes = rest
+    choice = Bins(bins, None, edges, None if low is None else (low, high), f16_as_f32)
+    return _native.histogram_with(x, choice, density, weights, axes)
+
+
+@_register(
+    "histogram_with(Tensor x, SymInt bins, Tensor? edges, Scalar? low, Scalar? high,"
+    " bool f16_as_f32, bool density, Tensor? weights, int[]? axes) -> (Tensor, Tensor)",
+    _histogram_with,
+)
+def _fake_histogram_with(x: Tensor, bins: int, edges: Tensor, low: Number, high: Number, *rest: Any) -> Any:
+    f16_as_f32, density, weights, axes = rest
+    ends = _stand_in(low), _stand_in(high)
+    counts, made = _histogram_with(_two(x), 1, _two(edges), *ends, f16_as_f32, density, _two(weights), None)
+    kept, bins = _kept(x, axes, False), bins if edges is None else edges.shape[0] - 1
+    own = kept if edges is None and low is None else []
+    return _like(x, [*kept, bins], counts.dtype), _like(x, [*own, bins + 1], made.dtype)
+
+
+def _histogramdd(xs: Any, bins: Any, edges: Any, ranged: Any, ends: Any, *rest: Any) -> Any:
+    ranges = [(ends[2 * k], ends[2 * k + 1]) if given else None for k, given in enumerate(ranged)]
+    choices = [Bins(bins[k], None, edges[k], ranges[k]) for k in range(len(xs))]
+    return _native.histogramdd("histogramdd", list(zip(xs, choices, strict=True)), *rest)
+
+
+@_register(
+    "histogramdd(Tensor[] xs, SymInt[] bins, Tensor?[] edges, bool[] ranged, float[] ends,"
+    " bool density, Tensor? weights) -> Tensor[]",
+    _histogramdd,
+)
+def _fake_histogramdd(xs: Any, bins: Any, edges: Any, ranged: Any, ends: Any, *rest: Any) -> Any:
+    density, weights = rest
+    small = [*map(_two, xs)], [1] * len(xs), [*map(_two, edges)], ranged, [0.0] * len(ends)
+    counts, *made = _histogramdd(*small, density, _two(weights))
+    shape = [n if listed is None else listed.shape[0] - 1 for n, listed in zip(bins, edges, strict=True)]
+    each = [_like(xs[0], [n + 1], own.dtype) for n, own in zip(shape, made, strict=True)]
+    return [_like(xs[0], shape, counts.dtype), *each]
+
+
+@_register("bincount(Tensor x, Tensor? weights, SymInt minlength) -> Tensor", _native.bincount, waits=True)
+def _fake_bincount(x: Tensor, weights: Tensor | None, minlength: int) -> Tensor:
+    return _like(x, [_unknown_size()], _native.bincount(_two(x), _two(weights), 0).dtype)
+
+
+@_register(
+    "reduce(str name, Tensor x, int[]? axes, bool keepdims, str? dtype) -> Tensor",
+    lambda *arguments: _native.reduce(*arguments, out=None),  # type: ignore[misc]
+)
+def _fake_reduce(name: str, x: Tensor, axes: Any, keepdims: bool, dtype: str | None) -> Tensor:
+    result = _native.reduce(name, _two(x), None, False, dtype, None)
+    return _like(x, _kept(x, axes, keepdims), result.dtype)
+
+
+def _quantile(x: Tensor, levels: Any, shape: Any, kind: str, axes: Any, keepdims: bool) -> Tensor:
+    return _native.quantile(x, (levels, shape, kind), axes, keepdims, None)
+
+
+@_register(
+    "quantile(Tensor x, float[] levels, int[] shape, str kind, int[]? axes, bool keepdims) -> Tensor",
+    _quantile,
+)
+def _fake_quantile(x: Tensor, levels: Any, shape: Any, kind: str, axes: Any, keepdims: bool) -> Any:
+    dtype = _quantile(_two(x), [0.0], [], kind, None, False).dtype
+    return _like(x, [*shape, *_kept(x, axes, keepdims)], dtype)
+
+
+@_register("astype(Tensor x, str dtype) -> Tensor", _native.astype)
+def _fake_astype(x: Tensor, dtype: str) -> Tensor:
+    return _like(x, x.shape, dtype)
+
+
+@_register(
+    "take(Tensor data, Tensor indices, int? axis, bool is_along) -> Tensor",
+    lambda *arguments: _native.take(*arguments, out=None),  # type: ignore[misc]
+)
+def _fake_take(data: Tensor, indices: Tensor, axis: int | None, is_along: bool) -> Tensor:
+    if axis is None:
+        return data.new_empty(indices.shape)
+    before, after = data.shape[: axis % data.ndim], data.shape[axis % data.ndim + 1 :]
+    if is_along:
+        return data.new_empty(torch.broadcast_shapes([*before, 1, *after], indices.shape))
+    return data.new_empty([*before, *indices.shape, *after])
+
+
+@_register(
+    "scatter(Tensor data, Tensor indices, Tensor updates, str reduction, int? axis) -> Tensor",
+    lambda *arguments: _native.scatter(*arguments, out=None),  # type: ignore[misc]
+)
+def _fake_scatter(data: Tensor, *_: object) -> Tensor:
+    return data.new_empty(data.shape)

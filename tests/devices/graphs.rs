@@ -57,7 +57,13 @@ fn every_op_replays_on_new_data_or_is_refused(device: &Device) -> Verdict {
         }
     }
     // These read a result, infer the classes, or make an accumulator.
-    let waiting = ["bincount", "min_max", "HistogramAccumulator", "weighted confusion_matrix", "ConfusionAccumulator"];
+    let waiting = [
+        "bincount",
+        "min_max",
+        "HistogramAccumulator",
+        "weighted confusion_matrix",
+        "ConfusionAccumulator",
+    ];
     assert!(refused.iter().all(|name| waiting.contains(name)), "{refused:?}");
     Ok(())
 }

@@ -31,7 +31,7 @@ def sizes(library: Library) -> list[int]:
     return [1 << 25 if library.on_gpu else 1 << 22]
 
 
-def workloads(library: Library, size: int) -> Iterator[Workload]:
+def workloads(library: Library, size: int, _: object) -> Iterator[Workload]:
     for dtype in library.dtypes:
         is_float = "float" in dtype
         x, y = library.uniform(size, 1, 50, dtype), library.uniform(size, 1, 3, dtype)

@@ -18,7 +18,7 @@ def sizes(library: Library) -> list[int]:
     return every if library.on_gpu else every[:6]
 
 
-def workloads(library: Library, size: int) -> Iterator[Workload]:
+def workloads(library: Library, size: int, _: object) -> Iterator[Workload]:
     twinops: Any = import_module("twinops")
     xp = library.module
 

@@ -27,6 +27,9 @@ class NumPy:
     def integers(self, size: int, high: int) -> Any:
         return self.random.integers(0, high, size)
 
+    def from_numpy(self, array: Any) -> Any:
+        return self.module.asarray(array)
+
     def to_numpy(self, array: Any) -> Any:
         return array
 
@@ -63,6 +66,9 @@ class Torch(NumPy):
 
     def integers(self, size: int, high: int) -> Any:
         return self.module.randint(high, (size,), device=self.device)
+
+    def from_numpy(self, array: Any) -> Any:
+        return self.module.asarray(array, device=self.device)
 
     def to_numpy(self, array: Any) -> Any:
         return (array.float() if array.dtype == self.module.bfloat16 else array).cpu().numpy()

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from harness.wheel.libraries import Library
@@ -26,6 +27,8 @@ class Workload:
     is_right: Callable[[], bool]
     scope: Callable[[], AbstractContextManager[object]] = nullcontext
     """What a round of our calls runs within."""
+    moved: int = 0
+    """The bytes that it must read and write, if it is to be compared with a copy of as many."""
 
 
 def seconds_per_call(
@@ -62,4 +65,13 @@ def measure(library: Library, size: int, workload: Workload) -> dict[str, Any]:
         "right": is_right,
         "twinops_us": times.pop("twinops"),
         "peers_us": times,
-    }
+    } | ({"floor_us": round(workload.moved * copy_us(library), 2)} if workload.moved else {})
+
+
+@cache
+def copy_us(library: Library) -> float:
+    """For each byte that a large element-wise op of the library reads or writes."""
+    x = library.uniform(1 << 28 if library.on_gpu else 1 << 26, 0, 1, "float32")
+    call = partial(library.module.negative, x, out=library.module.empty_like(x))
+    best = min(seconds_per_call(library, call, nullcontext, 4) for _ in range(ROUNDS))
+    return float(best * 1e6 / (2 * x.nbytes))

@@ -20,8 +20,27 @@ def cell(record: Record) -> str:
     return f"{record['twinops_us']:,.1f} / {best:,.1f}"
 
 
+def with_floors(records: list[Record]) -> str:
+    """A row for each workload, with its kinds of data side by side."""
+    lines = [
+        "| workload | µs | % of floor | skewed µs | constant µs | best peer | µs | speed-up |",
+        "|---|--:|--:|--:|--:|---|--:|--:|",
+    ]
+    for name, group in groupby(records, lambda record: record["workload"].split(": ")[0]):
+        first, *others = group
+        times = [f"{one['twinops_us']:,.0f}" if one["right"] else "wrong" for one in (first, *others)]
+        ours, skewed, constant = [*times, "", ""][:3]
+        cells = [name, ours, f"{first['floor_us'] / first['twinops_us']:.0%}", skewed, constant]
+        peer, time = min(first["peers_us"].items(), key=lambda peer: peer[1], default=("", 0))
+        cells += [peer, f"{time:,.0f}", f"{speed_up(first):.2f}x"] if peer else [""] * 3
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
 def markdown(records: list[Record]) -> str:
     """A cell has twinops' µs, and then the best peer's."""
+    if all("floor_us" in record for record in records):
+        return with_floors(records)
     lines = []
     for library, group in groupby(records, lambda record: record["library"]):
         cells = {(record["workload"], record["size"]): record for record in group}

@@ -4,7 +4,8 @@ use super::Sum;
 use crate::common::fold::collect;
 use crate::cpu::{Usage, map_ranges, slice, slice_mut, store_sized};
 use crate::{DType, Device, Error, Result, Tensor};
-use twinops_kernels::exact::{Ledger, MergeArgs, Scale, ledger_merge};
+use twinops_kernels::exact::ledger::{MergeArgs, ledger_merge};
+use twinops_kernels::exact::{Ledger, Scale};
 use twinops_kernels::fold::{Folding, Kind};
 use twinops_runtime::{Limits, global};
 

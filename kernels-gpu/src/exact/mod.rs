@@ -4,12 +4,10 @@
 //! [`Scale`]. Threads that share cells add to such words in a [`Ledger`]. A thread with a sum of its
 //! own keeps a [`Pair`] of `f64`s, and needs words only for what that cannot hold.
 
-mod ledger;
+pub mod ledger;
 mod pair;
 mod scale;
 
-#[cfg(not(target_arch = "nvptx64"))]
-pub use ledger::ledger_merge;
-pub use ledger::{Ledger, MergeArgs};
+pub use ledger::Ledger;
 pub use pair::{Pair, Spill, two_sum};
 pub use scale::{Scale, Term};

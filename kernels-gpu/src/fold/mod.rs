@@ -80,7 +80,11 @@ pub trait Fold: Copy {
 
 /// The blocks that fit a multiprocessor when each thread has [`Line::ACROSS`] folds.
 pub const fn blocks_across<F: Fold>() -> u32 {
-    if F::SIZE == 8 || size_of::<F::Spill>() > 0 { 2 } else { 3 }
+    match (F::SIZE, size_of::<F::Spill>()) {
+        (8.., _) => 4,
+        (_, 1..) => 5,
+        _ => 6,
+    }
 }
 
 impl Folding {
@@ -187,7 +191,7 @@ macro_rules! fold_kernels {
     };
     (@all $find:ident, $args:ty, $body:ident, $resident:ident; $($name:ident)+; $($fold:ty),+) => {
         $(twinops_device::kernels! {
-            $args, threads = 256, resident = $resident::<$fold>();
+            $args, threads = 128, resident = $resident::<$fold>();
             $name = $body::<$fold>;
         })+
 

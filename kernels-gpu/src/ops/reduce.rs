@@ -172,7 +172,7 @@ unsafe fn across<F: Fold>(args: &ReduceArgs) {
 }
 
 const fn blocks_along<F: Fold>() -> u32 {
-    if F::SIZE == 1 { 2 } else { 3 }
+    if F::SIZE == 1 { 4 } else { 5 }
 }
 
 fold_kernels! {

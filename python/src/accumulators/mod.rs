@@ -1,17 +1,21 @@
 //! The accumulators. Their reads give NumPy arrays.
 
 mod shared;
+mod state;
 
+use crate::arguments;
 use crate::call::call;
 use crate::device::Device;
 use crate::metrics::Metrics;
 use crate::numpy_arrays::owning as array;
 use crate::ops::{Range, confusion_options, with_range};
 use crate::tensor::Tensor;
-use crate::{Object, dtype, exception, inputs};
+use crate::{Object, dtype, exception};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use shared::Shared;
+use state::{Stored, stored};
+use twinops::unstable::signed_axes;
 use twinops::{DType, HistogramOptions, Outliers, Result};
 
 const CONFUSION: &str = "ConfusionAccumulator";
@@ -55,28 +59,41 @@ impl ConfusionAccumulator {
         call(CONFUSION, Some(device), py, [], |call, []| Shared::new(call, make).map(Self))
     }
 
-    fn update<'py>(&self, labels: &Object<'py>, predictions: &Object<'py>) -> PyResult<()> {
+    fn update<'py>(
+        &self,
+        labels: &Object<'py>,
+        predictions: &Object<'py>,
+        weights: &Object<'py>,
+    ) -> PyResult<()> {
         let (op, device) = ("ConfusionAccumulator.update", Some(self.0.device));
-        call(op, device, labels.py(), [labels, predictions], |call, [labels, predictions]| {
-            let (labels, predictions) = (call.tensor(labels)?, call.tensor(predictions)?);
-            self.0.with(call, |totals| totals.update(labels.view(), predictions.view()))
-        })
+        call(
+            op,
+            device,
+            labels.py(),
+            [labels, predictions, weights],
+            |call, [labels, predictions, weights]| {
+                let (labels, predictions) = (call.tensor(labels)?, call.tensor(predictions)?);
+                let weights = call.optional(weights)?;
+                self.0.with(call, |totals| match &weights {
+                    Some(weights) => {
+                        totals.update_weighted(labels.view(), predictions.view(), weights.view())
+                    }
+                    None => totals.update(labels.view(), predictions.view()),
+                })
+            },
+        )
     }
 
     fn update_scores<'py>(
         &self,
         labels: &Object<'py>,
         scores: &Object<'py>,
-        axis: isize,
+        axis: &Object<'py>,
     ) -> PyResult<()> {
         let (op, device) = ("ConfusionAccumulator.update_scores", Some(self.0.device));
         call(op, device, labels.py(), [labels, scores], |call, [labels, scores]| {
             let (labels, scores) = (call.tensor(labels)?, call.tensor(scores)?);
-            let rank = scores.view().shape().len() as isize;
-            let axis = match (-rank..rank).contains(&axis) {
-                true => axis.rem_euclid(rank) as usize,
-                false => inputs(call.py, "normalize_axis_index", (axis, rank, op))?.extract()?,
-            };
+            let axis = arguments::axis(axis, scores.view().shape().len())?;
             self.0.with(call, |totals| totals.update_scores(labels.view(), scores.view(), axis))
         })
     }
@@ -92,6 +109,15 @@ impl ConfusionAccumulator {
 
     fn counts<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         array(py, plain(py, CONFUSION, &self.0, |totals| downloaded(totals.counts()?))?)
+    }
+
+    fn state<'py>(&self, py: Python<'py>) -> PyResult<Stored<'py>> {
+        stored(py, plain(py, CONFUSION, &self.0, |totals| totals.state())?)
+    }
+
+    fn restore(&self, py: Python<'_>, state: Stored<'_>) -> PyResult<()> {
+        let state = state::loaded(state)?;
+        plain(py, CONFUSION, &self.0, |totals| totals.restore(&state))
     }
 
     fn metrics(&self, py: Python<'_>) -> PyResult<Metrics> {
@@ -110,6 +136,13 @@ struct Binning<'py> {
     extremes: Option<Vec<u8>>,
     dtype: String,
     f16_as_f32: bool,
+    /// The dtype and the bytes of given edges.
+    edges: Option<(String, Vec<u8>)>,
+    axis: Option<Vec<i128>>,
+}
+
+fn vector(bytes: &[u8], dtype: DType) -> PyResult<twinops::Tensor> {
+    twinops::Tensor::from_bytes(bytes, dtype, &[bytes.len() / dtype.size()]).map_err(exception)
 }
 
 #[pyclass(frozen, module = "twinops._native")]
@@ -129,11 +162,13 @@ impl HistogramAccumulator {
         let options = HistogramOptions::new(binning.bins).f16_as_f32(binning.f16_as_f32);
         let mut options = with_range(options, binning.range)?;
         if let Some(bytes) = binning.extremes {
-            let extremes =
-                twinops::Tensor::from_bytes(&bytes, dtype, &[bytes.len() / dtype.size()]);
             options =
-                options.range_of(extremes.and_then(|x| twinops::min_max(&x)).map_err(exception)?);
+                options.range_of(twinops::min_max(vector(&bytes, dtype)?).map_err(exception)?);
         }
+        let edges = binning
+            .edges
+            .map(|(dtype, bytes)| vector(&bytes, dtype::named(&dtype)?))
+            .transpose()?;
         let (nan, underflow, overflow) = outliers;
         let make = || match counts.map(Tensor::view) {
             Some(counts) => twinops::HistogramAccumulator::from_counts(
@@ -143,22 +178,37 @@ impl HistogramAccumulator {
                 counts,
                 Outliers { nan, underflow, overflow },
             ),
-            None => twinops::HistogramAccumulator::new(&device.inner, dtype, options),
+            None => match &edges {
+                Some(edges) => {
+                    twinops::HistogramAccumulator::with_edges(&device.inner, dtype, edges)
+                }
+                None => twinops::HistogramAccumulator::new(&device.inner, dtype, options),
+            }?
+            .over(binning.axis.map(signed_axes).unwrap_or_default()),
         };
         call(HISTOGRAM, Some(device), py, [], |call, []| Ok(Self(Shared::new(call, make)?, dtype)))
     }
 
-    fn update(&self, x: &Object<'_>) -> PyResult<()> {
-        call("HistogramAccumulator.update", Some(self.0.device), x.py(), [x], |call, [x]| {
-            let x = call.tensor(x)?;
-            if x.view().dtype() != self.1 {
-                let [wanted, found] = [self.1, x.view().dtype()].map(dtype::name);
-                return Err(PyTypeError::new_err(format!(
-                    "the bins are for {wanted}, not {found}"
-                )));
-            }
-            self.0.with(call, |totals| totals.update(x.view()))
-        })
+    fn update<'py>(&self, x: &Object<'py>, weights: &Object<'py>) -> PyResult<()> {
+        call(
+            "HistogramAccumulator.update",
+            Some(self.0.device),
+            x.py(),
+            [x, weights],
+            |call, [x, weights]| {
+                let (x, weights) = (call.tensor(x)?, call.optional(weights)?);
+                if x.view().dtype() != self.1 {
+                    let [wanted, found] = [self.1, x.view().dtype()].map(dtype::name);
+                    return Err(PyTypeError::new_err(format!(
+                        "the bins are for {wanted}, not {found}"
+                    )));
+                }
+                self.0.with(call, |totals| match &weights {
+                    Some(weights) => totals.update_weighted(x.view(), weights.view()),
+                    None => totals.update(x.view()),
+                })
+            },
+        )
     }
 
     fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
@@ -182,6 +232,15 @@ impl HistogramAccumulator {
                 ))
             })?;
         Ok((array(py, counts)?, array(py, edges)?, (nan, underflow, overflow)))
+    }
+
+    fn state<'py>(&self, py: Python<'py>) -> PyResult<Stored<'py>> {
+        stored(py, plain(py, HISTOGRAM, &self.0, |totals| totals.state())?)
+    }
+
+    fn restore(&self, py: Python<'_>, state: Stored<'_>) -> PyResult<()> {
+        let state = state::loaded(state)?;
+        plain(py, HISTOGRAM, &self.0, |totals| totals.restore(&state))
     }
 
     fn quantiles(&self, py: Python<'_>, fractions: Vec<f64>) -> PyResult<Vec<f64>> {

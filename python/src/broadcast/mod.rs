@@ -6,13 +6,13 @@ mod order;
 
 use crate::arguments::{Argument, is_plain};
 use crate::call::{Call, call};
-use crate::{Object, dtype, exception, inputs};
+use crate::{Object, exception, inputs};
 use operand::Operand;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use twinops::unstable::Broadcast;
-use twinops::{BinaryOp, DType, Tensor, ViewMut};
+use twinops::{BinaryOp, DType, Tensor};
 
 /// NumPy's function of that name.
 #[pyfunction]
@@ -66,7 +66,8 @@ fn apply<'a, 'py>(
     let broadcast = Broadcast::new(op, x.fitted(op, dtype)?, y.fitted(op, dtype)?, dtype);
     let broadcast = broadcast.map_err(exception)?;
     if !out.value.is_none() {
-        return overwrite(call, broadcast, out).map(|()| out.value.clone());
+        let (dtype, shape) = (broadcast.result_dtype(), broadcast.shape().to_vec());
+        return call.overwrite(out, dtype, &shape, |out| broadcast.run_into(&out));
     }
     match (order == "K" && call.can_permute())
         .then(|| order::of_inputs(broadcast.shape(), tensors))
@@ -87,35 +88,4 @@ fn in_order<'py>(
     let mut back: Vec<_> = (0..axes.len()).collect();
     back.sort_by_key(|&place| axes[place]);
     inputs(call.py, "permuted", (in_memory, PyTuple::new(call.py, back)?))
-}
-
-fn overwrite<'a, 'py>(
-    call: &Call<'a, 'py>,
-    broadcast: Broadcast<'_>,
-    out: &'a Argument<'a, 'py>,
-) -> PyResult<()> {
-    let target = call.output(out)?;
-    let target = target.view();
-    if target.dtype() != broadcast.result_dtype() {
-        let [wanted, found] = [broadcast.result_dtype(), target.dtype()].map(dtype::name);
-        return Err(PyTypeError::new_err(format!("out must be {wanted}, not {found}")));
-    }
-    if target.shape() != broadcast.shape() {
-        let (wanted, found) =
-            (PyTuple::new(call.py, broadcast.shape())?, PyTuple::new(call.py, target.shape())?);
-        return Err(PyValueError::new_err(format!(
-            "out must have the shape {wanted}, not {found}"
-        )));
-    }
-    if let Some(array) = &out.foreign {
-        array.library.will_write.call1(call.py, (out.value,))?;
-    }
-    call.run(|| {
-        let (first, dtype) = (target.as_ptr().cast_mut(), target.dtype());
-        // SAFETY: the memory is writable and on loan, and an op's output may overlap its inputs.
-        let out = unsafe {
-            ViewMut::from_raw_parts(target.device(), first, dtype, target.shape(), target.strides())
-        }?;
-        broadcast.run_into(&out)
-    })
 }

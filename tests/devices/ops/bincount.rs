@@ -4,15 +4,22 @@ use crate::every_op::Form;
 use crate::large::Scale;
 use crate::sanitizer::Bench;
 use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
 use crate::support::{assert_refused, assert_works, vector};
+use crate::target::{Target, Verdict, named, on_each};
 use twinops::{DType, Device, Result, bincount};
 
 inventory::submit!(Suite {
     name: "bincount",
-    trials: || on_each(Target::ALL, "bincount", named![there_are_as_many_bins_as_needed, bad_values_are_named]),
+    trials: || on_each(
+        Target::ALL,
+        "bincount",
+        named![there_are_as_many_bins_as_needed, bad_values_are_named]
+    ),
     forms: &[Form { name: "bincount", call: |x, y| bincount(x, Some(y), 2), into: None }],
-    foreign_bools: &[("counted", |x| bincount(x, None, 2)), ("weights", |x| bincount(x, Some(x), 0))],
+    foreign_bools: &[
+        ("counted", |x| bincount(x, None, 2)),
+        ("weights", |x| bincount(x, Some(x), 0))
+    ],
     absurd: named![huge_values],
     large: named![every_element],
     sanitizer: &[("bincount", &["bincount_"], counts)],

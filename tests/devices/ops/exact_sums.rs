@@ -2,10 +2,13 @@
 
 use crate::sanitizer::Bench;
 use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
 use crate::support::{assert_refused, tensor, vector};
+use crate::target::{Target, Verdict, named, on_each};
 use fastrand::Rng;
-use twinops::{ConfusionAccumulator, ConfusionOptions, CountOptions, DType, Device, HistogramAccumulator, Result, Tensor, astype, bincount, confusion_matrix, histogram_with, index_add, sum};
+use twinops::{
+    ConfusionAccumulator, ConfusionOptions, CountOptions, DType, Device, HistogramAccumulator,
+    Result, Tensor, astype, bincount, confusion_matrix, histogram_with, index_add, sum,
+};
 
 inventory::submit!(Suite {
     name: "exact_sums",
@@ -19,7 +22,11 @@ inventory::submit!(Suite {
         ];
         on_each(Target::ALL, "exact_sums", tests)
     },
-    jobs: &[("weighted accumulators", |x, y| accumulated(&astype(x, DType::Bool)?, &astype(y, DType::F32)?)?.counts())],
+    jobs: &[("weighted accumulators", |x, y| accumulated(
+        &astype(x, DType::Bool)?,
+        &astype(y, DType::F32)?
+    )?
+    .counts())],
     sanitizer: &[("running_sums", &["ledger_merge"], merges)],
     ..Suite::EMPTY
 });
@@ -35,7 +42,8 @@ fn accumulated(labels: &Tensor, weights: &Tensor) -> Result<ConfusionAccumulator
 }
 
 fn merges(bench: &mut Bench<'_>) -> Result<()> {
-    let (labels, weights) = (bench.random(DType::U8, &[99], 2)?, bench.random(DType::F32, &[99], 99)?);
+    let (labels, weights) =
+        (bench.random(DType::U8, &[99], 2)?, bench.random(DType::F32, &[99], 99)?);
     bench.keep(&accumulated(&labels, &weights)?.counts()?)
 }
 
@@ -43,7 +51,8 @@ fn merges(bench: &mut Bench<'_>) -> Result<()> {
 fn by_every_op(device: &Device, terms: &[f64]) -> Result<Vec<f64>> {
     let (len, terms) = (terms.len(), vector(device, terms)?);
     let (zeros, edges) = (Tensor::zeros(device, DType::I32, &[len])?, vector(device, &[0, 1])?);
-    let mut histograms = [(); 2].map(|()| HistogramAccumulator::with_edges(device, DType::I32, &edges).unwrap());
+    let mut histograms =
+        [(); 2].map(|()| HistogramAccumulator::with_edges(device, DType::I32, &edges).unwrap());
     let mut matrix = ConfusionAccumulator::new(device, 1)?;
     for (part, histogram) in [0..len / 2, len / 2..len].into_iter().zip(&mut histograms) {
         let (zeros, terms) = (zeros.slice(0, part.clone(), 1)?, terms.slice(0, part, 1)?);
@@ -68,7 +77,10 @@ fn by_every_op(device: &Device, terms: &[f64]) -> Result<Vec<f64>> {
 #[track_caller]
 fn assert_sums_to(device: &Device, terms: &[f64], expected: f64) -> Verdict {
     let found = by_every_op(device, terms)?;
-    assert!(found.iter().all(|sum| sum.to_bits() == expected.to_bits()), "{found:?} for {expected:?}");
+    assert!(
+        found.iter().all(|sum| sum.to_bits() == expected.to_bits()),
+        "{found:?} for {expected:?}"
+    );
     Ok(())
 }
 
@@ -76,7 +88,8 @@ fn assert_sums_to(device: &Device, terms: &[f64], expected: f64) -> Verdict {
 fn random_terms_give_the_rounded_integer_sum(device: &Device) -> Verdict {
     let mut rng = Rng::with_seed(1);
     for (len, exponent) in [(3, 0), (700, -1074), (700, -60), (5000, 880)] {
-        let whole: Vec<i128> = (0..len).map(|_| i128::from(rng.i64(..) >> 11) << rng.u32(..60)).collect();
+        let whole: Vec<i128> =
+            (0..len).map(|_| i128::from(rng.i64(..) >> 11) << rng.u32(..60)).collect();
         let scaled = |whole: i128| whole as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent / 2);
         let terms: Vec<_> = whole.iter().copied().map(scaled).collect();
         assert_sums_to(device, &terms, scaled(whole.iter().sum()))?;
@@ -85,7 +98,8 @@ fn random_terms_give_the_rounded_integer_sum(device: &Device) -> Verdict {
 }
 
 fn only_the_last_rounding_shows(device: &Device) -> Verdict {
-    let (most, least, tie, infinity) = (f64::MAX, f64::from_bits(1), f64::EPSILON / 2.0, f64::INFINITY);
+    let (most, least, tie, infinity) =
+        (f64::MAX, f64::from_bits(1), f64::EPSILON / 2.0, f64::INFINITY);
     for (terms, expected) in [
         (&[most, most, least, -most, -most][..], least),
         (&[most, most, -most], most),
@@ -115,7 +129,12 @@ fn small_weights_survive_a_large_one(device: &Device) -> Verdict {
 fn a_scatter_is_the_same_in_any_order(device: &Device) -> Verdict {
     let (mut terms, mut rng) = ([33_554_432.0f32, 1.0, -33_554_432.0, 1.0], Rng::with_seed(1));
     for _ in 0..12 {
-        let found = index_add(vector(device, &[0f32])?, 0, vector(device, &[0; 4])?, vector(device, &terms)?)?;
+        let found = index_add(
+            vector(device, &[0f32])?,
+            0,
+            vector(device, &[0; 4])?,
+            vector(device, &terms)?,
+        )?;
         assert_eq!(found.to_vec::<f32>()?, [2.0]);
         rng.shuffle(&mut terms);
     }
@@ -126,7 +145,11 @@ fn an_accumulator_takes_weights_of_one_dtype(device: &Device) -> Verdict {
     let (labels, weights) = (vector(device, &[0, 1])?, vector(device, &[0.5f32, 2.0])?);
     let mut totals = accumulated(&labels, &weights)?;
     assert_refused(totals.update(&labels, &labels), "invalid_argument", "every batch has weights");
-    assert_refused(totals.update_weighted(&labels, &labels, &labels), "invalid_argument", "none of i32");
+    assert_refused(
+        totals.update_weighted(&labels, &labels, &labels),
+        "invalid_argument",
+        "none of i32",
+    );
     let stray = tensor(device, &[0, 2], &[2])?;
     let refusal = totals.update_weighted(&stray, &labels, &weights).and_then(|()| totals.counts());
     assert_refused(refusal, "label_out_of_range", "[1]");

@@ -4,13 +4,17 @@ use crate::every_op::Form;
 use crate::large::Scale;
 use crate::sanitizer::Bench;
 use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
 use crate::support::{assert_refused, tensor, vector};
+use crate::target::{Target, Verdict, named, on_each};
 use twinops::{DType, Device, Result, quantile, quantiles};
 
 inventory::submit!(Suite {
     name: "quantile",
-    trials: || on_each(Target::ALL, "quantile", named![they_are_the_sorted_elements, bad_arguments]),
+    trials: || on_each(
+        Target::ALL,
+        "quantile",
+        named![they_are_the_sorted_elements, bad_arguments]
+    ),
     forms: &[Form { name: "quantiles", call: |x, _| quantiles(x, &[0.3, 0.5], ..), into: None }],
     foreign_bools: &[("quantiles", |x| quantiles(x, &[0.1, 0.5, 1.0], ..))],
     large: named![every_element],
@@ -20,9 +24,11 @@ inventory::submit!(Suite {
 
 fn they_are_the_sorted_elements(device: &Device) -> Verdict {
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut values: Vec<_> = (0..3 * 1025).map(|_| (rng.f32() - 0.5) * 2f32.powi(rng.i32(-9..9))).collect();
+    let mut values: Vec<_> =
+        (0..3 * 1025).map(|_| (rng.f32() - 0.5) * 2f32.powi(rng.i32(-9..9))).collect();
     values[7] = f32::NAN;
-    let found = quantiles(tensor(device, &values, &[3, 1025])?, &[0.0, 0.25, 1.0], 1)?.to_vec::<f64>()?;
+    let found =
+        quantiles(tensor(device, &values, &[3, 1025])?, &[0.0, 0.25, 1.0], 1)?.to_vec::<f64>()?;
     values.chunks_mut(1025).for_each(|row| row.sort_by(f32::total_cmp));
     for (found, rank) in found.chunks(3).zip([0, 256, 1024]) {
         assert!(found[0].is_nan());

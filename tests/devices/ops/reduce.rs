@@ -3,15 +3,19 @@
 use crate::every_op::Form;
 use crate::large::Scale;
 use crate::sanitizer::Bench;
-use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
 use crate::sanitizer::number_dtypes;
+use crate::suite::Suite;
 use crate::support::{assert_refused, tensor, vector};
+use crate::target::{Target, Verdict, named, on_each};
 use twinops::{Axes, DType, Device, Result, Tensor, argmax, argmin, max, min, sum};
 
 inventory::submit!(Suite {
     name: "reduce",
-    trials: || on_each(Target::ALL, "reduce", named![zeros_and_nans, positions_count_over_the_axes, bad_axes]),
+    trials: || on_each(
+        Target::ALL,
+        "reduce",
+        named![zeros_and_nans, positions_count_over_the_axes, bad_axes]
+    ),
     forms: &[
         Form { name: "sum", call: |x, _| sum(x, 0), into: None },
         Form { name: "min", call: |x, _| min(x, 1), into: None },
@@ -31,7 +35,9 @@ inventory::submit!(Suite {
 fn zeros_and_nans(device: &Device) -> Verdict {
     let odd_nan = f32::from_bits(0xffc0_0123);
     let x = tensor(device, &[0.0, -0.0, 0.0, 1.0, odd_nan, f32::NAN], &[2, 3])?;
-    let bits = |result: Result<Tensor>| Ok::<_, twinops::Error>(Vec::from_iter(result?.to_vec()?.into_iter().map(f32::to_bits)));
+    let bits = |result: Result<Tensor>| {
+        Ok::<_, twinops::Error>(Vec::from_iter(result?.to_vec()?.into_iter().map(f32::to_bits)))
+    };
     assert_eq!(bits(min(&x, 1))?, [0x8000_0000, 0x7fc0_0000]);
     assert_eq!(bits(max(&x, 1))?, [0, 0x7fc0_0000]);
     assert_eq!(bits(sum(&x, 1))?, [0, 0x7fc0_0000]);

@@ -4,22 +4,34 @@ use crate::every_op::Form;
 use crate::large::Scale;
 use crate::sanitizer::Bench;
 use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
 use crate::support::{assert_refused, assert_works, tensor, vector};
-use twinops::{BinRule, CountOptions, DType, Device, HistogramAccumulator, HistogramOptions, Result, Tensor, histogram, histogram2d, histogram_with};
+use crate::target::{Target, Verdict, named, on_each};
+use twinops::{
+    BinRule, CountOptions, DType, Device, HistogramAccumulator, HistogramOptions, Result, Tensor,
+    histogram, histogram_with, histogram2d,
+};
 
 inventory::submit!(Suite {
     name: "ruled",
     trials: || {
-        let tests = named![each_slice_gets_its_own_histogram, an_accumulator_keeps_slices_apart, bad_arguments];
+        let tests = named![
+            each_slice_gets_its_own_histogram,
+            an_accumulator_keeps_slices_apart,
+            bad_arguments
+        ];
         on_each(Target::ALL, "ruled", tests)
     },
     forms: &[
-        Form { name: "histogram of columns", call: |x, y| counts(x, 5, CountOptions::new().over(0).weights(y)), into: None },
+        Form {
+            name: "histogram of columns",
+            call: |x, y| counts(x, 5, CountOptions::new().over(0).weights(y)),
+            into: None
+        },
         Form {
             name: "histogram2d",
             call: |x, y| {
-                let [x, y] = [x, y].map(|matrix| matrix.slice(1, ..1, 1)?.reshape(&matrix.shape()[..1]));
+                let [x, y] =
+                    [x, y].map(|matrix| matrix.slice(1, ..1, 1)?.reshape(&matrix.shape()[..1]));
                 Ok(histogram2d(x?, y?, [3, 4], CountOptions::new())?.counts)
             },
             into: None,
@@ -28,11 +40,19 @@ inventory::submit!(Suite {
     foreign_bools: &[("rows", |x| counts(x, 2, CountOptions::new().over(1).weights(x)))],
     absurd: named![countless_cells],
     large: named![every_element],
-    sanitizer: &[("ruled", &["histogram_ruling", "histogram_on_", "histogram_in_space"], histograms)],
+    sanitizer: &[(
+        "ruled",
+        &["histogram_ruling", "histogram_on_", "histogram_in_space"],
+        histograms
+    )],
     ..Suite::EMPTY
 });
 
-fn counts<'a>(x: &Tensor, bins: impl Into<twinops::Bins<'a>>, options: CountOptions<'_>) -> Result<Tensor> {
+fn counts<'a>(
+    x: &Tensor,
+    bins: impl Into<twinops::Bins<'a>>,
+    options: CountOptions<'_>,
+) -> Result<Tensor> {
     Ok(histogram_with(x, bins, options)?.counts)
 }
 
@@ -51,7 +71,9 @@ fn each_slice_gets_its_own_histogram(device: &Device) -> Verdict {
 
 fn an_accumulator_keeps_slices_apart(device: &Device) -> Verdict {
     let edges = vector(device, &[0.0, 1.0, 10.0])?;
-    let new = |device| HistogramAccumulator::with_edges(device, DType::F32, edges.to_device(device)?)?.over(0);
+    let new = |device| {
+        HistogramAccumulator::with_edges(device, DType::F32, edges.to_device(device)?)?.over(0)
+    };
     let (cpu, batch) = (Device::cpu(), [0.5f32, 5.0, 10.0, 11.0, f32::NAN, 1.0]);
     let (mut ours, mut theirs) = (new(device)?, new(&cpu)?);
     ours.update(tensor(device, &batch, &[3, 2])?)?;
@@ -65,11 +87,23 @@ fn an_accumulator_keeps_slices_apart(device: &Device) -> Verdict {
 
 fn bad_arguments(device: &Device) -> Verdict {
     let (x, plain) = (vector(device, &[1.0f32, f32::NAN])?, CountOptions::new);
-    assert_refused(counts(&x, &vector(device, &[0, 2, 1])?, plain()), "invalid_argument", "edge 2 is 1");
+    assert_refused(
+        counts(&x, &vector(device, &[0, 2, 1])?, plain()),
+        "invalid_argument",
+        "edge 2 is 1",
+    );
     assert_refused(counts(&x, &vector(device, &[0])?, plain()), "invalid_argument", "two or more");
     assert_refused(counts(&x, 3, plain().over(0)), "non_finite_range", "NaN");
-    assert_refused(counts(&x, BinRule::Auto, plain().weights(&x)), "invalid_argument", "no weights");
-    assert_refused(counts(&x, 3, plain().weights(&vector(device, &[1])?)), "shape_mismatch", "[2] and [1]");
+    assert_refused(
+        counts(&x, BinRule::Auto, plain().weights(&x)),
+        "invalid_argument",
+        "no weights",
+    );
+    assert_refused(
+        counts(&x, 3, plain().weights(&vector(device, &[1])?)),
+        "shape_mismatch",
+        "[2] and [1]",
+    );
     assert_works(device)
 }
 
@@ -77,7 +111,11 @@ fn countless_cells(device: &Device) -> Verdict {
     let (x, plain) = (vector(device, &[0.0, 1.0])?, CountOptions::new);
     assert_refused(histogram2d(&x, &x, [1 << 20; 2], plain()), "out_of_memory", "no room for");
     assert_refused(histogram2d(&x, &x, [1 << 29; 2], plain()), "invalid_argument", "2^46");
-    assert_refused(counts(&*x.broadcast_to(&[1 << 40, 2])?, 2, plain().over(1)), "invalid_argument", "slices are past");
+    assert_refused(
+        counts(&*x.broadcast_to(&[1 << 40, 2])?, 2, plain().over(1)),
+        "invalid_argument",
+        "slices are past",
+    );
     assert_works(device)
 }
 
@@ -85,7 +123,10 @@ fn every_element(device: &Device, scale: &Scale) -> Verdict {
     let (x, usual) = (scale.marked(device, 1u8, 2)?, scale.len() as i64 - 3);
     let (edges, plain) = (vector(device, &[0.0, 1.5, 9.0])?, CountOptions::new);
     assert_eq!(counts(&x, &edges, plain().weights(&x))?.to_vec::<i64>()?, [usual, 6]);
-    assert_eq!(histogram2d(&x, &x, [&edges; 2], plain())?.counts.to_vec::<i64>()?, [usual, 0, 0, 3]);
+    assert_eq!(
+        histogram2d(&x, &x, [&edges; 2], plain())?.counts.to_vec::<i64>()?,
+        [usual, 0, 0, 3]
+    );
     let table = x.slice(0, 77.., 1)?.reshape(&[scale.limit() / 2, 2])?;
     let half = scale.limit() as i64 / 2;
     assert_eq!(counts(&table, &edges, plain().over(0))?.to_vec::<i64>()?, [half, 0, half - 3, 3]);
@@ -93,7 +134,8 @@ fn every_element(device: &Device, scale: &Scale) -> Verdict {
 }
 
 fn histograms(bench: &mut Bench<'_>) -> Result<()> {
-    let (edges, equal) = (vector(bench.device, &[0, 1, 50, 60])?, HistogramOptions::new(9).range(0.0, 90.0));
+    let (edges, equal) =
+        (vector(bench.device, &[0, 1, 50, 60])?, HistogramOptions::new(9).range(0.0, 90.0));
     for weights in [None, Some(DType::F32), Some(DType::F64)] {
         let weights = weights.map(|dtype| bench.random(dtype, &[301, 5], 99)).transpose()?;
         let options = weights.iter().fold(CountOptions::new(), CountOptions::weights);

@@ -1,27 +1,43 @@
 //! `scatter_nd` and `index_add`
 
+use crate::data_errors::error_of;
 use crate::every_op::Form;
 use crate::large::{Scale, assert_holds};
 use crate::sanitizer::Bench;
-use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
-use crate::data_errors::error_of;
 use crate::sanitizer::number_dtypes;
+use crate::suite::Suite;
 use crate::support::{assert_refused, assert_works, tensor, vector};
-use twinops::{DType, Device, Reduction, Result, gather_nd, index_add, index_add_in_place, scatter_nd, scatter_nd_in_place};
+use crate::target::{Target, Verdict, named, on_each};
+use twinops::{
+    DType, Device, Reduction, Result, gather_nd, index_add, index_add_in_place, scatter_nd,
+    scatter_nd_in_place,
+};
 
 inventory::submit!(Suite {
     name: "scatter",
-    trials: || on_each(Target::ALL, "scatter", named![each_reduction, a_bad_index_changes_nothing, bad_arguments]),
+    trials: || on_each(
+        Target::ALL,
+        "scatter",
+        named![each_reduction, a_bad_index_changes_nothing, bad_arguments]
+    ),
     forms: &[
-        Form { name: "scatter_nd", call: |x, y| scatter_nd(x, y.slice(1, ..1, 1)?, y, Reduction::None), into: None },
+        Form {
+            name: "scatter_nd",
+            call: |x, y| scatter_nd(x, y.slice(1, ..1, 1)?, y, Reduction::None),
+            into: None
+        },
         Form {
             name: "index_add",
             call: |x, y| index_add(x, 1, y.slice(0, ..1, 1)?.reshape(&y.shape()[1..])?, y),
             into: None,
         },
     ],
-    foreign_bools: &[("added", |x| index_add(x, 0, vector(x.device(), &[1, 1])?, x.slice(0, ..2, 1)?))],
+    foreign_bools: &[("added", |x| index_add(
+        x,
+        0,
+        vector(x.device(), &[1, 1])?,
+        x.slice(0, ..2, 1)?
+    ))],
     absurd: named![countless_tuples],
     large: named![far_elements_and_long_slices],
     sanitizer: &[("scatter", &["scatter_"], scatters)],
@@ -39,7 +55,11 @@ fn each_reduction(device: &Device) -> Verdict {
         (Reduction::Max, [9.0, 0.0, 7.0, f32::NAN]),
     ] {
         let found = scatter_nd(&data, &indices, &updates, reduction)?;
-        assert_eq!(found.to_bytes()?, expected.map(f32::to_le_bytes).as_flattened(), "{reduction:?}");
+        assert_eq!(
+            found.to_bytes()?,
+            expected.map(f32::to_le_bytes).as_flattened(),
+            "{reduction:?}"
+        );
     }
     Ok(())
 }
@@ -60,21 +80,44 @@ fn bad_arguments(device: &Device) -> Verdict {
     let (data, indices) = (vector(device, &[1, 2, 3])?, vector(device, &[0, 1])?);
     assert_refused(index_add(&data, 0, &indices, &data), "shape_mismatch", "[3] and [2]");
     assert_refused(index_add(&data, 1, &indices, &indices), "invalid_argument", "no axis 1");
-    assert_refused(index_add(&data, 0, &indices, vector(device, &[1.0])?), "invalid_argument", "i32, as the data is, not f64");
-    assert_refused(scatter_nd(&data, &indices, &data, Reduction::None), "shape_mismatch", "tuples no longer");
+    assert_refused(
+        index_add(&data, 0, &indices, vector(device, &[1.0])?),
+        "invalid_argument",
+        "i32, as the data is, not f64",
+    );
+    assert_refused(
+        scatter_nd(&data, &indices, &data, Reduction::None),
+        "shape_mismatch",
+        "tuples no longer",
+    );
     Ok(())
 }
 
 fn countless_tuples(device: &Device) -> Verdict {
     let zero = vector(device, &[0])?;
-    assert_refused(index_add(&zero, 0, zero.broadcast_to(&[1 << 40])?, &zero), "invalid_argument", "past the limit");
+    assert_refused(
+        index_add(&zero, 0, zero.broadcast_to(&[1 << 40])?, &zero),
+        "invalid_argument",
+        "past the limit",
+    );
     assert_works(device)
 }
 
 fn far_elements_and_long_slices(device: &Device, scale: &Scale) -> Verdict {
-    let (mut data, one) = (crate::large::filled(device, 1u8, &[scale.len()])?, vector(device, &[1u8])?);
-    index_add_in_place(&mut data, 0, vector(device, &scale.marks().map(|mark| mark as i64))?, &one)?;
-    index_add_in_place(data.view_mut().reshape(&[1, scale.len()])?, 0, vector(device, &[0, 0])?, &one)?;
+    let (mut data, one) =
+        (crate::large::filled(device, 1u8, &[scale.len()])?, vector(device, &[1u8])?);
+    index_add_in_place(
+        &mut data,
+        0,
+        vector(device, &scale.marks().map(|mark| mark as i64))?,
+        &one,
+    )?;
+    index_add_in_place(
+        data.view_mut().reshape(&[1, scale.len()])?,
+        0,
+        vector(device, &[0, 0])?,
+        &one,
+    )?;
     Ok(assert_holds(&data, 3u8, &scale.marks().map(|position| (position, 4)))?)
 }
 
@@ -82,7 +125,8 @@ fn far_elements_and_long_slices(device: &Device, scale: &Scale) -> Verdict {
 fn scatters(bench: &mut Bench<'_>) -> Result<()> {
     let cases = number_dtypes().map(|dtype| (dtype, 2)).chain([(DType::F32, 5000)]);
     for (dtype, slices) in cases {
-        let (data, updates) = (bench.random(dtype, &[slices, 5], 9)?, bench.random(dtype, &[601, 5], 9)?);
+        let (data, updates) =
+            (bench.random(dtype, &[slices, 5], 9)?, bench.random(dtype, &[601, 5], 9)?);
         let indices = bench.random(DType::I32, &[601, 1], slices)?;
         for reduction in [Reduction::Add, Reduction::Max] {
             bench.keep(&scatter_nd(&data, &indices, &updates, reduction)?)?;

@@ -3,8 +3,8 @@
 use crate::every_op::Form;
 use crate::large::{Scale, assert_holds};
 use crate::suite::Suite;
-use crate::target::{Target, Verdict, named, on_each};
 use crate::support::{assert_refused, assert_works, tensor, vector};
+use crate::target::{Target, Verdict, named, on_each};
 use twinops::{Device, take, take_along_axis};
 
 inventory::submit!(Suite {
@@ -30,10 +30,22 @@ fn indices_of_any_int_dtype(device: &Device) -> Verdict {
 
 fn bad_indices(device: &Device) -> Verdict {
     let data = tensor(device, &[0; 6], &[2, 3])?;
-    assert_refused(take(&data, vector(device, &[0, 3])?, 1), "index_out_of_bounds", "take: index 3 at position [1]");
-    assert_refused(take(&data, vector(device, &[u64::MAX])?, 1), "index_out_of_bounds", "at position [0]");
+    assert_refused(
+        take(&data, vector(device, &[0, 3])?, 1),
+        "index_out_of_bounds",
+        "take: index 3 at position [1]",
+    );
+    assert_refused(
+        take(&data, vector(device, &[u64::MAX])?, 1),
+        "index_out_of_bounds",
+        "at position [0]",
+    );
     assert_refused(take(&data, vector(device, &[0.0])?, 1), "invalid_argument", "ints, not f64");
-    assert_refused(take_along_axis(&data, vector(device, &[0])?, 1), "shape_mismatch", "[2, 3] and [1]");
+    assert_refused(
+        take_along_axis(&data, vector(device, &[0])?, 1),
+        "shape_mismatch",
+        "[2, 3] and [1]",
+    );
     assert_works(device)
 }
 

@@ -45,6 +45,7 @@ impl<'a> Edges<'a> {
             // Such edges are of the range's own type.
             (Range::Given { .. }, Some(_)) => DType::F64,
             (Range::Typed(limits), Some(_)) => limit::type_of_ends(limits),
+            (Range::OfInput, Some(_)) if x.is_empty() => DType::F64,
             (Range::OfInput, Some(common)) => common,
             _ => x.dtype(),
         };

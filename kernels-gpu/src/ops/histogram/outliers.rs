@@ -4,6 +4,7 @@ use twinops_device::warp::{WARP_SIZE, lane_id_1d};
 use twinops_device::{Global, Shared, opaque, thread};
 
 /// The kinds of outlier.
+// Pickled accumulators have their cells in this order.
 pub const NAN: u32 = 0;
 pub const OVER: u32 = 1;
 pub const UNDER: u32 = 2;

@@ -97,4 +97,3 @@ fn arguments(draw: &mut Draw, batch_dims: usize) -> Arguments {
     let indices = indices(draw, &shape, &indexed, index_type);
     Arguments::new().input("data", data).input("indices", indices).output(dtype)
 }
-

@@ -40,7 +40,11 @@ impl Op for Histogram {
         let (size, rank) = (draw.size(), draw.rank().min(7));
         let shape = draw.shape(size, rank);
         let rule = draw.one_in(10).then(|| draw.pick(&["sturges", "sqrt", "rice"]).to_owned());
-        let over = if rule.is_none() && draw.rng.bool() { Over::draw(draw, rank) } else { Over::default() };
+        let over = if rule.is_none() && draw.rng.bool() {
+            Over::draw(draw, rank)
+        } else {
+            Over::default()
+        };
         let cells = draw.cells().div_ceil(16 * over.slices(&shape).max(1));
         let binning = Binning::with_bins(draw, cells);
         let mut arguments = match draw.below(3) {
@@ -49,7 +53,11 @@ impl Op for Histogram {
             _ => Arguments::new(),
         };
         let has_bins = !arguments.inputs.is_empty();
-        let x = if has_bins { binning.with_outliers(draw, &shape) } else { binning.with_extremes(draw, &shape, false) };
+        let x = if has_bins {
+            binning.with_outliers(draw, &shape)
+        } else {
+            binning.with_extremes(draw, &shape, false)
+        };
         arguments = arguments.input("x", x);
         if rule.is_none() && draw.rng.bool() {
             let shape = draw.rarely_wrong(&shape);
@@ -74,7 +82,8 @@ impl Op for Histogram {
     }
 
     fn validate(&self, _: &Params, arguments: &Arguments) -> Result<(), String> {
-        let optional = ["edges", "weights"].into_iter().filter(|name| arguments.get(name).is_some());
+        let optional =
+            ["edges", "weights"].into_iter().filter(|name| arguments.get(name).is_some());
         binning::validate(arguments, &optional.chain(["x"]).collect::<Vec<_>>(), false, false)
     }
 }

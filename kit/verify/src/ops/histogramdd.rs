@@ -41,7 +41,8 @@ impl Op for Joint {
                 choice => {
                     arguments = match choice {
                         1 => arguments.input(&name("edges", k), binning.edges(draw)),
-                        _ => arguments.input(&name("range", k), Array::new(DType::F64, &[2], &binning.ends)),
+                        _ => arguments
+                            .input(&name("range", k), Array::new(DType::F64, &[2], &binning.ends)),
                     };
                     binning.with_outliers(draw, &shape)
                 }
@@ -76,8 +77,10 @@ impl Op for Joint {
     fn validate(&self, params: &Params, arguments: &Arguments) -> Result<(), String> {
         let names = |kind| (0..params.bins.len()).map(move |k| name(kind, k));
         let required: Vec<_> = names("x").collect();
-        let optional: Vec<_> = names("edges").chain(names("range")).chain(["weights".into()]).collect();
-        let [required, optional] = [&required, &optional].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+        let optional: Vec<_> =
+            names("edges").chain(names("range")).chain(["weights".into()]).collect();
+        let [required, optional] =
+            [&required, &optional].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
         arguments.check_tensors(&required, &optional)
     }
 }

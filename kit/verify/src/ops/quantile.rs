@@ -29,7 +29,8 @@ impl Op for Quantile {
         let shape = draw.shape(size, rank);
         let over = Over::draw(draw, rank);
         // Each slice has cells of its own in every pass.
-        let over = if over.slices(&shape) > 1 + draw.most_elements / 256 { Over::default() } else { over };
+        let over =
+            if over.slices(&shape) > 1 + draw.most_elements / 256 { Over::default() } else { over };
         let count = if draw.rng.bool() { Vec::new() } else { vec![draw.between(1, 12)] };
         let levels = draw.array(twinops::DType::F64, &count, |draw| match draw.one_in(3) {
             true => draw.pick(&[0.0, 0.5, 1.0]),

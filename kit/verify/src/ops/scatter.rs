@@ -50,14 +50,18 @@ impl Op for Scatter {
 
         let whole = draw.rarely_wrong(&[before, &tuples, after].concat());
         let updates = if draw.one_in(4) { draw.stretching_to(&whole) } else { whole };
-        let picks = [&tuples[..], if self.on_axis { &[] } else { std::slice::from_ref(&depth) }].concat();
+        let picks =
+            [&tuples[..], if self.on_axis { &[] } else { std::slice::from_ref(&depth) }].concat();
         let index_type = any_int(draw, slices);
         let arguments = Arguments::new()
             .input("data", terms(draw, dtype, &[before, &indexed, after].concat()))
             .input("indices", indices(draw, &picks, &indexed, index_type))
             .input("updates", terms(draw, dtype, &updates));
         let reduction = draw.pick(&["none", "add", "add", "min", "max"]);
-        (Params { reduction: (!self.on_axis).then(|| reduction.into()), axis }, arguments.output(dtype))
+        (
+            Params { reduction: (!self.on_axis).then(|| reduction.into()), axis },
+            arguments.output(dtype),
+        )
     }
 
     fn run(&self, params: &Params, tensors: &Tensors) -> Result<Vec<Tensor>> {
@@ -74,7 +78,8 @@ impl Op for Scatter {
 
     fn validate(&self, params: &Params, arguments: &Arguments) -> Result<(), String> {
         match (self.on_axis, params) {
-            (true, Params { axis: Some(_), reduction: None }) | (false, Params { axis: None, .. }) => {
+            (true, Params { axis: Some(_), reduction: None })
+            | (false, Params { axis: None, .. }) => {
                 arguments.check_tensors(&["data", "indices", "updates"], &[])
             }
             (true, _) => Err("needs an `axis`, and no `reduction`".into()),
@@ -86,7 +91,12 @@ impl Op for Scatter {
         Some(arguments["data"].shape().to_vec())
     }
 
-    fn run_into(&self, params: &Params, tensors: &Tensors, mut out: ViewMut<'_>) -> Result<Vec<Tensor>> {
+    fn run_into(
+        &self,
+        params: &Params,
+        tensors: &Tensors,
+        mut out: ViewMut<'_>,
+    ) -> Result<Vec<Tensor>> {
         let [data, indices, updates] = ["data", "indices", "updates"].map(|name| &tensors[name]);
         out.copy_from(data)?;
         match params.axis {

@@ -7,7 +7,8 @@ pub const PARTS: &[Part] = &[("confusion", &["confusion_"], confusion)];
 
 fn confusion(bench: &mut Bench<'_>) -> Result<()> {
     const SAMPLES: &[usize] = &[3001];
-    let weighted = [Some(DType::I16), Some(DType::F32), Some(DType::F64), None].map(|weights| (DType::I32, weights));
+    let weighted = [Some(DType::I16), Some(DType::F32), Some(DType::F64), None]
+        .map(|weights| (DType::I32, weights));
     for (dtype, weights) in weighted.into_iter().chain([(DType::U8, None)]) {
         let (labels, predictions) =
             (bench.random(dtype, SAMPLES, 9)?, bench.random(dtype, SAMPLES, 9)?);

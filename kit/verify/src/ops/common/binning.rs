@@ -54,8 +54,10 @@ impl Binning {
     pub fn edges(&self, draw: &mut Draw) -> Array {
         let (any, [low, high], is_even) = (draw.dtype(|_| true), self.ends, draw.one_in(3));
         let dtype = draw.pick(&[self.dtype, DType::F64, any]);
-        let mut share = |edge| if is_even { edge as f64 / self.bins as f64 } else { draw.fraction() };
-        let mut values: Vec<_> = (0..=self.bins).map(|edge| low + (high - low) * share(edge)).collect();
+        let mut share =
+            |edge| if is_even { edge as f64 / self.bins as f64 } else { draw.fraction() };
+        let mut values: Vec<_> =
+            (0..=self.bins).map(|edge| low + (high - low) * share(edge)).collect();
         values.sort_by(f64::total_cmp);
         let mut edges = Array::new(dtype, &[values.len()], &values);
         if draw.one_in(20) {
