@@ -25,7 +25,9 @@ def main() -> None:
     parser.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=list(LIBRARIES))
     parser.add_argument("--sizes", nargs="+", type=int, help="elements, in place of the suite's")
     parser.add_argument("--only", default="", help="a pattern for the names of the workloads")
-    parser.add_argument("--alone", action="store_true", help="time the families without their peers")
+    parser.add_argument(
+        "--alone", action="store_true", help="time the families without their peers"
+    )
     arguments = parser.parse_args()
     is_wanted = re.compile(arguments.only).search
     suite, records = SUITES[arguments.suite], []

@@ -185,10 +185,21 @@ pub fn histogram_with<'a>(
         Choice::Edges(edges) => count(Edges::Listed(edges))?,
     };
     if options.density {
-        let total = sum(&result.counts, Axes::from(split.kept_shape().len()).keepdims(true))?;
-        result.counts = ((astype(&result.counts, DType::F64)? / widths(&result.edges)?)? / total)?;
+        result.counts = result.density()?;
     }
     Ok(result)
+}
+
+impl Histogram {
+    /// Each count over its bin's width and its slice's total, as `f64`.
+    ///
+    /// # Errors
+    /// If memory is short.
+    pub fn density(&self) -> Result<Tensor> {
+        let last = self.counts.shape().len().saturating_sub(1);
+        let total = sum(&self.counts, Axes::from(last).keepdims(true))?;
+        (astype(&self.counts, DType::F64)? / widths(&self.edges)?)? / total
+    }
 }
 
 /// Along the last axis.
@@ -196,8 +207,9 @@ fn widths(edges: &Tensor) -> Result<Tensor> {
     if !edges.dtype().is_float() && edges.dtype().size() < 8 {
         return widths(&astype(edges, DType::I64)?);
     }
-    let axis = edges.shape().len() - 1;
-    edges.slice(axis, 1.., 1)? - edges.slice(axis, ..edges.shape()[axis] - 1, 1)?
+    let axis = edges.shape().len().saturating_sub(1);
+    let upper = edges.slice(axis, 1.., 1)?;
+    &upper - edges.slice(axis, ..upper.shape()[axis], 1)?
 }
 
 /// The result of [`histogramdd`].

@@ -17,7 +17,9 @@ CELLS = 4
 @st.composite
 def samples(draw):
     """Cells, and terms whose exponents have any spread. Some cancel."""
-    dtype = np.dtype(draw(st.sampled_from([np.float16, ml_dtypes.bfloat16, np.float32, np.float64])))
+    dtype = np.dtype(
+        draw(st.sampled_from([np.float16, ml_dtypes.bfloat16, np.float32, np.float64]))
+    )
     info, random = ml_dtypes.finfo(dtype), np.random.default_rng(draw(st.integers(0, 2**32)))
     size = draw(st.sampled_from([0, 1, 5, 40, 300]))
     least = draw(st.integers(info.minexp - info.nmant, info.maxexp - 1))
@@ -59,7 +61,10 @@ def test_accumulators_over_merges_and_pickles(samples, cut):
     for k, part in enumerate([slice(cut), slice(cut, None)]):
         histograms[k].update(cells[part], terms[part])
         matrices[k].update(cells[part], cells[part], terms[part])
-    histogram, matrix = (ours.to("cpu").merge(pickle.loads(pickle.dumps(theirs))) for ours, theirs in (histograms, matrices))
+    histogram, matrix = (
+        ours.to("cpu").merge(pickle.loads(pickle.dumps(theirs)))
+        for ours, theirs in (histograms, matrices)
+    )
     assert_same_numbers(histogram.histogram()[0], totals(cells, terms, CELLS, terms.dtype))
     assert_same_numbers(matrix.counts().diagonal(), totals(cells, terms, CELLS, np.float64))
 

@@ -16,7 +16,9 @@ SEEDS = st.integers(0, 2**32)
 
 def data(seed, dtype, shape):
     random = np.random.default_rng(seed)
-    values = random.choice([random.normal, random.gumbel, random.uniform])(40, 55, shape) / random.choice([1, 7])
+    values = random.choice([random.normal, random.gumbel, random.uniform])(
+        40, 55, shape
+    ) / random.choice([1, 7])
     return (np.clip(values, 0, 127) if dtype in INTS else values).astype(dtype)
 
 
@@ -34,7 +36,12 @@ def test_given_edges(x, edges):
     assert_all_same(twinops.histogram(x, edges), np.histogram(x, edges))
 
 
-@given(SEEDS, st.sampled_from(NUMBERS), st.sampled_from([0, 1, 2, 30, 2000]), st.sampled_from([None, (3, 60)]))
+@given(
+    SEEDS,
+    st.sampled_from(NUMBERS),
+    st.sampled_from([0, 1, 2, 30, 2000]),
+    st.sampled_from([None, (3, 60)]),
+)
 @pytest.mark.parametrize("rule", ["auto", "fd", "sturges", "sqrt", "rice"])
 def test_rules(rule, seed, dtype, size, range):
     x = data(seed, dtype, size)
@@ -51,16 +58,25 @@ def test_rules(rule, seed, dtype, size, range):
 def test_densities(seed, dtype, bins, is_weighted):
     x = data(seed, dtype, 50)
     weights = np.arange(50.0) if is_weighted else None
-    assert_all_same(twinops.histogram(x, bins, None, True, weights), np.histogram(x, bins, None, True, weights))
+    assert_all_same(
+        twinops.histogram(x, bins, None, True, weights), np.histogram(x, bins, None, True, weights)
+    )
 
 
-@given(SEEDS, st.sampled_from(NUMBERS), st.sampled_from([0, -1, (0, 2), (0, 1, 2), ()]), st.sampled_from([None, (3, 60)]))
+@given(
+    SEEDS,
+    st.sampled_from(NUMBERS),
+    st.sampled_from([0, -1, (0, 2), (0, 1, 2), ()]),
+    st.sampled_from([None, (3, 60)]),
+)
 def test_each_slice_has_numpys_histogram(seed, dtype, axis, range):
     x = data(seed, dtype, (5, 3, 7))
     counts, edges = twinops.histogram(x, 4, range, axis=axis)
     slices = np.moveaxis(x, axis, np.arange(-np.size(axis), 0))
     for at in np.ndindex(counts.shape[:-1]):
-        assert_all_same((counts[at], edges if range else edges[at]), np.histogram(slices[at], 4, range))
+        assert_all_same(
+            (counts[at], edges if range else edges[at]), np.histogram(slices[at], 4, range)
+        )
 
 
 @given(
@@ -89,10 +105,14 @@ def test_more_dimensions(seed, dimensions, dtype):
         assert_all_same([counts, *edges], [expected, *expected_edges])
 
 
-@given(SEEDS, st.sampled_from([dtype for dtype in DTYPES if dtype not in FLOATS]), st.integers(0, 200))
+@given(
+    SEEDS, st.sampled_from([dtype for dtype in DTYPES if dtype not in FLOATS]), st.integers(0, 200)
+)
 def test_bincount(seed, dtype, minlength):
     x = data(seed, dtype, seed % 50)
-    assert_same(twinops.bincount(x, minlength=minlength), np.bincount(x.astype(int), minlength=minlength))
+    assert_same(
+        twinops.bincount(x, minlength=minlength), np.bincount(x.astype(int), minlength=minlength)
+    )
 
 
 def test_an_accumulator_with_an_axis():
@@ -103,7 +123,9 @@ def test_an_accumulator_with_an_axis():
         totals.merge(fresh)
         fresh.update(batch)
         totals = pickle.loads(pickle.dumps(totals)).merge(fresh)
-    assert_all_same(totals.histogram(), twinops.histogram(np.concatenate(batches), 5, (0, 50), axis=(0, 2)))
+    assert_all_same(
+        totals.histogram(), twinops.histogram(np.concatenate(batches), 5, (0, 50), axis=(0, 2))
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,19 +14,27 @@ TABLES = arrays(DTYPES, hnp.array_shapes(max_dims=3, max_side=5))
 
 def indices(data, length, shape):
     dtype = data.draw(st.sampled_from(INTS))
-    return data.draw(arrays([dtype], shape, st.integers(0 if "u" in dtype else -length, length - 1)))
+    return data.draw(
+        arrays([dtype], shape, st.integers(0 if "u" in dtype else -length, length - 1))
+    )
 
 
 @given(TABLES, st.data())
 def test_take(x, data):
-    axis, plain = data.draw(st.sampled_from([None, *range(-x.ndim, x.ndim)])), x.astype(x.dtype.name)
+    axis, plain = (
+        data.draw(st.sampled_from([None, *range(-x.ndim, x.ndim)])),
+        x.astype(x.dtype.name),
+    )
     picks = indices(data, x.size if axis is None else x.shape[axis], SHAPES)
     assert_same(twinops.take(x, picks, axis), np.take(plain, picks.astype(int), axis))
     if axis is not None:
         shape = [data.draw(st.sampled_from([1, length])) for length in x.shape]
         shape[axis] = 3
         picks = indices(data, x.shape[axis], tuple(shape))
-        assert_same(twinops.take_along_axis(x, picks, axis), np.take_along_axis(plain, picks.astype(int), axis))
+        assert_same(
+            twinops.take_along_axis(x, picks, axis),
+            np.take_along_axis(plain, picks.astype(int), axis),
+        )
 
 
 @given(TABLES, st.data(), st.sampled_from(["none", "add", "min", "max"]))

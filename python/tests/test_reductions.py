@@ -25,7 +25,9 @@ def any_axes(x):
 def test_reductions(x, data, keepdims):
     axes = data.draw(any_axes(x))
     for name in ["min", "max", *([] if x.dtype.kind == "f" else ["sum"])]:
-        ours, theirs = (getattr(library, name)(x, axes, keepdims=keepdims) for library in (twinops, np))
+        ours, theirs = (
+            getattr(library, name)(x, axes, keepdims=keepdims) for library in (twinops, np)
+        )
         assert_same(ours, theirs)
     axis = data.draw(st.sampled_from([None, *range(-x.ndim, x.ndim)]))
     assert_same(twinops.argmin(x, axis, keepdims=keepdims), np.argmin(x, axis, keepdims=keepdims))
@@ -44,7 +46,11 @@ def test_dtype_and_out():
     assert not {"sum", "min", "max"} & set(twinops.__all__)
 
 
-LEVELS = st.floats(0, 1) | st.sampled_from([0, 1, 0.5, np.float64(0.3)]) | st.lists(st.floats(0, 1), max_size=4)
+LEVELS = (
+    st.floats(0, 1)
+    | st.sampled_from([0, 1, 0.5, np.float64(0.3)])
+    | st.lists(st.floats(0, 1), max_size=4)
+)
 
 
 @given(arrays([*FLOATS, "uint8", "uint32", "uint64"], FILLED), LEVELS, st.data(), st.booleans())
@@ -78,10 +84,14 @@ def test_casts_between_all_dtypes(source):
     random = np.random.default_rng(0)
     source = np.dtype(ml_dtypes.bfloat16 if source == "bfloat16" else source)
     with np.errstate(all="ignore"):
-        noise = random.integers(0, 2 if source.kind == "b" else 256, 100 * source.itemsize, np.uint8)
+        noise = random.integers(
+            0, 2 if source.kind == "b" else 256, 100 * source.itemsize, np.uint8
+        )
         usual = np.ldexp(random.normal(size=200), random.integers(-30, 66, 200)).astype(source)
         x = np.concatenate([noise.view(source), usual])
-        values = (x if source.name in INTS else x.astype(np.float64 if "float" in source.name else int)).tolist()
+        values = (
+            x if source.name in INTS else x.astype(np.float64 if "float" in source.name else int)
+        ).tolist()
         for target in map(np.dtype, [*DTYPES, ml_dtypes.bfloat16]):
             expected = np.array([cast_by_rule(value, target) for value in values], target)
             found = twinops.astype(x, target)

@@ -22,3 +22,12 @@ def test_a_histogram_accumulator_of_format_2_keeps_its_typed_range():
 
 def test_metrics_of_format_1_keep_their_ignored_label():
     np.testing.assert_array_equal(stored("metrics_1").iou(), [np.nan, 0.5, 1.0])
+
+
+def test_accumulators_of_format_3_keep_what_rounding_would_lose():
+    histogram, matrix = stored("histogram_accumulator_3"), stored("confusion_accumulator_3")
+    histogram.update(np.float32([[0.5, 20]]), np.float32([[-(2**60), 1]]))
+    matrix.update([1], [0], [-1e300])
+    assert histogram.histogram()[0].tolist() == [[1, 0], [0, 5]]
+    assert histogram.outliers() == twinops.Outliers(overflow=1)
+    assert matrix.counts().tolist() == [[0, 0], [0.5, 0]]

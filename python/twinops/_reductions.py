@@ -29,12 +29,16 @@ def max(a: Array, axis: Axes = None, out: Array | None = None, keepdims: bool = 
     return ops().reduce("max", a, axis, bool(keepdims), None, out)
 
 
-def argmin(a: Array, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+def argmin(
+    a: Array, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
     """`numpy.argmin`. Over several axes, positions are counted in row-major order."""
     return ops().reduce("argmin", a, axis, bool(keepdims), None, out)
 
 
-def argmax(a: Array, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+def argmax(
+    a: Array, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
     """`numpy.argmax`. Over several axes, positions are counted in row-major order."""
     return ops().reduce("argmax", a, axis, bool(keepdims), None, out)
 

@@ -132,9 +132,16 @@ def _are_plain_bins(bins: Bins) -> bool:
 
 
 def histogram_with(x: Array, bins: Bins, density: bool, weights: Array, axis: Any) -> Any:
-    if _are_tensors(x) and _are_plain_bins(bins) and _are_optional_tensors(weights) and _are_axes(axis):
+    if (
+        _are_tensors(x)
+        and _are_plain_bins(bins)
+        and _are_optional_tensors(weights)
+        and _are_axes(axis)
+    ):
         ends = bins.range or (None, None)
-        return OPS.histogram_with(x, bins.number, bins.edges, *ends, bins.f16_as_f32, density, weights, _axes(axis))
+        return OPS.histogram_with(
+            x, bins.number, bins.edges, *ends, bins.f16_as_f32, density, weights, _axes(axis)
+        )
     return eagerly("histogram_with", x, bins, density, weights, axis)
 
 
@@ -182,7 +189,9 @@ def take(data: Array, indices: Array, axis: Any, is_along: bool, out: Array) -> 
     return eagerly("take", data, indices, axis, is_along, out)
 
 
-def scatter(data: Array, indices: Array, updates: Array, reduction: str, axis: Any, out: Array) -> Array:
+def scatter(
+    data: Array, indices: Array, updates: Array, reduction: str, axis: Any, out: Array
+) -> Array:
     if _are_tensors(data, indices, updates) and _are_axes(axis) and (out is None or out is data):
         result = OPS.scatter(data, indices, updates, reduction, axis)
         return result if out is None else out.copy_(result)

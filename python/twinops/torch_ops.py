@@ -156,7 +156,9 @@ def _two(value: Tensor | None) -> Any:
     return None if value is None else _native.Tensor.zeros(CPU, _stand_in(value).dtype, [2])
 
 
-def _histogram_with(x: Tensor, bins: int, edges: Tensor, low: Number, high: Number, *rest: Any) -> Any:
+def _histogram_with(
+    x: Tensor, bins: int, edges: Tensor, low: Number, high: Number, *rest: Any
+) -> Any:
     f16_as_f32, density, weights, axes = rest
     choice = Bins(bins, None, edges, None if low is None else (low, high), f16_as_f32)
     return _native.histogram_with(x, choice, density, weights, axes)
@@ -167,10 +169,14 @@ def _histogram_with(x: Tensor, bins: int, edges: Tensor, low: Number, high: Numb
     " bool f16_as_f32, bool density, Tensor? weights, int[]? axes) -> (Tensor, Tensor)",
     _histogram_with,
 )
-def _fake_histogram_with(x: Tensor, bins: int, edges: Tensor, low: Number, high: Number, *rest: Any) -> Any:
+def _fake_histogram_with(
+    x: Tensor, bins: int, edges: Tensor, low: Number, high: Number, *rest: Any
+) -> Any:
     f16_as_f32, density, weights, axes = rest
     ends = _stand_in(low), _stand_in(high)
-    counts, made = _histogram_with(_two(x), 1, _two(edges), *ends, f16_as_f32, density, _two(weights), None)
+    counts, made = _histogram_with(
+        _two(x), 1, _two(edges), *ends, f16_as_f32, density, _two(weights), None
+    )
     kept, bins = _kept(x, axes, False), bins if edges is None else edges.shape[0] - 1
     own = kept if edges is None and low is None else []
     return _like(x, [*kept, bins], counts.dtype), _like(x, [*own, bins + 1], made.dtype)
@@ -191,12 +197,16 @@ def _fake_histogramdd(xs: Any, bins: Any, edges: Any, ranged: Any, ends: Any, *r
     density, weights = rest
     small = [*map(_two, xs)], [1] * len(xs), [*map(_two, edges)], ranged, [0.0] * len(ends)
     counts, *made = _histogramdd(*small, density, _two(weights))
-    shape = [n if listed is None else listed.shape[0] - 1 for n, listed in zip(bins, edges, strict=True)]
+    shape = [
+        n if listed is None else listed.shape[0] - 1 for n, listed in zip(bins, edges, strict=True)
+    ]
     each = [_like(xs[0], [n + 1], own.dtype) for n, own in zip(shape, made, strict=True)]
     return [_like(xs[0], shape, counts.dtype), *each]
 
 
-@_register("bincount(Tensor x, Tensor? weights, SymInt minlength) -> Tensor", _native.bincount, waits=True)
+@_register(
+    "bincount(Tensor x, Tensor? weights, SymInt minlength) -> Tensor", _native.bincount, waits=True
+)
 def _fake_bincount(x: Tensor, weights: Tensor | None, minlength: int) -> Tensor:
     return _like(x, [_unknown_size()], _native.bincount(_two(x), _two(weights), 0).dtype)
 
@@ -215,7 +225,8 @@ def _quantile(x: Tensor, levels: Any, shape: Any, kind: str, axes: Any, keepdims
 
 
 @_register(
-    "quantile(Tensor x, float[] levels, int[] shape, str kind, int[]? axes, bool keepdims) -> Tensor",
+    "quantile(Tensor x, float[] levels, int[] shape, str kind, int[]? axes, bool keepdims)"
+    " -> Tensor",
     _quantile,
 )
 def _fake_quantile(x: Tensor, levels: Any, shape: Any, kind: str, axes: Any, keepdims: bool) -> Any:

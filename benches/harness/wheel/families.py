@@ -88,8 +88,15 @@ def counting(library: Library, size: int, kind: str) -> dict[str, Callable[[], J
     counts += [(cells, "float32") for cells in (10, 100, 1000, 4000, 20_000, 1 << 20)]
     counts += [(cells, "float64") for cells in (10, 1000)]
     return {
-        **{f"bincount, {n:,} cells" + (f", {w} weights" if w else ""): partial(bincount, n, w) for n, w in counts},
-        **{f"histogram, {n:,} bins, {w} weights": partial(histogram, n, w) for w in weights for n in (256, 1000)},
+        **{
+            f"bincount, {n:,} cells" + (f", {w} weights" if w else ""): partial(bincount, n, w)
+            for n, w in counts
+        },
+        **{
+            f"histogram, {n:,} bins, {w} weights": partial(histogram, n, w)
+            for w in weights
+            for n in (256, 1000)
+        },
         "confusion matrix, 19 classes, float32 weights": confusion,
         "histogram, 256 uneven bins": uneven,
         "histogram2d, 128 by 128": plane,
@@ -117,14 +124,34 @@ def streaming(library: Library, size: int) -> dict[str, Callable[[], Job]]:
         table = twinops.astype(x, dtype).reshape(-1, width)
         return partial(getattr(twinops, name), axis=axis), (table,), peers.reduce(name, table, axis)
 
-    casts = [("float32", "float16"), ("uint8", "float32"), ("float32", "int32"), ("int64", "float32")]
-    reductions = [(name, "float32", COLUMNS, axis) for name in ("sum", "max", "argmax") for axis in (None, 0, 1)]
+    casts = [
+        ("float32", "float16"),
+        ("uint8", "float32"),
+        ("float32", "int32"),
+        ("int64", "float32"),
+    ]
+    reductions = [
+        (name, "float32", COLUMNS, axis)
+        for name in ("sum", "max", "argmax")
+        for axis in (None, 0, 1)
+    ]
     reductions += [(name, "float32", 16, axis) for name in ("sum", "max") for axis in (0, 1)]
-    reductions += [(name, dtype, COLUMNS, axis) for name in ("sum", "max") for dtype in ("float16", "float64", "int32") for axis in (0, 1)]
+    reductions += [
+        (name, dtype, COLUMNS, axis)
+        for name in ("sum", "max")
+        for dtype in ("float16", "float64", "int32")
+        for axis in (0, 1)
+    ]
     return {
-        **{f"astype, {source} to {target}": partial(cast, source, target) for source, target in casts},
+        **{
+            f"astype, {source} to {target}": partial(cast, source, target)
+            for source, target in casts
+        },
         "take, rows of 128": take,
-        **{"{}, {} rows of {:,}, axis {}".format(*each): partial(reduce, *each) for each in reductions},
+        **{
+            "{}, {} rows of {:,}, axis {}".format(*each): partial(reduce, *each)
+            for each in reductions
+        },
     }
 
 
@@ -135,16 +162,22 @@ def workload(library: Library, name: str, job: Job, has_peers: bool) -> Workload
     def is_right() -> bool:
         """On a GPU it must have the twin's bits. The twin is compared with a peer, which rounds."""
         if library.on_gpu:
-            return bool(np.array_equal(library.to_numpy(result), call(*map(library.to_numpy, arrays))))
+            return bool(
+                np.array_equal(library.to_numpy(result), call(*map(library.to_numpy, arrays)))
+            )
         expected = np.asarray(next(iter(peers.values()))(), np.float64).ravel()
         found = np.ravel(result).astype(np.float64)
-        return not has_peers or bool(np.allclose(found, expected, 0.05, 0.05 * np.abs(expected).mean()))
+        return not has_peers or bool(
+            np.allclose(found, expected, 0.05, 0.05 * np.abs(expected).mean())
+        )
 
     moved = sum(array.nbytes for array in (*arrays, result))
     return Workload(name, partial(call, *arrays), peers if has_peers else {}, is_right, moved=moved)
 
 
-def workloads(library: Library, size: int, is_wanted: Callable[[str], object]) -> Iterator[Workload]:
+def workloads(
+    library: Library, size: int, is_wanted: Callable[[str], object]
+) -> Iterator[Workload]:
     jobs = {kind: counting(library, size, kind) for kind in KINDS}
     for name in filter(is_wanted, jobs["uniform"]):
         for kind in KINDS:

@@ -20,7 +20,12 @@ class Peers:
         self.torch: Any = import_module("torch")
         self.xp: Any = import_module(self.name)
 
-    def both(self, in_arrays: Callable[..., Any] | None, in_torch: Callable[..., Any] | None, *arrays: Any) -> Calls:
+    def both(
+        self,
+        in_arrays: Callable[..., Any] | None,
+        in_torch: Callable[..., Any] | None,
+        *arrays: Any,
+    ) -> Calls:
         calls: Calls = {}
         if in_arrays:
             calls[self.name] = partial(in_arrays, *map(self.xp.asarray, arrays))
@@ -29,9 +34,15 @@ class Peers:
         return calls
 
     def compiled(self, function: Callable[..., Any], *arrays: Any) -> Calls:
-        return {"torch.compile": partial(self.torch.compile(function, dynamic=False), *arrays)} if self.on_gpu else {}
+        return (
+            {"torch.compile": partial(self.torch.compile(function, dynamic=False), *arrays)}
+            if self.on_gpu
+            else {}
+        )
 
-    def boost(self, axes: Callable[[Any], list[Any]], coordinates: list[Any], weights: Any = None) -> Calls:
+    def boost(
+        self, axes: Callable[[Any], list[Any]], coordinates: list[Any], weights: Any = None
+    ) -> Calls:
         if self.on_gpu:
             return {}
         boost: Any = import_module("boost_histogram")
@@ -41,17 +52,24 @@ class Peers:
             return histogram.fill(*coordinates, weight=weights, threads=threads).view()
 
         threads = self.torch.get_num_threads()
-        return {"boost-histogram": partial(fill, None), "boost-histogram, threads": partial(fill, threads)}
+        return {
+            "boost-histogram": partial(fill, None),
+            "boost-histogram, threads": partial(fill, threads),
+        }
 
     def tally(self, cells: Any, count: int) -> Any:
         totals = self.torch.zeros(count, dtype=self.torch.int32, device=cells.device)
-        return totals.index_add_(0, cells.ravel(), self.torch.ones_like(cells, dtype=totals.dtype).ravel())
+        return totals.index_add_(
+            0, cells.ravel(), self.torch.ones_like(cells, dtype=totals.dtype).ravel()
+        )
 
     def bincount(self, cells: int, x: Any, *weights: Any) -> Calls:
         each = (partial(library.bincount, minlength=cells) for library in (self.xp, self.torch))
         calls = self.both(next(each), next(each), x, *weights)
         if weights:
-            added = self.both(None, lambda x, w: w.new_zeros(cells).index_add_(0, x, w), x, *weights)
+            added = self.both(
+                None, lambda x, w: w.new_zeros(cells).index_add_(0, x, w), x, *weights
+            )
             calls["torch index_add_"] = added["torch"]
         return calls | self.boost(lambda axis: [axis.Integer(0, cells)], [x], *weights)
 
@@ -83,8 +101,14 @@ class Peers:
         def in_torch(x: Any, y: Any) -> Any:
             return self.tally((x * bins).int() * bins + (y * bins).int(), bins**2)
 
-        calls = self.both(lambda x, y: self.xp.histogram2d(x, y, bins, [(0, 1)] * 2)[0], in_torch, x, y)
-        return calls | self.compiled(in_torch, x, y) | self.boost(lambda axis: [axis.Regular(bins, 0, 1)] * 2, [x, y])
+        calls = self.both(
+            lambda x, y: self.xp.histogram2d(x, y, bins, [(0, 1)] * 2)[0], in_torch, x, y
+        )
+        return (
+            calls
+            | self.compiled(in_torch, x, y)
+            | self.boost(lambda axis: [axis.Regular(bins, 0, 1)] * 2, [x, y])
+        )
 
     def slices(self, bins: int, table: Any, axis: int) -> Calls:
         count = table.shape[1 - axis]
@@ -115,7 +139,9 @@ class Peers:
     def reduce(self, name: str, table: Any, axis: int | None) -> Calls:
         in_torch = getattr(self.torch, "amax" if name == "max" else name)
         over = {} if axis is None else {"dim": axis}
-        calls = self.both(partial(getattr(self.xp, name), axis=axis), partial(in_torch, **over), table)
+        calls = self.both(
+            partial(getattr(self.xp, name), axis=axis), partial(in_torch, **over), table
+        )
         # NumPy adds halves as halves, which is no reference.
         return dict(reversed(calls.items()))
 

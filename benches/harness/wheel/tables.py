@@ -28,7 +28,9 @@ def with_floors(records: list[Record]) -> str:
     ]
     for name, group in groupby(records, lambda record: record["workload"].split(": ")[0]):
         first, *others = group
-        times = [f"{one['twinops_us']:,.0f}" if one["right"] else "wrong" for one in (first, *others)]
+        times = [
+            f"{one['twinops_us']:,.0f}" if one["right"] else "wrong" for one in (first, *others)
+        ]
         ours, skewed, constant = [*times, "", ""][:3]
         cells = [name, ours, f"{first['floor_us'] / first['twinops_us']:.0%}", skewed, constant]
         peer, time = min(first["peers_us"].items(), key=lambda peer: peer[1], default=("", 0))

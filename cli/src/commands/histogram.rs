@@ -1,28 +1,36 @@
 //! `twinops histogram`
 
+use super::counting::{CountOption, check_bins, check_range};
 use crate::count::histogram::Request;
-use crate::device::DeviceOption;
+use crate::device::{DeviceOption, place};
 use crate::input::{self, Bundle, Cells, Contents, Input};
 use crate::limits::MAX_BINS;
 use crate::output::OutputOption;
 use crate::output::terminal::{complain, one_line};
-use crate::plot::{self, PlotOption};
+use crate::plot::{self, PlotOption, ScaleOption};
 use crate::progress;
-use crate::report::Histograms;
+use crate::report::{Histograms, Joint};
 use crate::work::Work;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ArgAction;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use twinops::{BinRule, Bins, CountOptions, Device, Tensor, histogram_with};
 
-/// Count a tensor's values into equal bins, as numpy.histogram does
+/// Count a tensor's values into bins, as numpy.histogram does
 #[derive(clap::Args)]
 #[command(after_help = super::INPUTS)]
 pub struct Histogram {
     /// The values; without a NAME, each tensor of a .safetensors or .npz file
     file: OsString,
-    /// The number of bins
-    #[arg(long, value_name = "N", default_value_t = 10, allow_negative_numbers = true)]
-    bins: usize,
+    /// The number of equal bins, or a rule for it: auto, fd, sturges, sqrt or rice
+    #[arg(long, value_name = "N", default_value = "10", allow_negative_numbers = true, value_parser = number_or_rule)]
+    bins: HowMany,
+    /// The bins' edges: a list such as 0,1,10,inf, or an input
+    #[arg(long, conflicts_with_all = ["bins", "range", "finite"], allow_hyphen_values = true)]
+    edges: Option<OsString>,
+    /// Count over this axis only, with a histogram for each slice; it may be repeated
+    #[arg(long, conflicts_with = "finite", allow_negative_numbers = true)]
+    axis: Vec<isize>,
     /// Count only the values from LO to HI [default: the minimum and maximum]
     #[arg(long, value_names = ["LO", "HI"], action = ArgAction::Set, allow_hyphen_values = true)]
     range: Vec<f64>,
@@ -30,45 +38,127 @@ pub struct Histogram {
     #[arg(long, conflicts_with = "range")]
     finite: bool,
     #[command(flatten)]
+    count: CountOption,
+    #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
     plot: PlotOption,
     #[command(flatten)]
+    scale: ScaleOption,
+    #[command(flatten)]
     device: DeviceOption,
+}
+
+#[derive(Clone, Copy)]
+enum HowMany {
+    Number(usize),
+    Rule(BinRule),
+}
+
+fn number_or_rule(text: &str) -> Result<HowMany, &'static str> {
+    let either = text.parse().map(HowMany::Number).or_else(|_| text.parse().map(HowMany::Rule));
+    either.map_err(|_| "it must be a whole number, or auto, fd, sturges, sqrt or rice")
+}
+
+fn edges_in(argument: &OsStr) -> Result<Tensor> {
+    let listed = |text: &str| {
+        text.split(',').map(|edge| edge.trim().parse().ok()).collect::<Option<Vec<f64>>>()
+    };
+    Ok(match argument.to_str().and_then(listed) {
+        Some(edges) => twinops::View::from_slice(&edges, &[edges.len()])?.to_contiguous()?,
+        None => input::array(argument)?.load()?.view()?.to_contiguous()?,
+    })
 }
 
 impl Histogram {
     pub fn run(self) -> Result<()> {
         self.output.check()?;
         self.plot.check()?;
-        let bins = self.bins;
-        ensure!(bins > 0, "there must be at least one bin");
-        ensure!(bins <= MAX_BINS, "{bins} bins are past the limit of {MAX_BINS}");
-        let range = if let [low, high] = self.range[..] { Some((low, high)) } else { None };
-        if let Some((low, high)) = range {
-            // Said once, and not for each tensor.
-            ensure!(
-                low <= high && low.is_finite() && high.is_finite(),
-                "--range must run upward between finite ends, not from {low} to {high}"
-            );
+        let edges = self.edges.as_deref().map(edges_in).transpose()?;
+        let bins = match (self.bins, &edges) {
+            (_, Some(edges)) => edges.len().saturating_sub(1),
+            (HowMany::Number(bins), _) => bins,
+            (HowMany::Rule(_), _) => 1,
+        };
+        check_bins(bins)?;
+        // Said once, and not for each tensor.
+        let range = (!self.range.is_empty()).then(|| check_range(&self.range)).transpose()?;
+        let (weights, density) = (self.count.weights()?, self.count.density);
+        let request = Request {
+            bins,
+            range,
+            finite: self.finite,
+            edges: edges.as_ref(),
+            weights: weights.as_ref(),
+            density,
+        };
+        let is_rule = matches!(self.bins, HowMany::Rule(_));
+        ensure!(
+            !is_rule || (weights.is_none() && self.axis.is_empty()),
+            "a rule for --bins takes no --weights and no --axis"
+        );
+        // Leaving out an empty cell would part the values from their weights.
+        let cells = if weights.is_some() { Cells::Numbers } else { Cells::NumbersOrGaps };
+        if is_rule || weights.is_some() || !self.axis.is_empty() {
+            return self.one(request, &input::open(&self.file, cells)?);
         }
-        let request = Request { bins, range, finite: self.finite };
-        match input::contents(&self.file, Cells::NumbersOrGaps)? {
+        match input::contents(&self.file, cells)? {
             Contents::One(input) => self.one(request, &input),
             Contents::Many(bundle) => self.many(request, bundle),
         }
     }
 
-    fn one(&self, request: Request, input: &Input) -> Result<()> {
+    fn one(&self, mut request: Request, input: &Input) -> Result<()> {
         let bytes = request.bytes_to_read(input);
         let device = self.device.open_for(Work::scan(bytes))?;
+        if !self.axis.is_empty() {
+            let joint =
+                self.of_slices(request, input, &device).with_context(|| input.name.clone())?;
+            return self
+                .output
+                .deliver(&joint)
+                .and(self.plot.save(|| plot::joint(&joint, self.scale.log)));
+        }
+        if let HowMany::Rule(rule) = self.bins {
+            let (x, bins) = (input.only("a rule for --bins")?.load()?, (rule, request.options()));
+            let by_rule = histogram_with(place(&*x.view()?, &device)?, bins, CountOptions::new());
+            request.bins = check_bins(by_rule.with_context(|| input.name.clone())?.counts.len())?;
+        }
         let binned = request.count(input, &device, &progress::bar("counting", bytes))?;
-        self.output.deliver(&binned).and(self.plot.save(|| plot::histogram(&input.name, &binned)))
+        self.output
+            .deliver(&binned)
+            .and(self.plot.save(|| plot::histogram(&input.name, &binned, self.scale.log)))
+    }
+
+    fn of_slices(&self, request: Request, input: &Input, device: &Device) -> Result<Joint> {
+        let (x, shape) = (input.only("--axis")?.load()?, input.shape());
+        let from_start = |&axis: &isize| match usize::try_from(if axis < 0 {
+            axis + shape.len() as isize
+        } else {
+            axis
+        }) {
+            Ok(axis) if axis < shape.len() => Ok(axis),
+            _ => bail!("{} has no axis {axis}", input.summary()),
+        };
+        let axes = self.axis.iter().map(from_start).collect::<Result<Vec<_>>>()?;
+        let kept = (0..shape.len()).filter(|axis| !axes.contains(axis));
+        check_bins(
+            kept.fold(request.bins, |cells, axis| cells.saturating_mul(shape[axis].max(1))),
+        )?;
+        let bins = request.edges.map_or_else(|| request.options().into(), Bins::from);
+        let histogram = self.count.with_options(request.weights, device, |options| {
+            Ok(histogram_with(place(&*x.view()?, device)?, bins, options.over(&axes[..]))?)
+        })?;
+        Ok(Joint {
+            counts: histogram.counts,
+            edges: vec![histogram.edges],
+            names: vec![input.name.clone()],
+        })
     }
 
     /// A tensor that fails is reported, and fails the command, but only after the others are out.
     fn many(&self, request: Request, Bundle(entries): Bundle) -> Result<()> {
-        let (file, bins, len) = (one_line(self.file.display()), self.bins, entries.len());
+        let (file, bins, len) = (one_line(self.file.display()), request.bins, entries.len());
         ensure!(len > 0, "{file}: the file has no tensors");
         ensure!(
             bins.saturating_mul(len) <= MAX_BINS,
@@ -92,8 +182,9 @@ impl Histogram {
 
         let all = Histograms { device, bins, tensors };
         let failed = all.failed().count();
-        let saved = (failed < len)
-            .then(|| self.output.deliver(&all).and(self.plot.save(|| plot::histograms(&all))));
+        let saved = (failed < len).then(|| {
+            self.output.deliver(&all).and(self.plot.save(|| plot::histograms(&all, self.scale.log)))
+        });
         all.failed().for_each(|(_, reason)| complain(format_args!("error: {reason}")));
         saved.transpose()?;
         ensure!(failed == 0, "{file}: no histogram for {failed} of its {len} tensors");

@@ -1,12 +1,16 @@
 //! The subcommands, one to a file.
 
+mod bincount;
 mod broadcast;
 mod confusion;
+mod counting;
 mod devices;
 mod gather;
 mod hamming;
 mod histogram;
+mod histogramdd;
 mod new;
+mod scatter;
 mod search;
 mod verify;
 
@@ -23,8 +27,12 @@ number from 1), MASK.png, or a folder of masks.";
 #[command(after_help = INPUTS)]
 pub enum Command {
     Histogram(histogram::Histogram),
+    #[command(visible_alias = "histogram2d")]
+    Histogramdd(histogramdd::Histogramdd),
+    Bincount(bincount::Bincount),
     Confusion(confusion::Confusion),
     Gather(gather::Gather),
+    Scatter(scatter::Scatter),
     Hamming(hamming::Hamming),
     Search(search::Search),
     Broadcast(broadcast::Broadcast),
@@ -38,6 +46,9 @@ impl Command {
         match self {
             Self::Histogram(command) => command.run()?,
             Self::Confusion(command) => command.run()?,
+            Self::Histogramdd(command) => command.run()?,
+            Self::Bincount(command) => command.run()?,
+            Self::Scatter(command) => command.run()?,
             Self::Gather(command) => command.run()?,
             Self::Hamming(command) => command.run()?,
             Self::Search(command) => command.run()?,

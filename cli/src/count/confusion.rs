@@ -1,16 +1,19 @@
-//! A confusion matrix in one pass. If the classes are inferred, it grows as they are met.
+//! A confusion matrix in one pass, and another for weights. If the classes are inferred, it grows as they are met.
 
 use crate::device::place;
-use crate::input::{Array, Block, stream};
+use crate::input::{Array, Block, Loaded, stream};
 use crate::limits::MAX_INFERRED_CLASSES;
 use crate::progress;
 use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
 use twinops::{
     ConfusionAccumulator, ConfusionOptions, Device, Error, Metrics, Score, Tensor, View,
-    confusion_matrix, confusion_matrix_add,
+    confusion_matrix,
 };
 
 const FIRST_CLASSES: usize = 32;
+/// Exact sums take up to 576 bytes a cell between blocks. With more classes, inputs are taken whole.
+const MOST_RUNNING_CLASSES: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Request {
@@ -24,10 +27,7 @@ struct Totals<'a> {
     request: Request,
     device: &'a Device,
     classes: usize,
-    /// Of the samples. Beside weights it only infers the classes, as one that weighs nothing still
-    /// occurs.
-    counts: Option<ConfusionAccumulator>,
-    weighted: Option<Tensor>,
+    counts: ConfusionAccumulator,
     is_empty: bool,
     has_bad_weight: bool,
 }
@@ -36,22 +36,54 @@ impl Request {
     /// The matrix, on the CPU. Each group is labels, predictions and perhaps weights.
     pub fn count(self, groups: &[Vec<&Array>], device: &Device) -> Result<Tensor> {
         let classes = self.classes.unwrap_or(FIRST_CLASSES);
-        let counts = (groups[0].len() == 2 || self.classes.is_none())
-            .then(|| ConfusionAccumulator::new(device, self.options(classes)))
-            .transpose()?;
+        let counts = ConfusionAccumulator::new(device, self.options(classes))?;
         let mut totals = Totals {
             request: self,
             device,
             classes,
             counts,
-            weighted: None,
             is_empty: true,
             has_bad_weight: false,
         };
-        let bytes = groups.iter().flatten().map(|array| array.stored.bytes()).sum();
-        let progress = progress::bar("counting", bytes);
+        let bytes: u64 = groups.iter().flatten().map(|array| array.stored.bytes()).sum();
+        let has_weights = groups[0].len() == 3;
+        let progress = progress::bar("counting", bytes << u32::from(has_weights));
         stream(groups, self.class_axis, &progress, |block| totals.add(block))?;
-        totals.finish()
+        let counts = totals.finish()?;
+        if !has_weights {
+            return Ok(counts);
+        }
+        let classes = counts.shape()[0];
+        drop(counts);
+        let sums = self.weigh(groups, classes, device, &progress)?;
+        Ok(if device.is_cpu() { sums } else { sums.to_device(&Device::cpu())? })
+    }
+
+    /// The second pass, once the samples are known to be good and their classes have been found.
+    fn weigh(
+        self,
+        groups: &[Vec<&Array>],
+        classes: usize,
+        device: &Device,
+        progress: &ProgressBar,
+    ) -> Result<Tensor> {
+        if let [group] = groups
+            && classes > MOST_RUNNING_CLASSES
+        {
+            let loaded = group.iter().map(|array| array.load()).collect::<Result<Vec<_>>>()?;
+            let views = loaded.iter().map(Loaded::view).collect::<Result<Vec<_>>>()?;
+            let [labels, predictions, weights] = [0, 1, 2].map(|k| place(&views[k], device));
+            return Ok(confusion_matrix(
+                labels?,
+                predictions?,
+                self.options(classes).weights(&*weights?),
+            )?);
+        }
+        let mut sums = ConfusionAccumulator::new(device, self.options(classes))?;
+        stream(groups, None, progress, |Block { views, .. }| {
+            Ok(sums.update_weighted(&views[0], &views[1], &views[2])?)
+        })?;
+        Ok(sums.into_matrix()?)
     }
 
     fn options<'a>(self, classes: usize) -> ConfusionOptions<'a> {
@@ -63,7 +95,7 @@ impl Request {
 impl Totals<'_> {
     fn add(&mut self, block: &Block) -> Result<()> {
         // A bad block adds nothing to the counts, so it can be tried again.
-        while let Err(error) = self.count(&block.views).and_then(|()| self.weigh(&block.views)) {
+        while let Err(error) = self.count(&block.views) {
             match (error.downcast_ref(), self.request.classes) {
                 (Some(&Error::LabelOutOfRange { label, .. }), None)
                     if (0..MAX_INFERRED_CLASSES as i128).contains(&label) =>
@@ -79,7 +111,7 @@ impl Totals<'_> {
     }
 
     fn count(&mut self, views: &[View]) -> Result<()> {
-        let Some(counts) = &mut self.counts else { return Ok(()) };
+        let counts = &mut self.counts;
         match self.request.class_axis {
             Some(axis) => counts.update_scores(&views[0], &views[1], axis),
             None => counts.update(&views[0], &views[1]),
@@ -91,45 +123,31 @@ impl Totals<'_> {
         Ok(())
     }
 
-    fn weigh(&mut self, views: &[View]) -> Result<()> {
-        let [labels, predictions, weights] = views else { return Ok(()) };
-        let [labels, predictions, weights] =
-            [labels, predictions, weights].map(|view| place(view, self.device));
-        let weights = weights?;
-        let options = self.request.options(self.classes).weights(&weights);
-        match &mut self.weighted {
-            Some(total) => confusion_matrix_add(labels?, predictions?, options, total)?,
-            none => *none = Some(confusion_matrix(labels?, predictions?, options)?),
-        }
-        Ok(())
-    }
-
     fn grow(&mut self, classes: usize) -> Result<()> {
         let options = self.request.options(classes);
-        self.counts = Some(match self.counts.take().filter(|_| !self.is_empty) {
-            Some(old) => {
-                let counts = padded(&old.into_matrix()?, classes)?;
-                ConfusionAccumulator::from_counts(self.device, options, counts)?
-            }
-            None => ConfusionAccumulator::new(self.device, options)?,
-        });
-        self.weighted = self.weighted.take().map(|matrix| padded(&matrix, classes)).transpose()?;
+        self.counts = match self.is_empty {
+            true => ConfusionAccumulator::new(self.device, options)?,
+            false => ConfusionAccumulator::from_counts(
+                self.device,
+                options,
+                padded(&self.counts.counts()?, classes)?,
+            )?,
+        };
         self.classes = classes;
         Ok(())
     }
 
     fn finish(self) -> Result<Tensor> {
-        let counts = self.counts.map(ConfusionAccumulator::into_matrix).transpose()?;
-        let classes = match counts.as_ref().filter(|_| self.request.classes.is_none()) {
-            Some(counts) => {
+        let matrix = self.counts.into_matrix()?;
+        let classes = match self.request.classes {
+            None => {
                 // With no label ignored, so that a class occurs even if it is only predicted.
-                let overlap = Metrics::of(counts)?.per_class(Score::IoU);
+                let overlap = Metrics::of(&matrix)?.per_class(Score::IoU);
                 overlap.iter().rposition(|share| !share.is_nan()).map_or(0, |last| last + 1)
             }
-            None => self.classes,
+            Some(classes) => classes,
         };
         ensure!(classes > 0, "there is no sample to infer the classes from; give --classes");
-        let matrix = self.weighted.or(counts).expect("every input has a block");
         if classes == self.classes && self.device.is_cpu() {
             return Ok(matrix);
         }

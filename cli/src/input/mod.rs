@@ -109,6 +109,12 @@ impl Input {
         self.arrays[0].stored.dtype
     }
 
+    /// Its array, for a `user` that takes no folder.
+    pub fn only(&self, user: &str) -> Result<&Array> {
+        ensure!(!self.is_folder, "{}: {user} takes a file, not a folder", self.name);
+        Ok(&self.arrays[0])
+    }
+
     pub fn type_name(&self) -> &'static str {
         self.arrays[0].stored.type_name()
     }

@@ -33,6 +33,11 @@ pub fn values(tensor: &Tensor) -> Result<impl Iterator<Item = Result<Value>>> {
     }))
 }
 
+/// A contiguous tensor's elements, with wide ints rounded.
+pub fn reals(tensor: &Tensor) -> Result<Vec<f64>> {
+    values(tensor)?.map(|value| Ok(value?.real())).collect()
+}
+
 impl Value {
     /// The elements of a small tensor.
     pub fn all(tensor: &Tensor) -> Result<Vec<Self>> {

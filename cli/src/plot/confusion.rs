@@ -1,10 +1,11 @@
 //! A confusion matrix as a heat map. Colour is a cell's share of its row, so rare classes show too.
 
 use super::figure::{FAINT, Figure, INK, Pen};
+use super::heat::shade;
 use crate::report::{Confusion, amount, share};
 use anyhow::Result;
+use plotters::style::WHITE;
 use plotters::style::text_anchor::HPos::{Center, Left, Right};
-use plotters::style::{RGBColor, WHITE};
 use twinops::{Average, Score};
 
 /// With more classes, a cell pools neighbouring ones.
@@ -125,11 +126,4 @@ fn legend(figure: &mut Figure, (x, top): (i32, i32), height: i32, em: i32) {
     }
     let pen = Pen { turned: true, ..Pen::new(em, Center) };
     figure.write("share of the row", (x + em * 9 / 2, top + height / 2), pen);
-}
-
-/// From pale to dark blue. The root lets a mistake of a few percent be seen.
-fn shade(share: f64) -> RGBColor {
-    let depth = share.clamp(0.0, 1.0).sqrt();
-    let mix = |pale: f64, dark: f64| (pale + (dark - pale) * depth) as u8;
-    RGBColor(mix(236.0, 8.0), mix(244.0, 58.0), mix(252.0, 128.0))
 }

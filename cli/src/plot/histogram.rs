@@ -1,13 +1,14 @@
 //! Bar charts: one, or a sheet of small ones.
 
-use super::figure::{FAINT, Figure, INK, Pen};
+use super::axis::Axis;
+use super::figure::{Figure, Pen};
 use crate::output::terminal::one_line;
 use crate::report::{Bars, Binned, Histograms};
 use anyhow::Result;
 use plotters::style::RGBColor;
-use plotters::style::text_anchor::HPos::{Center, Left, Right};
+use plotters::style::text_anchor::HPos::Left;
 
-const BLUE: RGBColor = RGBColor(49, 114, 176);
+pub(super) const BLUE: RGBColor = RGBColor(49, 114, 176);
 
 /// A chart's width and height, and the size of its text.
 #[derive(Clone, Copy)]
@@ -16,9 +17,9 @@ struct Panel(i32, i32, i32);
 const LARGE: Panel = Panel(900, 560, 18);
 const SMALL: Panel = Panel(360, 230, 14);
 
-pub fn histogram(name: &str, binned: &Binned) -> Result<Figure> {
+pub fn histogram(name: &str, binned: &Binned, is_log: bool) -> Result<Figure> {
     let mut figure = Figure::new(LARGE.0, LARGE.1);
-    LARGE.draw(&mut figure, (0, 0), name, Some(binned))?;
+    LARGE.draw(&mut figure, (0, 0), name, Some(binned), is_log)?;
     Ok(figure)
 }
 
@@ -29,11 +30,11 @@ pub(super) fn sheet(charts: usize) -> (Figure, i32) {
     (Figure::new(columns * width, (len + columns - 1) / columns * height), columns)
 }
 
-pub fn histograms(all: &Histograms) -> Result<Figure> {
+pub fn histograms(all: &Histograms, is_log: bool) -> Result<Figure> {
     let (Panel(width, height, _), (mut figure, columns)) = (SMALL, sheet(all.tensors.len()));
     for (index, (name, binned)) in (0..).zip(&all.tensors) {
         let corner = (index % columns * width, index / columns * height);
-        SMALL.draw(&mut figure, corner, &one_line(name), binned.as_ref().ok())?;
+        SMALL.draw(&mut figure, corner, &one_line(name), binned.as_ref().ok(), is_log)?;
     }
     Ok(figure)
 }
@@ -45,6 +46,7 @@ impl Panel {
         (x, y): (i32, i32),
         name: &str,
         binned: Option<&Binned>,
+        is_log: bool,
     ) -> Result<()> {
         let Self(width, height, em) = self;
         let (title, pen) = (Pen::new(em * 5 / 4, Left), Pen::new(em, Left));
@@ -55,50 +57,37 @@ impl Panel {
         let Some(binned) = binned else { return Ok(()) };
 
         let bars = Bars::new(&binned.histogram, width as usize * 3 / 5)?;
-        let (step, len) = (tick_step(bars.largest()), bars.counts.len() as i32);
-        let ticks = (bars.largest() / step).ceil() as i32;
-        let left = x + em * 3 / 2 + pen.width(&(step * f64::from(ticks)).to_string());
         let (right, top, bottom) = (x + width - em, y + em * 9 / 2, y + height - 2 * em);
-        let level = |count: f64| {
-            bottom - (count / step / f64::from(ticks) * f64::from(bottom - top)).ceil() as i32
-        };
-        let across = |edge: i32| left + edge * (right - left) / len;
-
-        for count in (0..=ticks).map(|tick| step * f64::from(tick)) {
-            figure.fill(left..right, level(count)..level(count) + 1, FAINT);
-            figure.write(count.to_string(), (left - em / 2, level(count)), Pen::new(em, Right));
+        let upright = Axis::of_heights(&bars.counts, is_log, bottom..top);
+        let left = x + em * 3 / 2 + upright.label_width(em);
+        let level = Axis::linear(finite_ends(&bars.edges), left..right);
+        upright.draw_upright(figure, left..right, em, true);
+        let (zero, gap) =
+            (upright.at(0.0), i32::from(right - left >= 6 * bars.counts.len() as i32));
+        for (edges, &count) in bars.edges.windows(2).zip(&bars.counts) {
+            if count.is_finite() && count != 0.0 {
+                // Even the least of bars shows.
+                let (start, end) = (level.at(edges[0]) + gap, upright.at(count));
+                let span = end.min(zero - 1)..end.max(zero);
+                figure.fill(start..level.at(edges[1]).max(start + 1), span, BLUE);
+            }
         }
-        let gap = i32::from(right - left >= 6 * len);
-        for (bar, &count) in (0..).zip(&bars.counts).filter(|(_, count)| **count > 0.0) {
-            figure.fill(across(bar) + gap..across(bar + 1), level(count)..bottom, BLUE);
-        }
-        figure.fill(left..right, bottom..bottom + 1, INK);
-
-        // The end labels keep within the axis, so they need half as much room again.
-        let widest = (0..=len).map(|edge| pen.width(&bars.edge(edge as usize))).fold(0, i32::max);
-        let stride = (widest * 3 / 2 + em) * len / (right - left) + 1;
-        for edge in (0..(len - stride + 1).max(1)).step_by(stride as usize).chain([len]) {
-            let align = if edge == 0 {
-                Left
-            } else if edge == len {
-                Right
-            } else {
-                Center
-            };
-            figure.fill(across(edge)..across(edge) + 1, bottom..bottom + em / 3, INK);
-            figure.write(
-                bars.edge(edge as usize),
-                (across(edge), bottom + em),
-                Pen::new(em, align),
-            );
-        }
+        level.draw_level(figure, bottom, em);
         Ok(())
     }
 }
 
-/// The least of 1, 2, 5, 10 and so on that reaches `largest` in five steps.
-fn tick_step(largest: f64) -> f64 {
-    let mut steps =
-        (0..20).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f64.powi(power)));
-    steps.find(|step| 5.0 * step >= largest).unwrap_or(largest)
+/// Of rising edges. A bin that has no end gets a tenth of the others' span.
+pub(super) fn finite_ends(edges: &[f64]) -> [f64; 2] {
+    let mut finite = edges.iter().copied().filter(|edge| edge.is_finite());
+    let low = finite.next().unwrap_or(0.0);
+    let high = finite.next_back().unwrap_or(low);
+    let margin = |end: Option<&f64>| {
+        if end.is_some_and(|end| end.is_infinite()) {
+            (high / 10.0 - low / 10.0).max(0.1)
+        } else {
+            0.0
+        }
+    };
+    [low - margin(edges.first()), high + margin(edges.last())]
 }

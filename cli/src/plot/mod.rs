@@ -1,13 +1,16 @@
 //! The `--plot` option. A chart is laid out as a [`Figure`], which is then drawn as PNG or SVG.
 
+mod axis;
 mod confusion;
 mod figure;
+mod heat;
 mod histogram;
 
 use crate::output::{by_ending, file};
 use anyhow::{Context, Result};
 pub use confusion::confusion;
 use figure::Figure;
+pub use heat::{elements, joint};
 pub use histogram::{histogram, histograms};
 use std::path::PathBuf;
 
@@ -26,6 +29,14 @@ enum Format {
 }
 
 const FORMATS: &[(&str, Format)] = &[("png", Format::Png), ("svg", Format::Svg)];
+
+/// For a plot of counts.
+#[derive(clap::Args)]
+pub struct ScaleOption {
+    /// Draw the counts on a logarithmic scale
+    #[arg(long, requires = "plot", display_order = 98)]
+    pub log: bool,
+}
 
 impl PlotOption {
     /// Refuses, before the work, a file that could not be saved after it.

@@ -1,5 +1,6 @@
 //! A histogram as few enough bars to show.
 
+use super::amount;
 use crate::output::table;
 use crate::output::value::{Value, values};
 use anyhow::Result;
@@ -30,21 +31,18 @@ impl Bars {
         Ok(Self { counts, edges, bins_per_bar })
     }
 
-    /// At least 1.
-    pub fn largest(&self) -> f64 {
-        self.counts.iter().copied().fold(1.0, f64::max)
-    }
-
     /// An edge, in enough digits to tell it from its neighbours.
     pub fn edge(&self, index: usize) -> String {
-        rounded(self.edges[index], (self.edges[1] - self.edges[0]) / 1000.0)
+        let beside = self.edges[index.saturating_sub(1)..].windows(2).take(2);
+        let gap = beside.map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min);
+        rounded(self.edges[index], gap / 1000.0)
     }
 
     /// A line for each bar, under a header.
     pub fn lines(&self) -> Vec<String> {
         let rows = self.counts.iter().zip(self.scaled(LONGEST_BAR)).enumerate().map(
             |(at, (count, len))| {
-                vec![self.edge(at), self.edge(at + 1), count.to_string(), "#".repeat(len)]
+                vec![self.edge(at), self.edge(at + 1), amount(*count), "#".repeat(len)]
             },
         );
         table::with_text_in(
@@ -60,8 +58,11 @@ impl Bars {
 
     /// Only an empty bar has no length.
     fn scaled(&self, longest: f64) -> impl Iterator<Item = usize> {
-        let largest = self.largest();
-        self.counts.iter().map(move |count| (count / largest * longest).ceil() as usize)
+        let largest =
+            self.counts.iter().copied().filter(|count| count.is_finite()).fold(0.0, f64::max);
+        self.counts
+            .iter()
+            .map(move |count| (count / largest * longest).ceil().clamp(0.0, longest) as usize)
     }
 }
 

@@ -34,11 +34,16 @@ pub struct Json<'a> {
 }
 
 impl Binned {
+    pub fn counted(&self) -> u64 {
+        let Outliers { nan, underflow, overflow, .. } = self.outliers;
+        self.shape.iter().product::<usize>() as u64 - nan - underflow - overflow
+    }
+
     /// Such as `191 of 200 values counted (5 below, 4 above)`.
     pub fn tally(&self) -> String {
         let Outliers { nan, underflow, overflow, .. } = self.outliers;
         let len = self.shape.iter().product::<usize>() as u64;
-        let counted = format!("{} of {len} values counted", len - nan - underflow - overflow);
+        let counted = format!("{} of {len} values counted", self.counted());
         let kinds = [(underflow, "below"), (overflow, "above"), (nan, "NaN")].into_iter();
         let left: Vec<_> = kinds
             .filter(|kind| kind.0 > 0)

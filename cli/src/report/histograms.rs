@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::iter::once;
-use twinops::{DType, Device, Tensor, View};
+use twinops::{DType, Device, Tensor, View, astype};
 
 /// More than this many get a line each instead of a chart.
 const MAX_CHARTS: usize = 6;
@@ -49,7 +49,7 @@ impl Histograms {
         let row = |(name, binned): (&str, &Binned)| {
             let bars = Bars::new(&binned.histogram, MAX_SPARKLINE)?;
             let (from, to) = (bars.edge(0), bars.edge(bars.counts.len()));
-            let counted = bars.counts.iter().sum::<f64>().to_string();
+            let counted = binned.counted().to_string();
             Ok(vec![one_line(name), binned.summary.clone(), counted, from, bars.sparkline(), to])
         };
         let heads = ["tensor", "", "counted", "from", "", "to"].map(String::from).to_vec();
@@ -83,10 +83,11 @@ impl Report for Histograms {
 
     /// A row of counts for each tensor. One that failed keeps its row, filled with -1.
     fn with_array(&self, save: impl FnOnce(&Tensor) -> Result<()>) -> Result<()> {
-        let mut all = Tensor::zeros(&Device::cpu(), DType::I64, &[self.tensors.len(), self.bins])?;
-        let failed = View::from_slice(&[-1i64], &[])?;
+        let dtype = self.counted().next().map_or(DType::I64, |(_, it)| it.histogram.counts.dtype());
+        let mut all = Tensor::zeros(&Device::cpu(), dtype, &[self.tensors.len(), self.bins])?;
+        let failed = astype(View::from_slice(&[-1i64], &[])?, dtype)?;
         for (row, (_, binned)) in self.tensors.iter().enumerate() {
-            let counts = binned.as_ref().map_or(&*failed, |binned| &binned.histogram.counts);
+            let counts = binned.as_ref().map_or(&failed, |binned| &binned.histogram.counts);
             all.view_mut().slice(0, row..=row, 1)?.copy_from(counts)?;
         }
         save(&all)

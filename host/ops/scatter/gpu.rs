@@ -20,6 +20,8 @@ use twinops_runtime::{Gpu, global};
 
 /// The large groups' ledger is kept to this by taking the slices in parts.
 const LEDGER_BYTES: usize = 128 << 20;
+/// Far more than a card holds, so that it evens out jobs of unequal length.
+const MOST_THREADS: usize = 1 << 22;
 
 pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
     let (limits, folding, lookup) = (&gpu.limits, request.folding, request.indexed.lookup());
@@ -131,7 +133,7 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
                     }
                     gpu.launch(
                         kernel,
-                        limits.resident(&kernel.entry, jobs * packs(part), 0),
+                        limits.covering(&kernel.entry, (jobs * packs(part)).min(MOST_THREADS), 0),
                         &args,
                     )?;
                     if large > 0 {

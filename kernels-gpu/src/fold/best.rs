@@ -68,6 +68,29 @@ impl<K: Int, const SIZE: usize> Fold for Best<K, SIZE> {
         state.rank = rank.max(state.rank);
     }
 
+    #[inline(always)]
+    fn add_all<const N: usize>(
+        &self,
+        state: &mut Leader<K>,
+        (): &mut (),
+        bits: [u64; N],
+        [first, step]: [u32; 2],
+    ) {
+        if N > 8 {
+            // So many ranks would not stay in registers.
+            return (0..N)
+                .for_each(|nth| self.add(state, &mut (), bits[nth], first + nth as u32 * step));
+        }
+        let ranks = bits.map(|bits| self.rank(bits));
+        let best = (0..N).fold(state.rank, |best, nth| best.max(ranks[nth]));
+        if self.folding.gives_position() && best > { state.rank } {
+            let nth =
+                (0..N).rev().fold(0, |found, nth| if ranks[nth] == best { nth } else { found });
+            state.position = first + nth as u32 * step;
+        }
+        state.rank = best;
+    }
+
     #[inline]
     unsafe fn absorb(&self, state: &mut Leader<K>, (): &mut (), mask: u32, _: bool) {
         // SAFETY: the caller's contract.

@@ -50,6 +50,18 @@ pub trait Fold: Copy {
     /// Positions must come in rising order.
     fn add(&self, state: &mut Self::State, spill: &mut Self::Spill, bits: u64, position: u32);
 
+    /// As [`add`](Self::add) for each, with positions `step` apart.
+    #[inline(always)]
+    fn add_all<const N: usize>(
+        &self,
+        state: &mut Self::State,
+        spill: &mut Self::Spill,
+        bits: [u64; N],
+        [first, step]: [u32; 2],
+    ) {
+        (0..N).for_each(|nth| self.add(state, spill, bits[nth], first + nth as u32 * step));
+    }
+
     /// If this lane `receives`, it takes in the elements of the lane whose number differs in `mask`.
     ///
     /// # Safety
@@ -80,11 +92,7 @@ pub trait Fold: Copy {
 
 /// The blocks that fit a multiprocessor when each thread has [`Line::ACROSS`] folds.
 pub const fn blocks_across<F: Fold>() -> u32 {
-    match (F::SIZE, size_of::<F::Spill>()) {
-        (8.., _) => 4,
-        (_, 1..) => 5,
-        _ => 6,
-    }
+    if F::SIZE == 8 || size_of::<F::Spill>() > 0 { 4 } else { 5 }
 }
 
 impl Folding {

@@ -107,6 +107,32 @@ impl<T: Number, const WORDS: usize> Fold for FloatSum<T, WORDS> {
         pair.add(float_value(T::DTYPE, bits), |rest| spill.add(Self::SCALE, rest));
     }
 
+    /// An `f64` mostly holds a sum of narrower floats, and then one branch serves them all.
+    #[inline(always)]
+    fn add_all<const N: usize>(
+        &self,
+        pair: &mut Pair,
+        spill: &mut Self::Spill,
+        bits: [u64; N],
+        _: [u32; 2],
+    ) {
+        let value = |nth: usize| float_value(T::DTYPE, bits[nth]);
+        if T::DTYPE == DType::F16 {
+            // Their bits span only 40 places.
+            let total = (1..N).fold(value(0), |sum, nth| sum + value(nth));
+            return pair.add(total, |rest| spill.add(Self::SCALE, rest));
+        }
+        let (high, is_exact) = (0..N).fold((pair.high, true), |(old, is_exact), nth| {
+            let new = old + value(nth);
+            (new, is_exact & (new - old == value(nth)) & (new - value(nth) == old))
+        });
+        if T::DTYPE != DType::F64 && is_exact {
+            pair.high = high;
+        } else {
+            (0..N).for_each(|nth| self.add(pair, spill, bits[nth], 0));
+        }
+    }
+
     #[inline]
     unsafe fn absorb(&self, pair: &mut Pair, spill: &mut Self::Spill, mask: u32, receives: bool) {
         // SAFETY: the caller's contract, and every lane has the same ballot.

@@ -32,6 +32,12 @@ impl Locator for Values {
     }
 
     #[inline]
+    fn as_usual(&self) -> Option<Self> {
+        (self.dtype == DType::I32)
+            .then_some(Self { dtype: DType::I32, bins: (self.bins as u32).into() })
+    }
+
+    #[inline]
     unsafe fn cells<const N: usize>(&self, inputs: &Inputs, stray: &mut bool) -> [u64; N] {
         // A stray's cell is past the ledger's last, so it is dropped as it is.
         let values = inputs.decode::<N, 8, _>(0, self.dtype, extend_int);
@@ -51,7 +57,7 @@ kernels! {
     TallyArgs<Values>, threads = 768, resident = 1;
     bincount_ones = tally::<Values, Ones, 4>;
     bincount_narrow = tally::<Values, Narrow, 2>;
-    bincount_wide = tally::<Values, Wide, 1>;
+    bincount_wide = tally::<Values, Wide, 2>;
 }
 
 kernels! {

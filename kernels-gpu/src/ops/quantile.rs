@@ -13,6 +13,9 @@ use twinops_device::{Global, kernels};
 /// The bits that are known of a wanted key, and its rank among the keys that start so.
 pub type Target = [u64; 2];
 
+/// The targets of one level.
+pub const FEW: usize = 3;
+
 /// One pass. Each slice has its targets, in rising order, and `2^bits` cells for each. Targets that start
 /// alike share the cells of the first of them.
 #[derive(Clone, Copy)]
@@ -77,6 +80,28 @@ impl Pass {
         })
     }
 
+    /// As [`cells`](Self::cells), for short keys of one slice with up to [`FEW`] targets.
+    #[inline(always)]
+    pub fn cells_of_few<const N: usize>(
+        &self,
+        slice: u32,
+        keys: [u32; N],
+        known: impl Fn(u64) -> u64,
+    ) -> [u64; N] {
+        let first = u64::from(slice) * u64::from(self.targets);
+        let starts: [u32; FEW] = from_fn(|k| {
+            (known(first + u64::from((self.targets - 1).min(k as u32))) as u32) << self.bits
+        });
+        let count = 1 << self.bits;
+        keys.map(|key| {
+            let head = key >> self.shift;
+            (0..FEW).rev().fold(NOWHERE, |cell, k| match head ^ starts[k] {
+                digit if digit < count => ((first + k as u64) << self.bits) + u64::from(digit),
+                _ => cell,
+            })
+        })
+    }
+
     /// What is known of a slice's target after the pass.
     #[inline]
     pub fn narrowed(
@@ -120,10 +145,21 @@ impl Locator for Digits {
     }
 
     #[inline]
+    fn as_usual(&self) -> Option<Self> {
+        let pass = Pass { dtype: DType::F32, shift: self.pass.shift % 32, ..self.pass };
+        (self.pass.dtype == DType::F32 && pass.targets <= FEW as u32)
+            .then_some(Self { pass, ..*self })
+    }
+
+    #[inline]
     unsafe fn cells<const N: usize>(&self, inputs: &Inputs, _: &mut bool) -> [u64; N] {
         let keys = inputs.decode::<N, 8, _>(0, self.pass.dtype, Pass::key);
         // SAFETY: the caller's contract, and the search stays among the slice's targets.
         let known = |target| unsafe { self.targets.add(target).cast().load() };
+        if self.pass.targets <= FEW as u32 && self.pass.dtype.size() <= 4 && inputs.share_a_slice()
+        {
+            return self.pass.cells_of_few(inputs.slice(0), keys.map(|key| key as u32), known);
+        }
         self.pass.cells(from_fn(|nth| inputs.slice(nth)), keys, known)
     }
 }
@@ -218,7 +254,7 @@ unsafe fn interpolate(
 
 kernels! {
     TallyArgs<Digits>, threads = 768, resident = 1;
-    quantile_count = tally::<Digits, Ones, 2>;
+    quantile_count = tally::<Digits, Ones, 4>;
 }
 
 kernels! {

@@ -65,25 +65,25 @@ impl ReduceArgs {
         Part { chunk, team, lane: index as u32 & ((1 << self.team_bits) - 1), exists }
     }
 
-    /// Loads and consumes this thread's steps, in rising order.
+    /// Loads this thread's steps in rising order, and has them consumed in groups. Near the end, a group
+    /// is filled up with packs that change nothing.
     #[inline]
-    fn stream<Item: Copy>(
+    fn stream<F: Fold>(
         &self,
         part: &Part,
-        load: impl Fn(u32) -> Item,
-        mut consume: impl FnMut(Item),
+        load: impl Fn(u32) -> (Pack, u32),
+        mut consume: impl FnMut([(Pack, u32); UNROLL]),
     ) {
         let (start, width) = (part.chunk * self.steps_per_chunk, 1 << self.team_bits);
         let end = if part.exists { self.steps.min(start + self.steps_per_chunk) } else { 0 };
         let mut first = start + part.lane;
-        while first + (UNROLL as u32 - 1) * width < end {
-            let items: [Item; UNROLL] = from_fn(|k| load(first + k as u32 * width));
-            (0..UNROLL).for_each(|k| consume(items[k]));
-            first += UNROLL as u32 * width;
-        }
         while first < end {
-            consume(load(first));
-            first += width;
+            let step = |k: usize| first + k as u32 * width;
+            let items: [_; UNROLL] = from_fn(|k| load(if step(k) < end { step(k) } else { first }));
+            consume(from_fn(|k| {
+                if F::IGNORES_REPEATS || step(k) < end { items[k] } else { (Pack::default(), 0) }
+            }));
+            first += UNROLL as u32 * width;
         }
     }
 
@@ -135,9 +135,16 @@ unsafe fn along<F: Fold>(args: &ReduceArgs) {
         // SAFETY: the caller's contract.
         (unsafe { args.line.load::<F>(start, first, len) }, row * args.line.len + first)
     };
-    args.stream(&part, load, |(pack, first): (Pack, u32)| {
-        (0..len).for_each(|nth| {
-            fold.add(&mut state, &mut spill, pack.element(nth, F::SIZE), first + nth as u32)
+    args.stream::<F>(&part, load, |items| {
+        (0..UNROLL).for_each(|k| {
+            let (pack, first) = items[k];
+            let bits = |nth| pack.element(nth, F::SIZE);
+            match len {
+                2 => fold.add_all::<2>(&mut state, &mut spill, from_fn(bits), [first, 1]),
+                4 => fold.add_all::<4>(&mut state, &mut spill, from_fn(bits), [first, 1]),
+                8 => fold.add_all::<8>(&mut state, &mut spill, from_fn(bits), [first, 1]),
+                _ => fold.add_all::<16>(&mut state, &mut spill, from_fn(bits), [first, 1]),
+            }
         });
     });
     // SAFETY: the caller's contract.
@@ -157,9 +164,15 @@ unsafe fn across<F: Fold>(args: &ReduceArgs) {
         // SAFETY: the caller's contract.
         (unsafe { args.line.load::<F>(start, first, LEN) }, step)
     };
-    args.stream(&part, load, |(pack, step): (Pack, u32)| {
+    args.stream::<F>(&part, load, |items| {
         (0..LEN).for_each(|nth| {
-            fold.add(&mut states[nth], &mut spills[nth], pack.element(nth, F::SIZE), step)
+            let bits = items.map(|(pack, _)| pack.element(nth, F::SIZE));
+            fold.add_all(
+                &mut states[nth],
+                &mut spills[nth],
+                bits,
+                [items[0].1, 1 << args.team_bits],
+            );
         });
     });
     (0..LEN).for_each(|nth| {
@@ -172,7 +185,7 @@ unsafe fn across<F: Fold>(args: &ReduceArgs) {
 }
 
 const fn blocks_along<F: Fold>() -> u32 {
-    if F::SIZE == 1 { 4 } else { 5 }
+    if F::SIZE == 1 || (F::SIZE == 2 && F::IGNORES_REPEATS) { 4 } else { 5 }
 }
 
 fold_kernels! {

@@ -29,6 +29,13 @@ pub trait Locator: Copy {
 
     fn size(&self, operand: usize) -> u32;
 
+    /// Itself with constants in place of its dtypes, if those are the commonest. That gets code of its
+    /// own. Each cell that it gives for a ledger of less than 2^31 must be an `i32`.
+    #[inline]
+    fn as_usual(&self) -> Option<Self> {
+        None
+    }
+
     /// Fills its shared memory, which starts at [`RESERVED_BYTES`].
     ///
     /// # Safety
@@ -74,6 +81,12 @@ impl Inputs {
             .wrapping_add_signed(i64::from(self.strides[operand]) * nth as i64)
     }
 
+    /// Whether the samples are of one slice.
+    #[inline]
+    pub fn share_a_slice(&self) -> bool {
+        self.strides[1] == 0
+    }
+
     #[inline]
     pub fn slice(&self, nth: usize) -> u32 {
         self.number(1, nth) as u32
@@ -99,6 +112,8 @@ pub struct TallyArgs<L> {
     /// It has the cells from `first_cell` on. Counts need only one word.
     pub ledger: Ledger,
     pub first_cell: u64,
+    /// Whether the op has less than 2^31 cells.
+    pub is_small: bool,
     /// Raised by a stray.
     pub alarm: Alarm,
     /// If this is not silent and has been raised, nothing is added.
@@ -124,8 +139,10 @@ impl<L: Locator> TallyArgs<L> {
             }
             thread::sync_threads();
             let bits = self.walk.element(index as u32)[2].load_sized(self.weights.size() as u32);
-            let Term { digit, .. } =
-                with_constant_dtype(self.weights, |dtype| W::term(dtype, bits));
+            let Term { digit, .. } = W::term(
+                self.weights,
+                with_constant_dtype(self.weights, |dtype| W::widen(dtype, bits)),
+            );
             largest.fetch_max(if digit < scale.digits { digit } else { 0 });
             thread::sync_threads();
             let largest = match largest.load() {
@@ -137,6 +154,69 @@ impl<L: Locator> TallyArgs<L> {
         }
     }
 
+    #[inline]
+    unsafe fn run<W: Weights, const UNROLL: usize>(&self) {
+        let any = Reading::<L, false> {
+            locator: &self.locator,
+            weights: self.weights,
+            strides: self.walk.strides,
+        };
+        let is_plain = self.is_small && self.plan.hash_bits == 0 && self.weights == W::USUAL;
+        // SAFETY: the kernel's contract. The loop is the same for every thread of the block.
+        unsafe {
+            self.locator.prepare();
+            let (first_digit, mut job, mut stray) =
+                (self.first_digit::<W>(), thread::block_idx_x(), false);
+            while job < self.jobs {
+                let (group, block) = self.shares.div_rem(job);
+                let offsets = if L::HAS_SLICES { self.groups.offsets(group) } else { [0; 3] };
+                let origins = from_fn(|k| self.walk.origins[k].byte_offset(offsets[k]));
+                let (walk, share) =
+                    (Walk { origins, ..self.walk }, Share { block, blocks: self.shares.get() });
+                let first_held = if L::HAS_SLICES {
+                    (u64::from(self.first_slice) + offsets[1] as u64) * self.pitch
+                } else {
+                    0
+                };
+                let held = Held::<W>::begin(
+                    &self.plan,
+                    &self.ledger,
+                    self.first_cell,
+                    first_held,
+                    first_digit,
+                );
+                match self.locator.as_usual() {
+                    Some(ref locator) if is_plain => {
+                        let usual =
+                            Reading::<L, true> { locator, weights: W::USUAL, strides: any.strides };
+                        usual.add_packs::<W, UNROLL>(&walk, share, &held, &mut stray);
+                    }
+                    _ if W::WIDEST > 0 => any.add_packs::<W, 1>(&walk, share, &held, &mut stray),
+                    _ => any.add_packs::<W, 2>(&walk, share, &held, &mut stray),
+                }
+                share.stream::<1, _>(
+                    walk.singles,
+                    |index| any.load::<W>(walk.single(index), 1, true),
+                    |packs| any.add::<W, 1>(&held, packs, &mut stray),
+                );
+                held.finish();
+                job += thread::grid_dim_x();
+            }
+            if stray {
+                self.alarm.raise();
+            }
+        }
+    }
+}
+
+/// The way from addresses to the block's tally. If it `IS_USUAL`, its dtypes are constants.
+struct Reading<'a, L, const IS_USUAL: bool> {
+    locator: &'a L,
+    weights: DType,
+    strides: [i32; 3],
+}
+
+impl<L: Locator, const IS_USUAL: bool> Reading<'_, L, IS_USUAL> {
     #[inline]
     unsafe fn load<W: Weights>(
         &self,
@@ -163,68 +243,47 @@ impl<L: Locator> TallyArgs<L> {
     }
 
     #[inline]
-    unsafe fn add<W: Weights, const N: usize, const SHUFFLES: bool>(
+    unsafe fn add<W: Weights, const N: usize>(
         &self,
-        held: &Held<W, SHUFFLES>,
+        held: &Held<W>,
         packs: [Pack; 3],
         stray: &mut bool,
     ) {
-        let inputs = Inputs { packs, strides: self.walk.strides };
+        let inputs = Inputs { packs, strides: self.strides };
+        let weights = match W::WIDEST {
+            0 => [1; N],
+            4 => inputs.decode::<N, 4, _>(2, self.weights, W::widen),
+            _ => inputs.decode::<N, 8, _>(2, self.weights, W::widen),
+        };
+        let parts = |window| weights.map(|bits| W::part(window, self.weights, bits));
+        let terms = || weights.map(|bits| W::term(self.weights, bits));
         // SAFETY: the kernel's contract.
         unsafe {
-            let cells = self.locator.cells::<N>(&inputs, stray);
-            held.add(
-                cells,
-                match W::WIDEST {
-                    0 => [W::term(self.weights, 0); N],
-                    4 => inputs.decode::<N, 4, _>(2, self.weights, W::term),
-                    _ => inputs.decode::<N, 8, _>(2, self.weights, W::term),
-                },
-            );
+            let locals =
+                self.locator.cells::<N>(&inputs, stray).map(|cell| held.local::<IS_USUAL>(cell));
+            if IS_USUAL {
+                held.add::<N, false>(locals, parts, terms)
+            } else {
+                held.add::<N, true>(locals, parts, terms)
+            }
         }
     }
 
     #[inline]
-    unsafe fn run<W: Weights, const UNROLL: usize, const SHUFFLES: bool>(&self) {
-        // SAFETY: the kernel's contract. The loop is the same for every thread of the block.
+    unsafe fn add_packs<W: Weights, const UNROLL: usize>(
+        &self,
+        walk: &Walk<3>,
+        share: Share,
+        held: &Held<W>,
+        stray: &mut bool,
+    ) {
+        // SAFETY: the kernel's contract.
         unsafe {
-            self.locator.prepare();
-            let (first_digit, mut job, mut stray) =
-                (self.first_digit::<W>(), thread::block_idx_x(), false);
-            while job < self.jobs {
-                let (group, block) = self.shares.div_rem(job);
-                let offsets = if L::HAS_SLICES { self.groups.offsets(group) } else { [0; 3] };
-                let origins = from_fn(|k| self.walk.origins[k].byte_offset(offsets[k]));
-                let (walk, share) =
-                    (Walk { origins, ..self.walk }, Share { block, blocks: self.shares.get() });
-                let first_held = if L::HAS_SLICES {
-                    (u64::from(self.first_slice) + offsets[1] as u64) * self.pitch
-                } else {
-                    0
-                };
-                let held = Held::<W, SHUFFLES>::begin(
-                    &self.plan,
-                    &self.ledger,
-                    self.first_cell,
-                    first_held,
-                    first_digit,
-                );
-                walk.stream_packs::<UNROLL, _>(
-                    share,
-                    |addresses, aligned| self.load::<W>(addresses, PACK_LEN, aligned),
-                    |packs| self.add::<W, PACK_LEN, SHUFFLES>(&held, packs, &mut stray),
-                );
-                share.stream::<2, _>(
-                    walk.singles,
-                    |index| self.load::<W>(walk.single(index), 1, true),
-                    |packs| self.add::<W, 1, SHUFFLES>(&held, packs, &mut stray),
-                );
-                held.finish();
-                job += thread::grid_dim_x();
-            }
-            if stray {
-                self.alarm.raise();
-            }
+            walk.stream_packs::<UNROLL, _>(
+                share,
+                |addresses, aligned| self.load::<W>(addresses, PACK_LEN, aligned),
+                |packs| self.add::<W, PACK_LEN>(held, packs, stray),
+            );
         }
     }
 }
@@ -232,13 +291,13 @@ impl<L: Locator> TallyArgs<L> {
 /// # Safety
 /// The walk must be over the locator's operands and weights of `W`, in packs of [`PACK_LEN`], and not
 /// be empty. A block must have the plan's shared memory, and the locator's. Unless the plan hashes, it
-/// must have a slot for each cell of a group.
+/// must have more slots than a group has cells. `UNROLL` is for the usual dtypes.
 pub unsafe fn tally<L: Locator, W: Weights, const UNROLL: usize>(args: &TallyArgs<L>) {
     // SAFETY: the caller's contract. No thread of this launch raises the veto.
     unsafe {
         if args.veto.report.address() != 0 && args.veto.is_raised() {
             return;
         }
-        if L::HAS_SLICES { args.run::<W, UNROLL, true>() } else { args.run::<W, UNROLL, false>() }
+        args.run::<W, UNROLL>()
     }
 }

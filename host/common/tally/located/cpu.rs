@@ -6,7 +6,7 @@ use crate::common::tally::cpu::{BLOCK, Blocks, GRAIN, One, Table, share_blocks};
 use crate::copy::reader::Reader;
 use crate::cpu::{load_sized, map_ranges, memory, pieces, slice_mut, store_sized, thread_count};
 use crate::layout::space::{Space, step};
-use crate::{DType, Result};
+use crate::{DType, Error, Result};
 use std::ops::Range;
 use twinops_kernels::dtype::float_value;
 use twinops_kernels::exact::Pair;
@@ -18,6 +18,8 @@ pub(crate) type Locate<'a> = dyn Fn([&[u64]; 2], &mut [u64]) + Sync + 'a;
 
 /// With more cells than this for each sample, the samples are sorted and no table is made.
 const SPARSE: usize = 8;
+/// When memory is short, passes shrink to about this.
+const FEWEST_CELLS: usize = 1 << 20;
 
 /// One thread's way through the samples.
 struct Cursor<'a> {
@@ -167,8 +169,9 @@ impl Samples<'_> {
             }
             return Ok(());
         }
-        let room = target.scratch_bytes() / size_of::<Pair>();
-        for pass in pieces(0..cells, room) {
+        let (mut room, mut done) = (target.scratch_bytes() / size_of::<Pair>(), 0);
+        while done < cells {
+            let pass = done..cells.min(done + room);
             let repaid = (samples / GRAIN).min(samples / pass.len()).min(room / pass.len());
             let threads = if repaid < 2 { 1 } else { thread_count().min(repaid) };
             let tables = share_blocks(0..samples, threads, |blocks| {
@@ -177,7 +180,15 @@ impl Samples<'_> {
                     table.add(cell.wrapping_sub(pass.start), term)
                 });
                 Ok(table)
-            })?;
+            });
+            let tables = match tables {
+                Err(Error::OutOfMemory { .. }) if room > FEWEST_CELLS => {
+                    room /= 4;
+                    continue;
+                }
+                tables => tables?,
+            };
+            done = pass.end;
             let finish = |cell: usize| {
                 let mut sum = Sum::of(Pair::default());
                 tables.iter().for_each(|table| table.add_cell_to(cell, &mut sum));

@@ -13,6 +13,7 @@ use twinops_device::kernel::{Kernel, LaunchShape};
 use twinops_kernels::exact::{Ledger, Scale};
 use twinops_kernels::fold::{Folding, Kind};
 use twinops_kernels::index::Divisor;
+use twinops_kernels::tally::HeldPlan;
 use twinops_kernels::tally::located::{Locator, PACK_LEN, RESERVED_BYTES, TallyArgs};
 use twinops_kernels::tally::weights::{Narrow, Ones, Weights, Wide};
 use twinops_runtime::{Buffer, Error, Gpu, Limits, Result, global};
@@ -152,7 +153,8 @@ impl Samples<'_> {
                     jobs: jobs as u32,
                     first_slice: part.start as u32,
                     pitch: self.pitch as u64,
-                    plan,
+                    plan: HeldPlan { shuffles: group > 1 && is_interleaved, ..plan },
+                    is_small: self.pitch * self.slices.len() < i32::MAX as usize / 2,
                     ledger,
                     first_cell: first_cell as u64,
                     alarm: op.alarm,

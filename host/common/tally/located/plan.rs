@@ -26,8 +26,7 @@ pub(super) struct Room {
 
 impl Room {
     pub fn new(limits: &Limits, offset: usize, term_digits: u32, all_digits: u32) -> Self {
-        let words =
-            limits.shared_cells(size_of::<u32>()) - offset / size_of::<u32>() - WARP_SIZE as usize;
+        let words = limits.shared_cells(size_of::<u32>()) - offset / size_of::<u32>();
         Self { offset, words, term_digits: term_digits as usize, all_digits: all_digits as usize }
     }
 
@@ -35,8 +34,8 @@ impl Room {
         (self.term_digits + SPARE_DIGITS).min(self.all_digits)
     }
 
-    fn most_slots(self) -> usize {
-        self.words / self.fewest_digits() / WARP_SIZE as usize * WARP_SIZE as usize
+    fn most_cells(self) -> usize {
+        self.words / self.fewest_digits() / WARP_SIZE as usize * WARP_SIZE as usize - 1
     }
 
     /// How many neighbouring slices a block should take together.
@@ -49,7 +48,7 @@ impl Room {
     ) -> usize {
         let wanted =
             if is_interleaved { MOST_INTERLEAVED } else { 1 }.max(32 * threads / slice_len);
-        1 << wanted.min(self.most_slots() / pitch).max(1).ilog2()
+        1 << wanted.min(self.most_cells() / pitch).max(1).ilog2()
     }
 
     /// For a block with that many samples in that many cells.
@@ -57,12 +56,14 @@ impl Room {
         let (fewest, worthwhile) = (self.fewest_digits(), samples / SAMPLES_PER_WORD);
         let plan = |slots: usize, hash_bits, digits: usize, copies: usize| HeldPlan {
             offset: self.offset as u32,
+            cells: cells as u32,
             slots: slots as u32,
+            shuffles: false,
             hash_bits,
             digits: digits as u32,
             copy_bits: copies.ilog2(),
         };
-        if cells > self.most_slots().min(samples.max(MOST_HASHED)) {
+        if cells > self.most_cells().min(samples.max(MOST_HASHED)) {
             let slots = (self.words / (fewest + 1))
                 .min(MOST_HASHED)
                 .min(worthwhile)
@@ -71,7 +72,7 @@ impl Room {
         }
         // The rest of the shared memory serves as L1 cache, which holds the loads that are in flight.
         let (slots, words) =
-            (cells.next_multiple_of(WARP_SIZE as usize), worthwhile.min(self.words * 5 / 8));
+            ((cells + 1).next_multiple_of(WARP_SIZE as usize), worthwhile.min(self.words * 5 / 8));
         let copies =
             |digits: usize, most: usize| 1 << (words / slots / digits).clamp(1, most).ilog2();
         let digits = (words / slots / copies(fewest, NEEDED_COPIES)).clamp(fewest, self.all_digits);

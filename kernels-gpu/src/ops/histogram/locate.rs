@@ -27,8 +27,8 @@ impl Slicing {
     }
 }
 
-/// One ruler in shared memory, with keys of `K`. Its marks go on to a power of two, and a gap follows every
-/// 32 of them, so that the marks of each step of a search are in different banks.
+/// One ruler in shared memory, with keys of `K`. Its marks go on to a power of two. If they are searched,
+/// a gap follows every 32 of them, so that the marks of each step are in different banks.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Staged<K> {
@@ -55,6 +55,13 @@ impl<K: Number + Ord> Staged<K> {
     }
 
     #[inline]
+    fn as_usual(&self) -> Option<Self> {
+        let dtype = if size_of::<K>() == 4 { DType::F32 } else { DType::F64 };
+        (self.rulers.dtype == dtype)
+            .then_some(Self { rulers: Rulers { dtype, ..self.rulers }, ..*self })
+    }
+
+    #[inline]
     fn spread(index: u32) -> u32 {
         index + index / 32
     }
@@ -69,13 +76,15 @@ impl<K: Number + Ord> Staged<K> {
         let (words, bins) = (self.rulers.first, self.rulers.bins);
         // SAFETY: the locator's contract.
         unsafe {
+            let is_even = self.rulers.load(0).is_even();
             for index in thread::block_stride((2 * self.first_step).max(1) + 1) {
                 let mark = if index <= bins {
                     words.add(Ruler::WORDS + u64::from(index)).load()
                 } else {
                     u64::MAX
                 };
-                self.mark(Self::spread(index)).store(K::from_bits(mark));
+                self.mark(if is_even { index } else { Self::spread(index) })
+                    .store(K::from_bits(mark));
             }
             for word in thread::block_stride(Ruler::WORDS as u32) {
                 Shared::<u64>::base().byte_add(self.offset).add(word).store(words.add(word).load());
@@ -99,8 +108,7 @@ impl<K: Number + Ord> Staged<K> {
             let (keys, found): ([K; N], [u32; N]) = if ruler.is_even() {
                 let both = |dtype, bits| (key(dtype, bits), ruler.guess(bins, dtype, bits));
                 let both: [_; N] = Self::decode(inputs, operand, dtype, both);
-                let beside =
-                    |(key, guess)| Ruler::beside(guess, key, self.mark(Self::spread(guess)).load());
+                let beside = |(key, guess)| Ruler::beside(guess, key, self.mark(guess).load());
                 (both.map(|(key, _)| key), both.map(beside))
             } else {
                 let keys: [K; N] = Self::decode(inputs, operand, dtype, key);
@@ -160,6 +168,11 @@ impl<K: Number + Ord> Locator for OnLine<K> {
     }
 
     #[inline]
+    fn as_usual(&self) -> Option<Self> {
+        self.ruler.as_usual().map(|ruler| Self { ruler, ..*self })
+    }
+
+    #[inline]
     unsafe fn prepare(&self) {
         // SAFETY: the caller's contract.
         unsafe { self.ruler.prepare() }
@@ -187,6 +200,11 @@ impl Locator for OnPlane {
     #[inline]
     fn size(&self, operand: usize) -> u32 {
         self.0[operand].rulers.dtype.size() as u32
+    }
+
+    #[inline]
+    fn as_usual(&self) -> Option<Self> {
+        Some(Self([self.0[0].as_usual()?, self.0[1].as_usual()?]))
     }
 
     #[inline]
@@ -279,14 +297,14 @@ impl Locator for InSpace {
 }
 
 kernels! {
-    TallyArgs<OnLine<u32>>, threads = 1024, resident = 1;
-    histogram_on_line_ones = tally::<OnLine<u32>, Ones, 2>;
+    TallyArgs<OnLine<u32>>, threads = 768, resident = 1;
+    histogram_on_line_ones = tally::<OnLine<u32>, Ones, 4>;
+    histogram_on_line_narrow = tally::<OnLine<u32>, Narrow, 2>;
 }
 
 kernels! {
-    TallyArgs<OnLine<u32>>, threads = 768, resident = 1;
-    histogram_on_line_narrow = tally::<OnLine<u32>, Narrow, 2>;
-    histogram_on_line_wide = tally::<OnLine<u32>, Wide, 1>;
+    TallyArgs<OnLine<u32>>, threads = 640, resident = 1;
+    histogram_on_line_wide = tally::<OnLine<u32>, Wide, 2>;
 }
 
 kernels! {
@@ -297,7 +315,7 @@ kernels! {
 }
 
 kernels! {
-    TallyArgs<OnPlane>, threads = 1024, resident = 1;
+    TallyArgs<OnPlane>, threads = 768, resident = 1;
     histogram_on_plane = tally::<OnPlane, Ones, 2>;
 }
 

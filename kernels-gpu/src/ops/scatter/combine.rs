@@ -75,32 +75,36 @@ unsafe fn combine<F: Fold>(args @ CombineArgs { groups, lines, .. }: &CombineArg
         let Job { offset, start, len, large, is_first } = groups.jobs.add(job).load();
         let data = args.origins[0].byte_offset(offset + offsets[0]);
         let (mut states, mut spills) = ([F::start(); LEN], from_fn::<_, LEN, _>(|_| F::no_spill()));
-        let mut add = |pack: Pack| {
-            (0..LEN).for_each(|nth| {
-                fold.add(&mut states[nth], &mut spills[nth], pack.element(nth, F::SIZE), 0)
-            });
-        };
         let takes_old = args.takes_old && is_first != 0;
         let old = if takes_old { lines[0].load::<F>(data, first, LEN) } else { Pack::default() };
-        let mut done = 0;
+        let members_from = |done: u32| -> [u32; UNROLL] {
+            from_fn(|k| groups.members.add(start + (len - 1).min(done + k as u32)).load())
+        };
+        let (mut done, mut members) = (0, members_from(0));
         while done < len {
-            let member =
-                |k: usize| groups.members.add(start + (len - 1).min(done + k as u32)).load();
-            let members: [u32; UNROLL] = from_fn(member);
             let packs = members.map(|member| {
                 let updates =
                     args.origins[1].byte_offset(offsets[1] + args.tuples.offsets(member)[0]);
                 lines[1].load::<F>(updates, first, LEN)
             });
-            (0..UNROLL).for_each(|k| {
-                if k == 0 || done + (k as u32) < len {
-                    add(packs[k]);
-                }
-            });
+            let counts = |k: usize| F::IGNORES_REPEATS || done + (k as u32) < len;
+            let packs: [Pack; UNROLL] =
+                from_fn(|k| if counts(k) { packs[k] } else { Pack::default() });
             done += UNROLL as u32;
+            members = members_from(done);
+            (0..LEN).for_each(|nth| {
+                fold.add_all(
+                    &mut states[nth],
+                    &mut spills[nth],
+                    packs.map(|pack| pack.element(nth, F::SIZE)),
+                    [0; 2],
+                );
+            });
         }
         if takes_old {
-            add(old);
+            (0..LEN).for_each(|nth| {
+                fold.add(&mut states[nth], &mut spills[nth], old.element(nth, F::SIZE), 0)
+            });
         }
         if large == 0 {
             let result = |nth: usize| {
