@@ -6,7 +6,10 @@ use twinops_device::reduce;
 use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::codes::tile;
 use twinops_kernels::index::Divisor;
+use twinops_kernels::ops::search::direct::{self, DirectArgs, search_direct};
+use twinops_kernels::ops::search::measure::Measure;
 use twinops_kernels::ops::search::popc::{self, PopcArgs};
+use twinops_kernels::ops::search::results::Results;
 use twinops_kernels::ops::search::select::{self, search_select};
 use twinops_kernels::ops::search::survey::{SurveyArgs, search_survey};
 use twinops_kernels::ops::search::tensor::{self, Form, QUERY_TILE, TensorArgs};
@@ -31,6 +34,11 @@ const LIST_SLACK: [usize; 2] = [6, 12];
 const MOST_KEYS: usize = 4096;
 /// Queries stop at this share of shared memory. The rest serves as L1 cache.
 const SHARE_FOR_QUERIES: usize = 2;
+const LONGEST_QUEUE: usize = 160;
+
+/// The most chunks of codes that one query of a direct search reads, and that all do, for each
+/// multiprocessor of the card.
+const MOST_DIRECT: [usize; 2] = [64, 1 << 17];
 
 struct Stages {
     /// The length to aim for.
@@ -92,6 +100,25 @@ impl Plan {
     }
 }
 
+/// `None` unless the search is so small that its launches would take longer than its work.
+pub fn direct(
+    limits: &Limits,
+    stage: Stage,
+    k: usize,
+    results: Results,
+) -> Option<Launch<DirectArgs>> {
+    let (queries, passes) = (stage.queries.count as usize, k.div_ceil(direct::PER_PASS));
+    let chunks = (stage.codes.count.max(WARP_SIZE.into()) as usize)
+        .saturating_mul(passes * stage.codes.chunks() as usize);
+    let is_small = chunks <= MOST_DIRECT[0] * limits.multiprocessors
+        && chunks * queries <= MOST_DIRECT[1] * limits.multiprocessors;
+    (is_small && stage.measure == Measure::Hamming).then(|| Launch {
+        kernel: &search_direct,
+        shape: limits.covering(&search_direct.entry, queries * WARP_SIZE as usize, 0),
+        args: DirectArgs { stage, k: k as u32, results },
+    })
+}
+
 pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
     let across =
         limits.covering(&search_survey.entry, stage.sample.len as usize, reduce::SHARED_BYTES);
@@ -113,9 +140,12 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
     {
         return None;
     }
-    let threads = limits.block(&form.kernel.entry);
+    let kernel = form.kernels[stage.measure as usize];
+    let threads = limits.block(&kernel.entry);
+    let warps = threads / WARP_SIZE as usize;
+    let queue_len = (room / warps / size_of::<u64>()).min(LONGEST_QUEUE);
     let code_tiles = (sample.len as usize).div_ceil(form.tile_codes);
-    let ranges = code_tiles.div_ceil(threads / WARP_SIZE as usize).min(limits.multiprocessors);
+    let ranges = code_tiles.div_ceil(warps).min(limits.multiprocessors);
     // A small sample fills the card by splitting the queries.
     let query_tiles = (queries.count as usize).div_ceil(QUERY_TILE);
     let group_tiles = query_tiles.div_ceil(limits.multiprocessors / ranges).min(most_query_tiles);
@@ -125,6 +155,7 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
         stage,
         groups: Divisor::new(groups),
         group_tiles: group_tiles as u32,
+        queue_len: queue_len as u32,
         range_len: (code_tiles.div_ceil(ranges) * form.tile_codes) as u64,
         aligned: [codes.first.address(), codes.row_stride as u64, codes.bytes.into()]
             .iter()
@@ -133,14 +164,18 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
     let shape = LaunchShape {
         blocks: (groups * ranges) as u32,
         threads: threads as u32,
-        shared_bytes: form.shared_bytes(group_tiles) as u32,
+        shared_bytes: (form.shared_bytes(group_tiles) + warps * queue_len * size_of::<u64>())
+            as u32,
     };
-    Some(Launch { kernel: form.kernel, shape, args })
+    (queue_len >= 2 * WARP_SIZE as usize).then_some(Launch { kernel, shape, args })
 }
 
 pub fn by_popc(limits: &Limits, stage: Stage) -> Launch<PopcArgs> {
     let queries = stage.queries.count as usize;
     let (kernel, rows) = match queries <= popc::MANY_ROWS / 2 {
+        _ if stage.measure == Measure::Tanimoto => {
+            (&popc::search_popc_tanimoto, popc::TANIMOTO_ROWS)
+        }
         true => (&popc::search_popc_few, popc::FEW_ROWS),
         false => (&popc::search_popc_many, popc::MANY_ROWS),
     };

@@ -28,7 +28,7 @@ fn every_filter_finds_the_nearest(device: &Device) -> Verdict {
     let mut random = fastrand::Rng::with_seed(1);
     for (len, queries) in [(3, 2), (5, 17), (13, 9), (48, 3), (128, 1), (130, 2), (272, 1)] {
         let mut bytes = |rows| (0..rows * len).map(|_| random.u8(..)).collect::<Vec<_>>();
-        agrees(device, &bytes(2101), &bytes(queries), len, 5)?;
+        agrees(device, &bytes(2101), &bytes(queries), len, 17)?;
     }
     Ok(())
 }
