@@ -12,6 +12,18 @@ use twinops_device::{Global, thread};
 pub trait Rule: Copy {
     /// The operand, 0 or 1, whose element at `position` breaks the rule.
     fn offender(&self, position: u64, dtypes: [DType; 2], bits: [u64; 2]) -> Option<u32>;
+
+    /// The same, for a rule with tables of its own, which `load` reads given an address and a size.
+    #[inline]
+    fn offender_by_tables(
+        &self,
+        position: u64,
+        dtypes: [DType; 2],
+        bits: [u64; 2],
+        _load: impl Fn(u64, usize) -> u64,
+    ) -> Option<u32> {
+        self.offender(position, dtypes, bits)
+    }
 }
 
 /// Two tensors of one shape, and the rule for their elements. Axes come innermost first.
@@ -38,7 +50,7 @@ impl<R: Rule> Scan<R> {
                 .map(|k| addresses[k].wrapping_add_signed(self.strides[axis][k] * index as i64));
         }
         let bits = [0, 1].map(|k| load(addresses[k], self.dtypes[k].size()));
-        let operand = self.rule.offender(position, self.dtypes, bits)?;
+        let operand = self.rule.offender_by_tables(position, self.dtypes, bits, load)?;
         Some(Offence { position, operand, bits: if operand == 0 { bits[0] } else { bits[1] } })
     }
 

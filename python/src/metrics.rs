@@ -31,9 +31,8 @@ pub struct Metrics(pub twinops::Metrics);
 #[pymethods]
 impl Metrics {
     #[new]
-    fn new(py: Python<'_>, matrix: &Tensor, ignore_label: Option<i128>) -> PyResult<Self> {
-        let options = MetricsOptions::new();
-        let options = ignore_label.map_or(options, |label| options.ignore_label(label));
+    fn new(py: Python<'_>, matrix: &Tensor, ignored: Vec<i128>) -> PyResult<Self> {
+        let options = ignored.into_iter().fold(MetricsOptions::new(), MetricsOptions::ignore_label);
         py.detach(|| twinops::Metrics::with_options(matrix.view(), options))
             .map(Self)
             .map_err(exception)

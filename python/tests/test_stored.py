@@ -31,3 +31,13 @@ def test_accumulators_of_format_3_keep_what_rounding_would_lose():
     assert histogram.histogram()[0].tolist() == [[1, 0], [0, 5]]
     assert histogram.outliers() == twinops.Outliers(overflow=1)
     assert matrix.counts().tolist() == [[0, 0], [0.5, 0]]
+
+
+def test_a_confusion_accumulator_of_format_4_goes_on_renaming():
+    totals = stored("confusion_accumulator_4")
+    totals.update([7, 8, 3, 255], [5, 9, 0, 0])
+    assert totals.counts().tolist() == [[2, 0, 0], [0, 1, 1], [0, 0, 0]]
+
+
+def test_metrics_of_format_2_keep_their_ignored_labels():
+    np.testing.assert_array_equal(stored("metrics_2").iou(), [np.nan, 0.5, np.nan])

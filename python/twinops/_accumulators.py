@@ -10,16 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 from . import _bins, _devices, _limits, _native
 from ._dispatch import untraced
 from ._histograms import Axes
-from ._inputs import INTS, Array, dtype_name, label, natural, refusing_as
+from ._inputs import INTS, Array, dtype_name, natural, refusing_as
 from ._metrics import Metrics
 from ._native import Tensor
+from ._renaming import Ignored, LabelMap, Renaming, ignored_labels, pairs
 
 STATE_FORMAT = 3
 """Of pickles with weights, edges or axes. Others keep the formats that earlier releases read."""
+RENAMING_FORMAT = 4
+"""Of a confusion accumulator's pickles with maps, several ignored labels or a column for misses."""
 
 
-def check_format(version: int) -> None:
-    if version != STATE_FORMAT:
+def check_format(version: int, known: int = STATE_FORMAT) -> None:
+    if version != known:
         raise ValueError(f"the accumulator's pickle is of format {version}; update twinops")
 
 
@@ -44,24 +47,34 @@ class ConfusionAccumulator:
     The options are those of `confusion_matrix`, and `counts` is a matrix to start from. A batch
     with a bad label counts nothing. On the CPU its update raises ValueError; on a GPU, where
     updates do not wait, the next read or merge does.
+
+    `ignore_label` may be several labels. Before it applies, `label_map` and `prediction_map` rename
+    the samples: each is a dict, or a lookup table, and a value that it lacks stays as it is. With
+    `outside_as_miss`, a prediction that is no class is a miss, and the matrix has one more column
+    for those, and a last row of zeros. None of these costs a pass over the data.
     """
 
     def __init__(
         self,
         num_classes: SupportsIndex,
-        ignore_label: SupportsIndex | float | None = None,
+        ignore_label: Ignored = None,
         *,
         skip_out_of_range: bool = False,
         device: object = "cpu",
         counts: Array | None = None,
+        label_map: LabelMap = None,
+        prediction_map: LabelMap = None,
+        outside_as_miss: bool = False,
     ) -> None:
         with refusing_as("ConfusionAccumulator"):
             classes = natural("num_classes", num_classes)
-            ignored = label(ignore_label)
-            self._options = (classes, ignored, skip_out_of_range)
+            first, *others = ignored_labels(ignore_label) or (None,)
+            self._options = (classes, first, skip_out_of_range)
+            maps = pairs("label_map", label_map), pairs("prediction_map", prediction_map)
+            self._renaming = Renaming(ignored_labels(others), *maps, outside_as_miss)
             self._device = _devices.named(device)
             self._totals = _native.ConfusionAccumulator(
-                self._device, *self._options, starting_counts(counts)
+                self._device, *self._options, self._renaming, starting_counts(counts)
             )
 
     @property
@@ -94,8 +107,11 @@ class ConfusionAccumulator:
         return self._totals.counts()
 
     def metrics(self) -> Metrics:
-        """The scores of the samples so far. The class `ignore_label` has none."""
-        return Metrics._around(self._totals.metrics(), self._options[1])
+        """The scores of the samples so far. Ignored classes and the column for misses have none."""
+        (classes, first, _), renaming = self._options, self._renaming
+        misses = classes if renaming.outside_as_miss else None
+        unscored = ignored_labels([first, *renaming.ignore_labels, misses])
+        return Metrics._around(self._totals.metrics(), unscored)
 
     def to(self, device: object) -> Self:
         """A copy on `device`."""
@@ -107,9 +123,28 @@ class ConfusionAccumulator:
 
     def _recipe(self, device: object) -> tuple[Callable[..., Self], tuple[object, ...]]:
         _, counts, sums = state = self._totals.state()
+        if any(self._renaming):
+            options = (*self._options, *self._renaming)
+            return self._restore_renaming, (RENAMING_FORMAT, options, device, state)
         if sums is None:
             return self._restore, (self._options, device, counts)
         return self._restore_state, (STATE_FORMAT, self._options, device, state)
+
+    @classmethod
+    def _restore_renaming(cls, version: int, options: Any, device: object, state: Any) -> Self:
+        check_format(version, RENAMING_FORMAT)
+        classes, first, skip, others, label_map, prediction_map, outside_as_miss = options
+        restored = cls(
+            classes,
+            [first, *others],
+            skip_out_of_range=skip,
+            device=device,
+            label_map=dict(label_map),
+            prediction_map=dict(prediction_map),
+            outside_as_miss=outside_as_miss,
+        )
+        restored._totals.restore(state)
+        return restored
 
     @classmethod
     def _restore_state(cls, version: int, options: Any, device: object, state: Any) -> Self:

@@ -1,17 +1,19 @@
 """The scores of a confusion matrix."""
 
 from collections.abc import Callable
-from typing import Literal, Self, SupportsIndex, TypeAlias, overload
+from typing import Literal, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._inputs import Array, label, refusing_as
+from ._inputs import Array, refusing_as
+from ._renaming import Ignored, ignored_labels
 
 Average: TypeAlias = Literal["macro", "micro", "weighted"]
 
-PICKLE_FORMAT = 1
+PICKLE_FORMAT = 2
+"""Format 1 has one ignored label or none, where this has a tuple."""
 
 
 class Score:
@@ -35,18 +37,18 @@ class Metrics:
 
     `f1()` and the like give each class's score, and `f1("macro")`, "micro" or "weighted" a mean.
     An undefined score is NaN and is left out of means, as with `zero_division=numpy.nan`.
-    So are the scores of the class `ignore_label`, as with `labels=` set to the other classes.
+    So are the scores of `ignore_label`, one class or several, as with `labels=` set to the others.
     """
 
-    def __init__(self, matrix: Array, ignore_label: SupportsIndex | float | None = None) -> None:
+    def __init__(self, matrix: Array, ignore_label: Ignored = None) -> None:
         with refusing_as("Metrics"):
-            self._ignored = label(ignore_label)
+            self._ignored = ignored_labels(ignore_label)
             cells = _native.on_cpu("Metrics", matrix)
             wide = cells if cells.dtype in ("int64", "float64") else cells.widened("int64")
             self._metrics = _native.Metrics(wide, self._ignored)
 
     @classmethod
-    def _around(cls, metrics: _native.Metrics, ignored: int | None) -> Self:
+    def _around(cls, metrics: _native.Metrics, ignored: tuple[int, ...]) -> Self:
         wrapper = cls.__new__(cls)
         wrapper._metrics, wrapper._ignored = metrics, ignored
         return wrapper
@@ -55,8 +57,8 @@ class Metrics:
         return self._restore, (PICKLE_FORMAT, self._metrics.matrix(), self._ignored)
 
     @classmethod
-    def _restore(cls, version: int, matrix: Array, ignored: int | None) -> Self:
-        if version != PICKLE_FORMAT:
+    def _restore(cls, version: int, matrix: Array, ignored: Ignored) -> Self:
+        if version not in (1, PICKLE_FORMAT):
             raise ValueError(f"Metrics: the pickle is of format {version}; update twinops")
         return cls(matrix, ignored)
 

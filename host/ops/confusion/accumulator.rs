@@ -2,6 +2,7 @@
 
 use super::batch::{Batch, OP, labels_for};
 use super::labels::{Origin, beside};
+use super::renamer::Renamer;
 use super::{
     ConfusionOptions, Metrics, MetricsOptions, ONE_WEIGHT_EACH, Request, matrix_usage, weighted,
 };
@@ -53,7 +54,10 @@ use std::fmt;
 /// ```
 pub struct ConfusionAccumulator {
     totals: Totals,
+    /// What `renamer` does not hold.
     options: ConfusionOptions<'static>,
+    renamer: Option<Renamer>,
+    scoring: MetricsOptions,
     /// The updates so far, the refused ones too, so that a batch's number is its place in a loop.
     batches: u64,
     checks: Mutex<CheckQueue>,
@@ -65,7 +69,8 @@ impl ConfusionAccumulator {
     /// # Errors
     /// [`Error::InvalidArgument`] for other options, and [`Error::OutOfMemory`].
     pub fn new<'a>(device: &Device, options: impl Into<ConfusionOptions<'a>>) -> Result<Self> {
-        let ConfusionOptions { classes, weights, ignore_label, skip_out_of_range } = options.into();
+        let given = options.into();
+        let ConfusionOptions { classes, weights, skip_out_of_range, outside_as_miss, .. } = given;
         if classes.is_none() {
             return Err(Error::invalid(OP, "the number of classes must be given"));
         }
@@ -75,10 +80,20 @@ impl ConfusionAccumulator {
                 "an accumulator takes no weights here; give them to update_weighted",
             ));
         }
-        let options = ConfusionOptions { classes, weights: None, ignore_label, skip_out_of_range };
-        let side = options.class_limit(OP)? as usize;
+        let count = given.class_limit(OP)?;
+        let side = count as usize + usize::from(outside_as_miss);
         let totals = Totals::zeros(OP, device, &[side; 2], matrix_usage(side, 0))?;
-        Ok(Self { totals, options, batches: 0, checks: Mutex::default() })
+        let renamer = Renamer::new(OP, &given, device)?;
+        let unscored = given.ignored().chain(outside_as_miss.then_some(count.into()));
+        let scoring = unscored.fold(MetricsOptions::new(), MetricsOptions::ignore_label);
+        let options = ConfusionOptions {
+            classes,
+            ignore_label: given.ignored().next(),
+            skip_out_of_range,
+            outside_as_miss,
+            ..ConfusionOptions::new()
+        };
+        Ok(Self { totals, options, renamer, scoring, batches: 0, checks: Mutex::default() })
     }
 
     /// Goes on from a copy of `counts`, an `i64` or `i32` matrix on any device. Workers can thus sum
@@ -103,7 +118,8 @@ impl ConfusionAccumulator {
         counts: impl AsRef<Tensor>,
     ) -> Result<Self> {
         let mut accumulator = Self::new(device, options)?;
-        accumulator.totals.load(counts.as_ref(), &[accumulator.classes(); 2], &[])?;
+        let side = accumulator.totals.shape()[0];
+        accumulator.totals.load(counts.as_ref(), &[side; 2], &[])?;
         Ok(accumulator)
     }
 
@@ -128,6 +144,7 @@ impl ConfusionAccumulator {
     ///
     /// # Errors
     /// As for `update`, and [`Error::InvalidArgument`] unless the axis is as long as the classes.
+    /// With a prediction map or misses it may have another length, if every argmax has a column.
     pub fn update_scores(
         &mut self,
         labels: impl AsRef<Tensor>,
@@ -158,13 +175,19 @@ impl ConfusionAccumulator {
             batch: Some(self.batches - 1),
             shapes: [given, predictions].map(|input| &input.layout.shape),
         };
-        let labels = labels_for(given, predictions, None, self.classes())?;
+        let labels = labels_for(given, predictions, None, self.classes(), None)?;
         let weights = beside(OP, ONE_WEIGHT_EACH, &labels, weights.as_ref())?;
         self.check_usable()?;
         let [labels, predictions, weights] =
             [&*labels, predictions, &weights].map(|input| Resident::on(OP, self.device(), input));
         let (labels, predictions, weights) = (labels?, predictions?, weights?);
-        let batch = Batch::new(origin, [&labels, &predictions], None, &self.options)?;
+        let batch = Batch::new(
+            origin,
+            [&labels, &predictions],
+            None,
+            &self.options,
+            self.renamer.as_ref(),
+        )?;
         let request = Request { weights: Some(&weights), ..batch.request() };
         self.totals.add_weighted(labels.len(), Some(weights.dtype()), |_, sums, is_partial| {
             weighted::accumulate(
@@ -196,8 +219,15 @@ impl ConfusionAccumulator {
         self.batches += 1;
         let shapes = inputs.map(|input| &input.layout.shape);
         let origin = Origin { op: OP, batch: Some(self.batches - 1), shapes };
-        let labels = labels_for(inputs[0], inputs[1], class_axis, self.classes())?;
-        let batch = Batch::new(origin, [&labels, inputs[1]], class_axis, &self.options)?;
+        let labels =
+            labels_for(inputs[0], inputs[1], class_axis, self.classes(), self.renamer.as_ref())?;
+        let batch = Batch::new(
+            origin,
+            [&labels, inputs[1]],
+            class_axis,
+            &self.options,
+            self.renamer.as_ref(),
+        )?;
         self.check_usable()?;
         self.totals.add(batch.labels.len(), |matrix, is_partial| {
             batch.count(matrix, self.checks.get_mut(), is_partial)
@@ -207,12 +237,15 @@ impl ConfusionAccumulator {
     /// Adds the counts of `other`, which may be on any device. Waits for the updates of both.
     ///
     /// # Errors
-    /// [`Error::ShapeMismatch`] if their classes differ, a [bad batch](Self#bad-batches) of
-    /// either, or [`Error::OutOfMemory`]. Nothing is added then.
+    /// [`Error::ShapeMismatch`] if their classes differ, [`Error::InvalidArgument`] if only one has
+    /// a column for misses, a [bad batch](Self#bad-batches) of either, or [`Error::OutOfMemory`]. Nothing is added then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        if self.classes() != other.classes() {
+        if self.totals.shape() != other.totals.shape() {
             let rule = "the matrices must have one shape";
             return Err(Error::shapes(OP, rule, self.totals.shape(), other.totals.shape()));
+        }
+        if self.options.outside_as_miss != other.options.outside_as_miss {
+            return Err(Error::invalid(OP, "only one of the two has a column for misses"));
         }
         self.settled()?;
         other.settled()?;
@@ -247,13 +280,13 @@ impl ConfusionAccumulator {
         self.sums()?.map_or_else(|| self.totals.into_cells(), Ok)
     }
 
-    /// The metrics of the counts so far, in which the ignored label's class has no scores. Waits for
-    /// the device.
+    /// The metrics of the counts so far, in which an ignored label's class and the column for misses
+    /// have no scores. Waits for the device.
     ///
     /// # Errors
     /// As for [`counts`](Self::counts).
     pub fn metrics(&self) -> Result<Metrics> {
-        let options = MetricsOptions { ignore_label: self.options.ignore_label };
+        let options = self.scoring.clone();
         Metrics::with_options(self.sums()?.as_ref().unwrap_or(self.totals.cells()?), options)
     }
 
@@ -262,9 +295,9 @@ impl ConfusionAccumulator {
         self.totals.device()
     }
 
-    /// The number of classes.
+    /// The number of classes, without the column for misses.
     pub fn classes(&self) -> usize {
-        self.totals.shape()[0]
+        self.totals.shape()[0] - usize::from(self.options.outside_as_miss)
     }
 
     fn check_usable(&self) -> Result<()> {

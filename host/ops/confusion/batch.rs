@@ -1,6 +1,7 @@
 //! One batch for an accumulator.
 
 use super::labels::{Origin, Refuses, in_shape};
+use super::renamer::Renamer;
 use super::{ConfusionOptions, ONE_SHAPE, Request};
 use crate::common::fault::Check;
 use crate::layout::space::{Axis, Space};
@@ -18,6 +19,7 @@ pub(super) struct Batch<'a> {
     /// Scores, if there is a class axis.
     pub predictions: &'a Tensor,
     pub class_axis: Option<usize>,
+    pub renamer: Option<&'a Renamer>,
     pub classes: Classes,
     pub refuses: Refuses,
 }
@@ -28,19 +30,24 @@ pub(super) fn labels_for<'a>(
     predictions: &Tensor,
     class_axis: Option<usize>,
     classes: usize,
+    renamer: Option<&Renamer>,
 ) -> Result<View<'a>> {
     let mut shape = predictions.layout.shape.clone();
     let rule = match class_axis {
         None => ONE_SHAPE,
-        Some(axis) if shape.pop_at(axis) == Some(classes) => {
-            "the labels must have the shape of the scores without their class axis"
-        }
         Some(axis) => {
-            let shape = predictions.shape();
-            let reason = format!(
-                "the scores, {shape:?}, have no axis {axis} with one for each of {classes} classes"
-            );
-            return Err(Error::invalid(OP, reason));
+            let whole = predictions.shape();
+            match (shape.pop_at(axis), renamer) {
+                (Some(len), Some(renamer)) => renamer.check_scores(len).map_err(|fault| {
+                    format!("the scores, {whole:?}, have the class axis {axis}, but {fault}")
+                }),
+                (Some(len), None) if len == classes => Ok(()),
+                _ => Err(format!(
+                    "the scores, {whole:?}, have no axis {axis} with one for each of {classes} classes"
+                )),
+            }
+            .map_err(|reason| Error::invalid(OP, reason))?;
+            "the labels must have the shape of the scores without their class axis"
         }
     };
     in_shape(labels, &shape)
@@ -54,10 +61,18 @@ impl<'a> Batch<'a> {
         [labels, predictions]: [&'a Tensor; 2],
         class_axis: Option<usize>,
         options: &ConfusionOptions<'_>,
+        renamer: Option<&'a Renamer>,
     ) -> Result<Self> {
-        let classes = options.classes_of(OP, labels.dtype())?;
-        let batch =
-            Self { origin, labels, predictions, class_axis, classes, refuses: Refuses::Strays };
+        let classes = options.classes_of(OP, labels.dtype(), renamer)?;
+        let batch = Self {
+            origin,
+            labels,
+            predictions,
+            class_axis,
+            renamer,
+            classes,
+            refuses: Refuses::Strays,
+        };
         Ok(Self { refuses: Refuses::of(options.skip_out_of_range, batch.judged()), ..batch })
     }
 
@@ -77,10 +92,15 @@ impl<'a> Batch<'a> {
         self.class_axis.map_or(0, |axis| self.predictions.byte_stride(axis))
     }
 
+    /// The length of the class axis. Without one, the number of classes.
+    pub fn scored(&self) -> usize {
+        self.class_axis.map_or(self.classes.count as usize, |axis| self.predictions.shape()[axis])
+    }
+
     /// Of a batch with no class axis.
     pub fn request(&self) -> Request<'a> {
-        let Self { labels, predictions, classes, refuses, origin, .. } = *self;
-        Request { labels, predictions, weights: None, classes, refuses, origin }
+        let Self { labels, predictions, renamer, classes, refuses, origin, .. } = *self;
+        Request { labels, predictions, weights: None, renamer, classes, refuses, origin }
     }
 
     /// The labels and the predictions. An argmax is always a class, so the labels stand in for it.
@@ -89,6 +109,13 @@ impl<'a> Batch<'a> {
     }
 
     pub fn in_range(&self) -> Check<InClasses> {
-        self.origin.check(self.classes, self.refuses, self.judged())
+        self.in_range_of(self.judged())
+    }
+
+    /// For the [`judged`](Self::judged) tensors, or copies of them on the CPU.
+    pub fn in_range_of(&self, judged: [&Tensor; 2]) -> Check<InClasses> {
+        let operands = [0, usize::from(self.class_axis.is_none())];
+        let renaming = self.renamer.map(|renamer| (renamer, operands));
+        self.origin.check(self.classes, self.refuses, judged, renaming)
     }
 }

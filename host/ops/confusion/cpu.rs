@@ -3,6 +3,7 @@
 use super::Request;
 use super::label_reader::LabelReader;
 use super::labels::Flaw;
+use super::renamer::renamed;
 use crate::common::tally::cpu::{BLOCK, One, Table, Tally, Weight, count_patterns, suits_patterns};
 use crate::copy::reader::Reader;
 use crate::cpu::{map_ranges, pieces, vectorised};
@@ -124,10 +125,11 @@ fn count_by_pattern(
             tally.count(patterns);
         }
     })?;
-    let mut worst = Flaw::None;
+    let (mut worst, renamings) = (Flaw::None, request.renamings_on_cpu());
     matrix.add::<i64>(patterns.into_iter().filter_map(|(bits, count)| {
-        let label = extend_int(request.labels.dtype(), bits >> 8);
-        let prediction = extend_int(request.predictions.dtype(), bits & 0xff);
+        let label = renamed(renamings[0], extend_int(request.labels.dtype(), bits >> 8));
+        let prediction =
+            renamed(renamings[1], extend_int(request.predictions.dtype(), bits & 0xff));
         let [row, column] = place(request.classes, [label, prediction], &mut worst)?;
         Some((row * request.classes.count as usize + column, count))
     }));
@@ -151,7 +153,8 @@ fn sum<W: Weight>(
         let mut adder = Adder::new(request.classes, request.labels.len());
         for block in blocks {
             let weights = weights(&mut reader, block.clone());
-            if [labels.elements.dtype(), predictions.elements.dtype()] == [DType::I32; 2] {
+            let dtypes = [labels.elements.dtype(), predictions.elements.dtype()];
+            if dtypes == [DType::I32; 2] && request.renamer.is_none() {
                 adder.add::<i32>(
                     [labels.elements.values(block.clone()), predictions.elements.values(block)],
                     weights,
@@ -238,12 +241,18 @@ struct Samples<'a> {
 
 impl<'a> Samples<'a> {
     fn of(request: &Request<'a>) -> Self {
-        let space = request.samples();
+        let (space, renamings) = (request.samples(), request.renamings_on_cpu());
         // SAFETY: the space is that of these three tensors, which are on the CPU and borrowed.
         unsafe {
             Self {
-                labels: LabelReader::new(Reader::new(&space, 0, request.labels.dtype())),
-                predictions: LabelReader::new(Reader::new(&space, 1, request.predictions.dtype())),
+                labels: LabelReader::new(
+                    Reader::new(&space, 0, request.labels.dtype()),
+                    renamings[0],
+                ),
+                predictions: LabelReader::new(
+                    Reader::new(&space, 1, request.predictions.dtype()),
+                    renamings[1],
+                ),
                 weights: request.weights.map(|weights| Reader::new(&space, 2, weights.dtype())),
             }
         }

@@ -25,13 +25,16 @@ fn for_each_piece(
 ) -> twinops_runtime::Result<()> {
     let [labels, predictions] = [request.labels, request.predictions].map(Tensor::dtype);
     let (weights, classes) = (request.weights.map(Tensor::dtype), request.classes);
-    let family = Family::of([labels, predictions], weights, classes.count);
+    let (family, renamings) = match request.renamings() {
+        Some(renamings) => (Family::renaming(weights), renamings),
+        None => (Family::of([labels, predictions], weights, classes.count), Default::default()),
+    };
     let sizes = [labels.size(), predictions.size(), weights.map_or(0, DType::size)];
     let dtypes = [labels, predictions, weights.unwrap_or(DType::Bool)];
     request.samples().pieces(&gpu.limits).iter().try_for_each(|piece| {
         launch(
             &family,
-            Samples { walk: piece.walk(sizes, family.pack_len), dtypes, classes, alarm },
+            Samples { walk: piece.walk(sizes, family.pack_len), dtypes, classes, alarm, renamings },
         )
     })
 }

@@ -1,5 +1,6 @@
 //! What is asked of labels and predictions: their shapes, and their values.
 
+use super::renamer::Renamer;
 use crate::common::fault::{Check, Offender};
 use crate::layout::Shape;
 use crate::{Error, Result, Tensor, View};
@@ -75,14 +76,25 @@ pub(super) struct Origin<'a> {
 }
 
 impl Origin<'_> {
+    /// A renamer comes with the operand whose table each input is read by.
     pub fn check(
         self,
         classes: Classes,
         refuses: Refuses,
         inputs: [&Tensor; 2],
+        renaming: Option<(&Renamer, [usize; 2])>,
     ) -> Check<InClasses> {
         let Self { op, batch, shapes } = self;
-        let rule = InClasses { classes, skips_whole: refuses == Refuses::Fractions };
+        let renamings = renaming.map(|(renamer, operands)| {
+            [0, 1].map(|k| renamer.on(inputs[k].device(), operands[k], inputs[k].dtype()))
+        });
+        let rule = InClasses {
+            classes,
+            skips_whole: refuses == Refuses::Fractions,
+            renames: renamings.is_some(),
+            renamings: renamings.unwrap_or_default(),
+        };
+        let tables = renaming.map(|(renamer, _)| renamer.tables.clone());
         let error = move |Offender { operand, position, dtype, bits }| {
             let (input, float) = (["labels", "predictions"][operand], float_value(dtype, bits));
             // The usual error has no room for such a value, which rasters use for missing data.
@@ -99,7 +111,10 @@ impl Origin<'_> {
                 return Error::invalid(op, format!("the value {value} {place} is not {wanted}"));
             }
             let label = if dtype.is_float() { float as i128 } else { int_value(dtype, bits) };
-            let classes = classes.count as usize;
+            let (label, classes) = match &tables {
+                Some(tables) => (tables.mapped(operand, label), tables.classes as usize),
+                None => (label, classes.count as usize),
+            };
             Error::LabelOutOfRange { op, input, batch, position, label, classes }
         };
         Check::new(op, (rule, &confusion_find_stray), inputs, error).positions_in(shapes)

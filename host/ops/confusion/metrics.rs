@@ -2,6 +2,7 @@
 
 use super::sparse::SparseCells;
 use crate::{DType, Error, Result, Tensor};
+use std::collections::BTreeSet;
 use std::fmt;
 
 /// A measure of how well one class is predicted.
@@ -45,9 +46,9 @@ pub enum Normalize {
 }
 
 /// What [`Metrics`] must know beyond the matrix.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MetricsOptions {
-    pub(super) ignore_label: Option<i128>,
+    ignored: BTreeSet<i128>,
 }
 
 impl MetricsOptions {
@@ -58,9 +59,11 @@ impl MetricsOptions {
 
     /// If this label is one of the classes, that class has no scores and enters no mean, as with
     /// scikit-learn's `labels=` set to the others. A sample that is predicted as it is still a miss.
+    /// Each call adds one.
     #[must_use]
-    pub fn ignore_label(self, label: impl Into<i128>) -> Self {
-        Self { ignore_label: Some(label.into()) }
+    pub fn ignore_label(mut self, label: impl Into<i128>) -> Self {
+        self.ignored.insert(label.into());
+        self
     }
 }
 
@@ -83,7 +86,7 @@ impl MetricsOptions {
 pub struct Metrics {
     cells: SparseCells,
     classes: Vec<Outcomes>,
-    ignored: Option<usize>,
+    ignored: BTreeSet<usize>,
 }
 
 /// The samples that concern a class, or all classes.
@@ -176,8 +179,8 @@ impl Metrics {
                 classes[prediction].false_alarms += cell;
             }
         }
-        let ignored = options.ignore_label.and_then(|label| label.try_into().ok());
-        Ok(Self { cells, classes, ignored: ignored.filter(|&class| class < side) })
+        let ignored = options.ignored.into_iter().filter_map(|label| label.try_into().ok());
+        Ok(Self { cells, classes, ignored: ignored.filter(|&class| class < side).collect() })
     }
 
     /// The share of the samples that are predicted rightly. NaN with no samples.
@@ -207,7 +210,7 @@ impl Metrics {
 
     /// Each class's score. That of an ignored class is NaN.
     pub fn per_class(&self, score: Score) -> Vec<f64> {
-        let score_of = |(number, class): (usize, &Outcomes)| match self.ignored == Some(number) {
+        let score_of = |(number, class): (usize, &Outcomes)| match self.ignored.contains(&number) {
             true => f64::NAN,
             false => class.score(score),
         };
@@ -225,7 +228,7 @@ impl Metrics {
             (weights != 0.0).then(|| sum / weights)
         };
         match average {
-            Average::Micro if self.ignored.is_none() => self.overall().score(score),
+            Average::Micro if self.ignored.is_empty() => self.overall().score(score),
             Average::Micro => self.scored().fold(Outcomes::default(), Outcomes::plus).score(score),
             Average::Macro => weighted_by(|_| 1.0).unwrap_or(f64::NAN),
             // Precision may be defined only for classes with no support, which then weigh alike.
@@ -262,7 +265,7 @@ impl Metrics {
 
     /// The classes that enter means.
     fn scored(&self) -> impl Iterator<Item = Outcomes> {
-        let is_scored = |(number, _): &(usize, _)| self.ignored != Some(*number);
+        let is_scored = |(number, _): &(usize, _)| !self.ignored.contains(number);
         self.classes.iter().copied().enumerate().filter(is_scored).map(|(_, class)| class)
     }
 

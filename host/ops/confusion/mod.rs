@@ -8,6 +8,7 @@ mod label_reader;
 mod labels;
 mod metrics;
 mod plan;
+mod renamer;
 mod scores;
 mod sparse;
 mod update;
@@ -24,9 +25,11 @@ use crate::cpu::Usage;
 use crate::layout::space::Space;
 use crate::{DType, Error, Result, Tensor, View, ViewMut};
 use labels::{Origin, Refuses, beside};
+use renamer::Renamer;
 use twinops_kernels::dtype::int_value;
 use twinops_kernels::ops::confusion::classes::{Classes, FRACTION, HUGE, MAX_CLASSES};
 use twinops_kernels::ops::confusion::fault::InClasses;
+use twinops_kernels::ops::confusion::renaming::Renaming;
 
 const OP: &str = "confusion_matrix";
 /// What exact sums may take beyond the size of the matrix.
@@ -41,6 +44,10 @@ pub struct ConfusionOptions<'a> {
     weights: Option<&'a Tensor>,
     ignore_label: Option<i128>,
     skip_out_of_range: bool,
+    ignore_labels: &'a [i64],
+    label_map: &'a [(i64, i64)],
+    prediction_map: &'a [(i64, i64)],
+    outside_as_miss: bool,
 }
 
 impl<'a> ConfusionOptions<'a> {
@@ -63,7 +70,8 @@ impl<'a> ConfusionOptions<'a> {
         Self { weights: Some(weights), ..self }
     }
 
-    /// Drops the samples that have this as their true label, before any other rule.
+    /// Drops the samples that have this as their true label, before any other rule but the
+    /// [`label_map`](Self::label_map).
     #[must_use]
     pub fn ignore_label(self, label: impl Into<i128>) -> Self {
         Self { ignore_label: Some(label.into()), ..self }
@@ -75,6 +83,55 @@ impl<'a> ConfusionOptions<'a> {
     #[must_use]
     pub fn skip_out_of_range(self, skip_out_of_range: bool) -> Self {
         Self { skip_out_of_range, ..self }
+    }
+
+    /// Drops the samples with any of these true labels, as well as those with the
+    /// [`ignore_label`](Self::ignore_label). All but one must lie between -2^20 and 2^20. This and
+    /// the next three options need the [`classes`](Self::classes), and cost no pass over the data.
+    #[must_use]
+    pub fn ignore_labels(self, labels: &'a [i64]) -> Self {
+        Self { ignore_labels: labels, ..self }
+    }
+
+    /// Renames the true labels by pairs of from and to, before any other rule. A label that no pair
+    /// has keeps its value. Those that are renamed must lie between -2^20 and 2^20.
+    ///
+    /// ```
+    /// use twinops::{ConfusionOptions, View, confusion_matrix};
+    ///
+    /// let labels = View::from_slice(&[7u8, 8, 8, 3, 4], &[5])?;
+    /// let predictions = View::from_slice(&[0u8, 1, 9, 0, 1], &[5])?;
+    /// let options = ConfusionOptions::from(2).label_map(&[(7, 0), (8, 1)]).ignore_labels(&[3, 4]);
+    /// let matrix = confusion_matrix(&labels, &predictions, options.outside_as_miss(true))?;
+    /// assert_eq!(matrix.to_vec::<i64>()?, [1, 0, 0, 0, 1, 1, 0, 0, 0]);
+    /// # Ok::<(), twinops::Error>(())
+    /// ```
+    #[must_use]
+    pub fn label_map(self, pairs: &'a [(i64, i64)]) -> Self {
+        Self { label_map: pairs, ..self }
+    }
+
+    /// Renames the predictions, as [`label_map`](Self::label_map) does the labels.
+    #[must_use]
+    pub fn prediction_map(self, pairs: &'a [(i64, i64)]) -> Self {
+        Self { prediction_map: pairs, ..self }
+    }
+
+    /// Whether a prediction that is no class is a miss for its label, as segmentation benchmarks
+    /// have it. The matrix then has one more column, which counts those, and a last row of zeros.
+    #[must_use]
+    pub fn outside_as_miss(self, outside_as_miss: bool) -> Self {
+        Self { outside_as_miss, ..self }
+    }
+
+    /// Whether the samples go through a [`Renamer`].
+    fn renames(&self) -> bool {
+        let has_map = !self.label_map.is_empty() || !self.prediction_map.is_empty();
+        has_map || self.outside_as_miss || self.ignored().nth(1).is_some()
+    }
+
+    fn ignored(&self) -> impl Iterator<Item = i128> {
+        self.ignore_label.into_iter().chain(self.ignore_labels.iter().map(|&label| label.into()))
     }
 
     /// The number of classes, if it is given, or else the most there can be.
@@ -89,15 +146,24 @@ impl<'a> ConfusionOptions<'a> {
         }
     }
 
-    /// The classes, for labels of `dtype`.
-    fn classes_of(&self, op: &'static str, dtype: DType) -> Result<Classes> {
-        // A label that the dtype cannot hold matches nothing.
-        let low_bits = |label: i128| label as u64 & u64::MAX >> (64 - 8 * dtype.size());
-        let ignored = self.ignore_label.filter(|&label| match dtype.is_float() {
-            true => (i128::from(FRACTION as i64) + 1..HUGE.into()).contains(&label),
-            false => int_value(dtype, low_bits(label)) == label,
-        });
-        Ok(Classes::new(self.class_limit(op)?, ignored.map(|label| label as u64)))
+    /// The classes that samples with labels of `dtype` are judged by.
+    fn classes_of(
+        &self,
+        op: &'static str,
+        dtype: DType,
+        renamer: Option<&Renamer>,
+    ) -> Result<Classes> {
+        let ignored = self.ignored().next().filter(|&label| can_hold(dtype, label));
+        let plain = Classes::new(self.class_limit(op)?, ignored.map(|label| label as u64));
+        Ok(renamer.map_or(plain, Renamer::classes))
+    }
+}
+
+/// An ignored label that the dtype cannot hold matches nothing.
+fn can_hold(dtype: DType, label: i128) -> bool {
+    match dtype.is_float() {
+        true => (i128::from(FRACTION as i64) + 1..HUGE.into()).contains(&label),
+        false => int_value(dtype, label as u64 & u64::MAX >> (64 - 8 * dtype.size())) == label,
     }
 }
 
@@ -131,7 +197,7 @@ pub fn confusion_matrix<'a>(
 ) -> Result<Tensor> {
     let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
     let options = options.into();
-    let partners = Partners::of(labels, predictions, options.weights)?;
+    let partners = Partners::of(labels, predictions, &options)?;
     let request = Request::new(labels, &partners, options)?;
     let (device, shape) = (labels.device(), request.shape());
     let usage = matrix_usage(shape[0], labels.len());
@@ -168,7 +234,7 @@ pub fn confusion_matrix_into<'a, 'b>(
 ) -> Result<()> {
     let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
     let options = options.into();
-    let partners = Partners::of(labels, predictions, options.weights)?;
+    let partners = Partners::of(labels, predictions, &options)?;
     let (request, out) = (Request::new(labels, &partners, options)?, out.into());
     out.check(OP, labels.device(), request.dtypes(), &request.shape())?;
     let largest_weight = match request.weights.map(Tensor::dtype) {
@@ -212,7 +278,7 @@ pub fn confusion_matrix_add<'a, 'b>(
 ) -> Result<()> {
     let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
     let options = options.into();
-    let partners = Partners::of(labels, predictions, options.weights)?;
+    let partners = Partners::of(labels, predictions, &options)?;
     let (request, mut total) = (Request::new(labels, &partners, options)?, total.into());
     total.check(OP, labels.device(), &request.dtypes()[..1], &request.shape())?;
     let mut inputs = [labels, predictions].into_iter().chain(request.weights);
@@ -235,23 +301,32 @@ fn matrix_usage(classes: usize, samples: usize) -> Usage {
     if is_sparse { Usage::Sparse } else { Usage::Dense }
 }
 
-/// The predictions and weights, in the shape of their labels.
+/// The predictions and weights, in the shape of their labels, and the tables that rename the samples.
 struct Partners<'a> {
     predictions: View<'a>,
     weights: Option<View<'a>>,
     given_predictions: &'a Tensor,
+    renamer: Option<Renamer>,
 }
 
 impl<'a> Partners<'a> {
-    fn of(labels: &Tensor, predictions: &'a Tensor, weights: Option<&'a Tensor>) -> Result<Self> {
+    fn of(
+        labels: &Tensor,
+        predictions: &'a Tensor,
+        options: &ConfusionOptions<'a>,
+    ) -> Result<Self> {
         let matched = |partner: &'a Tensor, rule| {
             labels.device().check_same(OP, partner.device())?;
             beside(OP, rule, labels, partner)
         };
         Ok(Self {
             predictions: matched(predictions, ONE_SHAPE)?,
-            weights: weights.map(|weights| matched(weights, ONE_WEIGHT_EACH)).transpose()?,
+            weights: options
+                .weights
+                .map(|weights| matched(weights, ONE_WEIGHT_EACH))
+                .transpose()?,
             given_predictions: predictions,
+            renamer: Renamer::new(OP, options, labels.device())?,
         })
     }
 }
@@ -261,6 +336,7 @@ struct Request<'a> {
     labels: &'a Tensor,
     predictions: &'a Tensor,
     weights: Option<&'a Tensor>,
+    renamer: Option<&'a Renamer>,
     classes: Classes,
     refuses: Refuses,
     origin: Origin<'a>,
@@ -274,7 +350,8 @@ impl<'a> Request<'a> {
             labels,
             predictions,
             weights: partners.weights.as_deref(),
-            classes: options.classes_of(OP, labels.dtype())?,
+            renamer: partners.renamer.as_ref(),
+            classes: options.classes_of(OP, labels.dtype(), partners.renamer.as_ref())?,
             refuses: Refuses::of(options.skip_out_of_range && !infers, [labels, predictions]),
             origin: Origin { op: OP, batch: None, shapes },
         };
@@ -326,6 +403,19 @@ impl<'a> Request<'a> {
     }
 
     fn in_range(&self) -> Check<InClasses> {
-        self.origin.check(self.classes, self.refuses, [self.labels, self.predictions])
+        let renaming = self.renamer.map(|renamer| (renamer, [0, 1]));
+        self.origin.check(self.classes, self.refuses, [self.labels, self.predictions], renaming)
+    }
+
+    /// For kernels, if the samples are renamed.
+    fn renamings(&self) -> Option<[Renaming; 2]> {
+        let (renamer, inputs) = (self.renamer?, [self.labels, self.predictions]);
+        Some([0, 1].map(|k| renamer.on(inputs[k].device(), k, inputs[k].dtype())))
+    }
+
+    /// For twins: what the value of a label or a prediction stands for.
+    fn renamings_on_cpu(&self) -> [Option<renamer::HostRenaming<'a>>; 2] {
+        let inputs = [self.labels, self.predictions];
+        [0, 1].map(|k| self.renamer.map(|renamer| renamer.on_cpu(k, inputs[k].dtype())))
     }
 }

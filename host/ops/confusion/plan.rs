@@ -52,6 +52,21 @@ impl Family {
         }
     }
 
+    /// For samples that are renamed as they are read.
+    pub fn renaming(weights: Option<DType>) -> Self {
+        use count::*;
+        match weights {
+            None => Self::reading::<Mixed<u32, true>>(
+                &confusion_renamed_whole,
+                &confusion_renamed_diagonal,
+            ),
+            Some(_) => Self::reading::<Mixed<u64, true>>(
+                &confusion_renamed_whole_int_weights,
+                &confusion_renamed_diagonal_int_weights,
+            ),
+        }
+    }
+
     fn reading<R: SampleReader>(
         whole: &'static Kernel<CountArgs>,
         diagonal: &'static Kernel<CountArgs>,

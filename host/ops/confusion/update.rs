@@ -52,7 +52,7 @@ impl Batch<'_> {
         let [labels, predictions] = self.judged();
         labels.with_on_cpu(|labels| {
             predictions.with_on_cpu(|predictions| {
-                let check = self.origin.check(self.classes, self.refuses, [labels, predictions]);
+                let check = self.in_range_of([labels, predictions]);
                 // SAFETY: both are on the CPU, and borrowed.
                 Ok(unsafe { check.first_error_on_cpu() })
             })

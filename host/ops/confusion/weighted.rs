@@ -1,6 +1,7 @@
 //! A confusion matrix of exact sums, on either kind of device.
 
 use super::labels::{Flaw, Refuses};
+use super::renamer::renamed;
 use super::{OP, Request, cpu, gpu};
 use crate::checks::CheckQueue;
 use crate::common::exact::RunningSums;
@@ -14,7 +15,8 @@ use twinops_device::alarm::Alarm;
 use twinops_kernels::ops::confusion::classes::label_value;
 use twinops_kernels::ops::confusion::fault::confusion_screen;
 use twinops_kernels::ops::confusion::weighted::{
-    Labelled, confusion_sums_narrow, confusion_sums_wide,
+    Labelled, Renamed, confusion_renamed_sums_narrow, confusion_renamed_sums_wide,
+    confusion_sums_narrow, confusion_sums_wide,
 };
 use twinops_kernels::pack::with_constant_dtype;
 use twinops_kernels::tally::located::NOWHERE;
@@ -86,6 +88,13 @@ fn on_gpu(
         classes: request.classes,
         dtypes: [request.labels, request.predictions].map(Tensor::dtype),
     };
+    if let Some(renamings) = request.renamings() {
+        let (narrow, wide) = (&confusion_renamed_sums_narrow, &confusion_renamed_sums_wide);
+        let kernels =
+            Kernels::new(Renamed { labelled: locator, renamings }, [narrow, narrow, wide]);
+        // SAFETY: as below, and the request borrows the tables, which are on this GPU too.
+        return unsafe { samples.add_on_gpu(gpu, target, &Kernels { alarm, veto, ..kernels }) };
+    }
     let kernels = Kernels::new(
         locator,
         [&confusion_sums_narrow, &confusion_sums_narrow, &confusion_sums_wide],
@@ -97,6 +106,7 @@ fn on_gpu(
 /// Returns the worst of the samples.
 fn on_cpu(request: &Request<'_>, samples: &Samples<'_>, target: Target<'_>) -> Result<Flaw> {
     let (worst, classes) = (Mutex::new(Flaw::None), request.classes);
+    let [of_label, of_prediction] = request.renamings_on_cpu();
     samples.add_on_cpu(target, &|[labels, predictions], cells| {
         let mut flaw = Flaw::None;
         with_constant_dtype(
@@ -106,7 +116,7 @@ fn on_cpu(request: &Request<'_>, samples: &Samples<'_>, target: Target<'_>) -> R
                 cells
                     .iter_mut()
                     .zip(labels)
-                    .for_each(|(cell, &bits)| *cell = label_value(dtype, bits));
+                    .for_each(|(cell, &bits)| *cell = renamed(of_label, label_value(dtype, bits)));
             },
         );
         with_constant_dtype(
@@ -114,7 +124,8 @@ fn on_cpu(request: &Request<'_>, samples: &Samples<'_>, target: Target<'_>) -> R
             #[inline(always)]
             |dtype| {
                 for (cell, &bits) in cells.iter_mut().zip(predictions) {
-                    let place = cpu::place(classes, [*cell, label_value(dtype, bits)], &mut flaw);
+                    let prediction = renamed(of_prediction, label_value(dtype, bits));
+                    let place = cpu::place(classes, [*cell, prediction], &mut flaw);
                     *cell = place.map_or(NOWHERE, |[row, column]| {
                         (row * classes.count as usize + column) as u64
                     });

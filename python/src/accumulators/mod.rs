@@ -35,6 +35,15 @@ fn plain<A: Send, T: Send>(
     call(op, Some(shared.device), py, [], |call, []| shared.with(call, work))
 }
 
+/// The Python class's options that rename samples.
+#[derive(FromPyObject)]
+struct Renaming {
+    ignore_labels: Vec<i64>,
+    label_map: Vec<(i64, i64)>,
+    prediction_map: Vec<(i64, i64)>,
+    outside_as_miss: bool,
+}
+
 #[pyclass(frozen, module = "twinops._native")]
 pub struct ConfusionAccumulator(Shared<twinops::ConfusionAccumulator>);
 
@@ -47,9 +56,14 @@ impl ConfusionAccumulator {
         classes: usize,
         ignore_label: Option<i128>,
         skip_out_of_range: bool,
+        renaming: Renaming,
         counts: Option<&Tensor>,
     ) -> PyResult<Self> {
-        let options = confusion_options(Some(classes), ignore_label, skip_out_of_range);
+        let options = confusion_options(Some(classes), ignore_label, skip_out_of_range)
+            .ignore_labels(&renaming.ignore_labels)
+            .label_map(&renaming.label_map)
+            .prediction_map(&renaming.prediction_map)
+            .outside_as_miss(renaming.outside_as_miss);
         let make = || match counts.map(Tensor::view) {
             Some(counts) => {
                 twinops::ConfusionAccumulator::from_counts(&device.inner, options, counts)

@@ -1,7 +1,6 @@
 //! A batch of scores on the CPU. All threads find the argmax of a round of samples, and then count
 //! them as they would any predictions.
 
-use crate::Result;
 use crate::common::tally::cpu::{BLOCK, One, Table, Weight};
 use crate::copy::reader::Reader;
 use crate::cpu::{on_threads, pieces, vectorised, zeroed_vec};
@@ -10,6 +9,8 @@ use crate::ops::confusion::batch::Batch;
 use crate::ops::confusion::cpu::Adder;
 use crate::ops::confusion::label_reader::LabelReader;
 use crate::ops::confusion::labels::Flaw;
+use crate::ops::confusion::renamer::renamed;
+use crate::{DType, Result};
 use parking_lot::Mutex;
 use std::hint::black_box;
 use twinops_kernels::number::Int;
@@ -40,8 +41,11 @@ pub fn subtract(batch: &Batch<'_>, matrix: Table<'_>) -> Result<()> {
 fn sum<W: Weight>(batch: &Batch<'_>, mut matrix: Table<'_>, weight: W) -> Result<Flaw> {
     let samples = batch.samples();
     let scores = Scores::of(batch, &samples);
+    let renaming = |operand, dtype| batch.renamer.map(|renamer| renamer.on_cpu(operand, dtype));
+    let (of_label, of_argmax) = (renaming(0, batch.labels.dtype()), renaming(1, DType::U32));
     // SAFETY: the operand is the batch's labels, which are on the CPU and borrowed.
-    let labels = LabelReader::new(unsafe { Reader::new(&samples, 1, batch.labels.dtype()) });
+    let labels = unsafe { Reader::new(&samples, 1, batch.labels.dtype()) };
+    let labels = LabelReader::new(labels, of_label);
     let mut predictions = zeroed_vec(ROUND.min(samples.len()))?;
     let (weights, worst) = ([weight; BLOCK], Mutex::new(Flaw::None));
     for round in pieces(0..samples.len(), ROUND) {
@@ -57,7 +61,9 @@ fn sum<W: Weight>(batch: &Batch<'_>, mut matrix: Table<'_>, weight: W) -> Result
             let mut adder = Adder::new(batch.classes, round.len());
             for block in blocks {
                 let labels = labels.values(round.start + block.start..round.start + block.end);
-                wide.iter_mut().zip(&predictions[block]).for_each(|(to, &from)| *to = from.into());
+                wide.iter_mut()
+                    .zip(&predictions[block])
+                    .for_each(|(to, &from)| *to = renamed(of_argmax, from.into()) as i64);
                 adder.add::<i64>([labels, &wide[..labels.len()]], &weights, tally);
             }
             adder.finish(tally, &worst);
@@ -78,7 +84,7 @@ struct Scores<'a> {
 
 impl<'a> Scores<'a> {
     fn of(batch: &Batch<'a>, samples: &Space<2>) -> Self {
-        let (classes, stride) = (batch.classes.count as usize, batch.class_stride());
+        let (classes, stride) = (batch.scored(), batch.class_stride());
         let has_rows = samples.len() == 1 || stride.abs() < samples.inner().strides[0];
         let (in_rows, strip) = match has_rows {
             true if classes >= LONG_ROW => (true, STRIP.div_ceil(classes)),

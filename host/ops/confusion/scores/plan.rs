@@ -10,8 +10,10 @@ use twinops_device::kernel::{Entry, Kernel, LaunchShape};
 use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::index::Divisor;
 use twinops_kernels::ops::confusion::scores::UNROLL;
-use twinops_kernels::ops::confusion::scores::counter::{Labels, Matrix};
-use twinops_kernels::ops::confusion::scores::general::{GeneralArgs, scores_general};
+use twinops_kernels::ops::confusion::scores::counter::{Labels, Matrix, Renamed};
+use twinops_kernels::ops::confusion::scores::general::{
+    GeneralArgs, scores_general, scores_renamed_general,
+};
 use twinops_kernels::ops::confusion::scores::long_rows::{self, LongRowsArgs};
 use twinops_kernels::ops::confusion::scores::planes::{self, PlanesArgs};
 use twinops_kernels::ops::confusion::scores::short_rows::{self, ShortRowsArgs};
@@ -70,7 +72,8 @@ impl<'a> Planner<'a> {
         let mut plan = replicate(limits, cells, CELL_SIZE, samples);
         plan.copies = plan.copies.min((COPIES_TIMES_CLASSES / classes).next_power_of_two() as u32);
         let labels = Labels::new(batch.labels.dtype(), batch.classes);
-        let totals = Matrix { matrix, alarm, labels, classes: classes as u32, plan, holds_matrix };
+        let (renamed, classes) = (renamed(batch), batch.scored() as u32);
+        let totals = Matrix { matrix, alarm, labels, classes, plan, holds_matrix, renamed };
         Self { limits, batch, piece, totals }
     }
 
@@ -82,7 +85,8 @@ impl<'a> Planner<'a> {
         } else {
             self.planes()
         };
-        special.unwrap_or_else(|| Strategy::General(self.general(&scores_general)))
+        let general = self.plain_or_renaming([&scores_general, &scores_renamed_general]);
+        special.unwrap_or_else(|| Strategy::General(self.general(general)))
     }
 
     fn score_size(&self) -> usize {
@@ -97,7 +101,12 @@ impl<'a> Planner<'a> {
         self.totals.plan.shared_bytes(CELL_SIZE)
     }
 
-    fn for_dtype<K>(&self, [f16, bf16, f32]: [K; 3]) -> Option<K> {
+    fn plain_or_renaming<K>(&self, [plain, renaming]: [K; 2]) -> K {
+        if self.batch.renamer.is_some() { renaming } else { plain }
+    }
+
+    fn for_dtype<K>(&self, kernels: [[K; 3]; 2]) -> Option<K> {
+        let [f16, bf16, f32] = self.plain_or_renaming(kernels);
         match self.batch.predictions.dtype() {
             DType::F16 => Some(f16),
             DType::BF16 => Some(bf16),
@@ -123,8 +132,10 @@ impl<'a> Planner<'a> {
 
     fn planes(&self) -> Option<Strategy> {
         use planes::*;
-        let kernel =
-            self.for_dtype([&scores_planes_f16, &scores_planes_bf16, &scores_planes_f32])?;
+        let kernel = self.for_dtype([
+            [&scores_planes_f16, &scores_planes_bf16, &scores_planes_f32],
+            [&scores_renamed_planes_f16, &scores_renamed_planes_bf16, &scores_renamed_planes_f32],
+        ])?;
         let (run, pack_len) = (self.piece.inner(), VECTOR_BYTES / self.score_size());
         let sizes = [self.score_size(), self.batch.labels.dtype().size()];
         if run.strides != sizes.map(|size| size as isize) || run.len < pack_len {
@@ -147,9 +158,12 @@ impl<'a> Planner<'a> {
     fn short_rows(&self) -> Option<Strategy> {
         use short_rows::*;
         let kernel = self.for_dtype([
-            &scores_short_rows_f16,
-            &scores_short_rows_bf16,
-            &scores_short_rows_f32,
+            [&scores_short_rows_f16, &scores_short_rows_bf16, &scores_short_rows_f32],
+            [
+                &scores_renamed_short_rows_f16,
+                &scores_renamed_short_rows_bf16,
+                &scores_renamed_short_rows_f32,
+            ],
         ])?;
         let (samples, sizes) =
             (self.piece.len(), [self.row_bytes(), self.totals.labels.size as usize]);
@@ -183,8 +197,14 @@ impl<'a> Planner<'a> {
 
     fn long_rows(&self) -> Option<Strategy> {
         use long_rows::*;
-        let kernel =
-            self.for_dtype([&scores_long_rows_f16, &scores_long_rows_bf16, &scores_long_rows_f32])?;
+        let kernel = self.for_dtype([
+            [&scores_long_rows_f16, &scores_long_rows_bf16, &scores_long_rows_f32],
+            [
+                &scores_renamed_long_rows_f16,
+                &scores_renamed_long_rows_bf16,
+                &scores_renamed_long_rows_f32,
+            ],
+        ])?;
         let strides = self.piece.axes.iter().map(|axis| axis.strides[0] as usize);
         let is_ragged =
             widest_unit(strides.chain([self.piece.origins[0], self.row_bytes()])) < VECTOR_BYTES;
@@ -226,6 +246,20 @@ impl<'a> Planner<'a> {
     }
 }
 
+/// What the kernels that rename need. The others do not read it.
+fn renamed(batch: &Batch<'_>) -> Renamed {
+    let (labels, device) = (batch.labels.dtype(), batch.labels.device());
+    let predictions =
+        if batch.class_axis.is_some() { DType::U32 } else { batch.predictions.dtype() };
+    let renamings =
+        batch.renamer.map(|it| [it.on(device, 0, labels), it.on(device, 1, predictions)]);
+    Renamed {
+        renamings: renamings.unwrap_or_default(),
+        sign: u64::from(labels.is_signed_int()) << (8 * labels.size() - 1),
+        side: batch.classes.count,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -238,7 +272,8 @@ mod tests {
         let (labels, scores) =
             (zeros(I64, &[&shape[..1], &shape[2..]].concat()), zeros(dtype, shape));
         let origin = Origin { op: "test", batch: None, shapes: [&labels.layout.shape; 2] };
-        let batch = Batch::new(origin, [&labels, &scores], Some(1), &shape[1].into()).unwrap();
+        let batch =
+            Batch::new(origin, [&labels, &scores], Some(1), &shape[1].into(), None).unwrap();
         let matrix = Cells { first: global(0), size: 8 };
         match Planner::new(&Limits::H100, &batch, &batch.samples(), matrix, Alarm::SILENT)
             .strategy()

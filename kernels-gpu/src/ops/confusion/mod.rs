@@ -7,6 +7,7 @@ pub mod classes;
 pub mod count;
 mod diagonal;
 pub mod fault;
+pub mod renaming;
 pub mod samples;
 pub mod scores;
 pub mod weighted;

@@ -3,6 +3,7 @@
 
 use super::bytes::{ByteClasses, to_bools};
 use super::classes::{Classes, Verdict, label_value};
+use super::renaming::{Renaming, renamed};
 use crate::dtype::{DType, extend_int};
 use crate::pack::{Pack, VECTOR_BYTES, with_constant_dtype, with_constant_size};
 use crate::tally::Amount;
@@ -20,6 +21,8 @@ pub struct Samples {
     pub classes: Classes,
     /// Raised by a stray sample.
     pub alarm: Alarm,
+    /// Of the labels and the predictions, for a reader that [renames](SampleReader::RENAMES).
+    pub renamings: [Renaming; 2],
 }
 
 /// What a sample adds to its cell.
@@ -72,18 +75,20 @@ pub trait SampleReader {
     const PACK_LEN: usize;
     /// The packs that a thread has in flight.
     const UNROLL: usize;
+    const RENAMES: bool = false;
 
     /// Calls `visit` with each sample in this thread's packs, and says whether one was stray.
     ///
     /// # Safety
-    /// The walk must be over tensors of the samples' dtypes, in packs of `PACK_LEN`.
+    /// The walk must be over tensors of the samples' dtypes, in packs of `PACK_LEN`. A reader that
+    /// renames needs the renamings' tables on the device.
     unsafe fn read_packs(samples: &Samples, visit: impl FnMut(Placed<Self::Weight>)) -> bool;
 }
 
 /// Any dtypes.
-pub struct Mixed<W>(W);
+pub struct Mixed<W, const RENAMES: bool = false>(W);
 
-impl<W: Weight> Mixed<W> {
+impl<W: Weight, const RENAMES: bool> Mixed<W, RENAMES> {
     #[inline]
     unsafe fn read<const UNROLL: usize>(
         samples: &Samples,
@@ -110,9 +115,12 @@ impl<W: Weight> Mixed<W> {
             } else {
                 [W::of(dtypes[2], 0); MIXED_PACK_LEN]
             };
-            (0..MIXED_PACK_LEN).for_each(|i| {
-                visit(Placed::new(classes, [labels[i], predictions[i]], weights[i], &mut stray))
+            // SAFETY: `read_packs`' contract.
+            let values: [_; MIXED_PACK_LEN] = from_fn(|i| unsafe {
+                renamed::<RENAMES>(&samples.renamings, [labels[i], predictions[i]])
             });
+            (0..MIXED_PACK_LEN)
+                .for_each(|i| visit(Placed::new(classes, values[i], weights[i], &mut stray)));
         });
         stray
     }
@@ -130,10 +138,11 @@ fn decode<V>(pack: Pack, dtype: DType, value: impl Fn(DType, u64) -> V) -> [V; M
     })
 }
 
-impl<W: Weight> SampleReader for Mixed<W> {
+impl<W: Weight, const RENAMES: bool> SampleReader for Mixed<W, RENAMES> {
     type Weight = W;
     const PACK_LEN: usize = MIXED_PACK_LEN;
     const UNROLL: usize = if W::IS_READ { WEIGHTED_UNROLL } else { UNWEIGHTED_UNROLL };
+    const RENAMES: bool = RENAMES;
 
     #[inline]
     unsafe fn read_packs(samples: &Samples, visit: impl FnMut(Placed<W>)) -> bool {
@@ -202,6 +211,12 @@ impl Samples {
         let mut stray = unsafe { R::read_packs(self, &mut count) };
         Share::of_grid().stream::<2, _>(self.walk.singles, single, |bits| {
             let values = [0, 1].map(|k| label_value(self.dtypes[k], bits[k]));
+            // SAFETY: the caller's contract.
+            let values = if R::RENAMES {
+                unsafe { renamed::<true>(&self.renamings, values) }
+            } else {
+                values
+            };
             count(Placed::new(
                 &self.classes,
                 values,

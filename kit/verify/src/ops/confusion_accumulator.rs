@@ -2,6 +2,7 @@
 
 use super::common::batches::{self, Merge, Portion};
 use super::common::labels::{Classes, OutOfRange, Rules, matching};
+use super::common::renaming::Renaming;
 use crate::draw::MOST_AXES;
 use crate::registry::{Entries, Entry};
 use crate::shrink::fewer;
@@ -20,6 +21,8 @@ struct Params {
     out_of_range: Option<OutOfRange>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ignore_label: Option<i128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    renaming: Option<Renaming>,
     /// One for each batch: `None` if it has predictions.
     class_axes: Vec<Option<usize>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,6 +89,7 @@ impl Op for Accumulator {
             num_classes: rules.count,
             out_of_range: rules.classes.out_of_range,
             ignore_label: rules.classes.ignore_label,
+            renaming: draw.one_in(3).then(|| Renaming::draw(draw, rules.count)),
             class_axes: Vec::new(),
             merge: batches::draw_merge(draw, count),
         };
@@ -124,9 +128,11 @@ impl Op for Accumulator {
         };
         let unmerged =
             params.merge.map(|_| (Params { merge: None, ..params.clone() }, arguments.clone()));
+        let unrenamed = (params.renaming.as_ref())
+            .map(|_| (Params { renaming: None, ..params.clone() }, arguments.clone()));
         let smaller = fewer(params.num_classes).into_iter();
         let smaller = smaller.map(|classes| with_classes(params, arguments, classes));
-        (0..count).map(without).chain(unmerged).chain(smaller).collect()
+        (0..count).map(without).chain(unmerged).chain(unrenamed).chain(smaller).collect()
     }
 
     fn validate(&self, params: &Params, arguments: &Arguments) -> Result<(), String> {
@@ -180,7 +186,9 @@ fn accumulate(
 ) -> Result<ConfusionAccumulator> {
     let &Params { num_classes, out_of_range, ignore_label, .. } = params;
     let classes = Classes { num_classes: Some(num_classes), out_of_range, ignore_label };
-    let mut totals = ConfusionAccumulator::new(&portion.device, classes.options())?;
+    let renaming = params.renaming.clone().unwrap_or_default();
+    let mut totals =
+        ConfusionAccumulator::new(&portion.device, renaming.added_to(classes.options()))?;
     let mut note = |error| errors.note(error, portion.batches.start, tensors);
     for batch in portion.batches.clone() {
         let update = &mut |inputs: &[&Tensor]| match params.class_axes[batch] {

@@ -3,7 +3,10 @@
 use crate::sanitizer::{Bench, Part};
 use twinops::{ConfusionOptions, DType, Result, confusion_matrix};
 
-pub const PARTS: &[Part] = &[("confusion", &["confusion_"], confusion)];
+pub const PARTS: &[Part] = &[
+    ("confusion", &["confusion_"], confusion),
+    ("renamed_confusion", &["confusion_renamed_"], renamed),
+];
 
 fn confusion(bench: &mut Bench<'_>) -> Result<()> {
     const SAMPLES: &[usize] = &[3001];
@@ -31,4 +34,19 @@ fn confusion(bench: &mut Bench<'_>) -> Result<()> {
         &floats,
         ConfusionOptions::from(8).skip_out_of_range(true),
     )?)
+}
+
+fn renamed(bench: &mut Bench<'_>) -> Result<()> {
+    let (labels, predictions) =
+        (bench.random(DType::U8, &[3001], 12)?, bench.random(DType::I32, &[3001], 300)?);
+    for weights in [None, Some(DType::I16), Some(DType::F32), Some(DType::F64)] {
+        let weights = weights.map(|dtype| bench.random(dtype, &[3001], 9)).transpose()?;
+        for classes in [9, 250] {
+            let options = ConfusionOptions::from(classes).label_map(&[(9, 0)]);
+            let options = options.ignore_labels(&[10, 11]).outside_as_miss(true);
+            let options = weights.iter().fold(options, ConfusionOptions::weights);
+            bench.keep(&confusion_matrix(&labels, &predictions, options)?)?;
+        }
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ mod faults;
 mod large;
 mod random;
 mod recorded;
+mod renaming;
 mod sanitizer;
 mod scores;
 
@@ -44,6 +45,7 @@ fn trials() -> Vec<Trial> {
         faults::trials(),
         random::trials(),
         recorded::trials(),
+        renaming::trials(),
         scores::trials(),
     ];
     trials.into_iter().flatten().collect()

@@ -3,6 +3,7 @@
 use crate::dtype::DType;
 use crate::ops::confusion::classes::Classes;
 use crate::ops::confusion::diagonal::Diagonal;
+use crate::ops::confusion::renaming::Renaming;
 use crate::ops::confusion::samples::Placed;
 use crate::tally::{Cells, ReplicatedPlan, Run};
 use twinops_device::alarm::Alarm;
@@ -60,28 +61,51 @@ pub struct Matrix {
     /// Raised by a stray label.
     pub alarm: Alarm,
     pub labels: Labels,
+    /// Of the scores.
     pub classes: u32,
     pub plan: ReplicatedPlan,
     /// Whether the plan's cells are the whole matrix, or else the start of its diagonal.
     pub holds_matrix: bool,
+    pub renamed: Renamed,
+}
+
+/// For the kernels that rename. Their matrix need not have a column for each class of the scores.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Renamed {
+    /// Of the labels and the predictions.
+    pub renamings: [Renaming; 2],
+    /// The labels' sign bit, or 0 if they have none.
+    pub sign: u64,
+    /// The matrix's rows.
+    pub side: u32,
 }
 
 /// One thread's way to the totals. With `SUBTRACTS`, it takes samples out and raises no alarm.
-pub struct Counter<'a, const SUBTRACTS: bool = false> {
+pub struct Counter<'a, const RENAMES: bool, const SUBTRACTS: bool = false> {
     totals: &'a Matrix,
     tally: Diagonal<u32>,
     run: Run<u64, u32>,
     last_row: u32,
 }
 
-impl<'a, const SUBTRACTS: bool> Counter<'a, SUBTRACTS> {
+impl Matrix {
+    /// The number of rows, which is also the row of a sample that does not count.
+    #[inline]
+    pub fn side<const RENAMES: bool>(&self) -> u32 {
+        if RENAMES { self.renamed.side } else { self.classes }
+    }
+}
+
+impl<'a, const RENAMES: bool, const SUBTRACTS: bool> Counter<'a, RENAMES, SUBTRACTS> {
     /// # Safety
     /// The whole block must call it, and leave the plan's shared memory to it. The matrix must have
-    /// an int for each pair of classes, and the alarm be valid.
+    /// an int for each pair of classes, and the alarm be valid. With `RENAMES`, the tables must be on
+    /// the device.
     #[inline]
     pub unsafe fn begin(totals: &'a Matrix) -> Self {
         // SAFETY: the caller's contract.
-        let tally = unsafe { Diagonal::begin(totals.plan, totals.classes) };
+        let tally = unsafe { Diagonal::begin(totals.plan, totals.side::<RENAMES>()) };
         Self { totals, tally, run: Run::default(), last_row: 0 }
     }
 
@@ -89,9 +113,26 @@ impl<'a, const SUBTRACTS: bool> Counter<'a, SUBTRACTS> {
     /// past the matrix's.
     #[inline]
     pub fn row(&mut self, bits: u64, size: Option<usize>) -> u32 {
-        let row = self.totals.labels.row(bits, size);
+        let Matrix { labels, renamed: Renamed { renamings, sign, .. }, .. } = self.totals;
+        let row = if RENAMES {
+            let bits = if labels.ceiling == 1 { bits.min(1) } else { bits };
+            // SAFETY: `begin`'s contract.
+            unsafe { renamings[0].on_device((bits ^ sign).wrapping_sub(*sign)) }
+        } else {
+            labels.row(bits, size)
+        };
         self.last_row = self.last_row.max(row);
         row
+    }
+
+    /// The column of a prediction. A stray has one past the matrix's.
+    #[inline]
+    pub fn column(&self, prediction: u64) -> u64 {
+        if !RENAMES {
+            return prediction;
+        }
+        // SAFETY: `begin`'s contract.
+        unsafe { self.totals.renamed.renamings[1].on_device(prediction) }.into()
     }
 
     #[inline]
@@ -102,14 +143,24 @@ impl<'a, const SUBTRACTS: bool> Counter<'a, SUBTRACTS> {
     }
 
     /// # Safety
-    /// Each row must come from [`row`](Self::row) or be the number of classes, and each column be a class.
+    /// As for [`add_cells`](Self::add_cells), with the [`column`](Self::column) of each argmax.
     #[inline]
-    pub unsafe fn add<const N: usize>(&mut self, rows: [u32; N], columns: [u32; N]) {
-        let Matrix { matrix, classes, plan, holds_matrix, .. } = *self.totals;
+    pub unsafe fn add<const N: usize>(&mut self, rows: [u32; N], argmaxes: [u32; N]) {
+        let columns = core::array::from_fn(|i| self.column(argmaxes[i].into()) as u32);
+        // SAFETY: the caller's contract.
+        unsafe { self.add_cells(rows, columns) }
+    }
+
+    /// # Safety
+    /// Each row must come from [`row`](Self::row) or be the matrix's side, and each column be the matrix's.
+    #[inline]
+    pub unsafe fn add_cells<const N: usize>(&mut self, rows: [u32; N], columns: [u32; N]) {
+        let Matrix { matrix, plan, holds_matrix, .. } = *self.totals;
+        let side = self.totals.side::<RENAMES>();
         // SAFETY: the caller's contract. A row past the last leads to the spare cell.
         unsafe {
             if holds_matrix {
-                let cell = |i: usize| (rows[i] * classes + columns[i]).min(plan.cells);
+                let cell = |i: usize| (rows[i] * side + columns[i]).min(plan.cells);
                 (0..N).for_each(|i| self.tally.held.add(cell(i), 1));
             } else {
                 (0..N).for_each(|i| {
@@ -128,7 +179,7 @@ impl<'a, const SUBTRACTS: bool> Counter<'a, SUBTRACTS> {
         let Matrix { matrix, alarm, holds_matrix, .. } = *self.totals;
         // SAFETY: the caller's contract, and `begin`'s.
         unsafe {
-            if self.last_row > self.totals.classes && !SUBTRACTS {
+            if self.last_row > self.totals.side::<RENAMES>() && !SUBTRACTS {
                 alarm.raise();
             }
             if holds_matrix {

@@ -51,14 +51,14 @@ unsafe fn argmax(args: &GeneralArgs, scores: Global<u8>) -> u32 {
 /// # Safety
 /// As for [`Counter::begin`]. The arguments must describe tensors on the device. With `UNDOES` the
 /// alarm may not be silent, and without it there must be scores.
-unsafe fn general<const UNDOES: bool>(args: &GeneralArgs) {
-    let Matrix { classes, labels, alarm, .. } = args.totals;
+unsafe fn general<const RENAMES: bool, const UNDOES: bool>(args: &GeneralArgs) {
+    let Matrix { labels, alarm, .. } = args.totals;
     // SAFETY: the caller's contract. All threads read the same alarm, which none raises meanwhile.
     unsafe {
         if UNDOES && !alarm.is_raised() {
             return;
         }
-        let mut counter = Counter::<UNDOES>::begin(&args.totals);
+        let mut counter = Counter::<RENAMES, UNDOES>::begin(&args.totals);
         let mut sample = thread::index_1d();
         while sample < args.samples {
             let offsets = args.offsets.offsets(sample);
@@ -73,8 +73,9 @@ unsafe fn general<const UNDOES: bool>(args: &GeneralArgs) {
             } else {
                 label_value(args.dtype, source.load_sized(args.dtype.size() as u32))
             };
-            if prediction < classes.into() {
-                counter.add([row], [prediction as u32]);
+            let column = counter.column(prediction);
+            if column < args.totals.side::<RENAMES>().into() {
+                counter.add_cells([row], [column as u32]);
             }
             sample += thread::num_threads_1d();
         }
@@ -84,6 +85,8 @@ unsafe fn general<const UNDOES: bool>(args: &GeneralArgs) {
 
 kernels! {
     GeneralArgs, threads = 1024, resident = 1;
-    scores_general = general::<false>;
-    confusion_undo = general::<true>;
+    scores_general = general::<false, false>;
+    scores_renamed_general = general::<true, false>;
+    confusion_undo = general::<false, true>;
+    confusion_renamed_undo = general::<true, true>;
 }

@@ -73,13 +73,13 @@ unsafe fn elect(leader: Leader, team_bits: u32) -> u32 {
 
 /// # Safety
 /// As for [`Counter::begin`]. The arguments must describe tensors on the device.
-unsafe fn long_rows<T: Score>(args: &LongRowsArgs) {
+unsafe fn long_rows<T: Score, const RENAMES: bool>(args: &LongRowsArgs) {
     let LongRowsArgs { samples, team_bits, totals: Matrix { classes, labels, .. }, .. } = *args;
     let (team, team_in_warp) = (1 << team_bits, warp::lane_id_1d() >> team_bits);
     let member = warp::lane_id_1d() & (team - 1);
     // SAFETY: the caller's contract. Teams past the end repeat the last row, so warps stay whole.
     unsafe {
-        let mut counter: Counter = Counter::begin(&args.totals);
+        let mut counter = Counter::<RENAMES>::begin(&args.totals);
         let mut sample = thread::index_1d() >> team_bits;
         while sample - team_in_warp < samples {
             let offsets = args.rows.offsets(sample.min(samples - 1));
@@ -111,7 +111,10 @@ unsafe fn long_rows<T: Score>(args: &LongRowsArgs) {
 
 kernels! {
     LongRowsArgs, threads = 1024, resident = 1;
-    scores_long_rows_f16 = long_rows::<f16>;
-    scores_long_rows_bf16 = long_rows::<bf16>;
-    scores_long_rows_f32 = long_rows::<f32>;
+    scores_long_rows_f16 = long_rows::<f16, false>;
+    scores_long_rows_bf16 = long_rows::<bf16, false>;
+    scores_long_rows_f32 = long_rows::<f32, false>;
+    scores_renamed_long_rows_f16 = long_rows::<f16, true>;
+    scores_renamed_long_rows_bf16 = long_rows::<bf16, true>;
+    scores_renamed_long_rows_f32 = long_rows::<f32, true>;
 }

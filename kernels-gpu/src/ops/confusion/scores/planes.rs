@@ -60,11 +60,11 @@ unsafe fn load_labels<const PACK_LEN: usize>(from: Global<u8>, size: usize) -> [
 
 /// # Safety
 /// As for [`Counter::begin`]. The arguments must describe tensors on the device, in packs of `PACK_LEN`.
-unsafe fn planes<T: Score, const PACK_LEN: usize>(args: &PlanesArgs) {
+unsafe fn planes<T: Score, const PACK_LEN: usize, const RENAMES: bool>(args: &PlanesArgs) {
     let Matrix { classes, labels, .. } = args.totals;
     // SAFETY: the caller's contract. Every pack lies within its run, and every class exists.
     unsafe {
-        let mut counter: Counter = Counter::begin(&args.totals);
+        let mut counter = Counter::<RENAMES>::begin(&args.totals);
         let mut pack = thread::index_1d();
         while pack < args.packs {
             let (run, in_run) = args.packs_per_run.div_rem(pack);
@@ -99,7 +99,8 @@ unsafe fn planes<T: Score, const PACK_LEN: usize>(args: &PlanesArgs) {
             let repeated = in_run * T::PACK_LEN - first;
             if repeated > 0 {
                 core::hint::cold_path();
-                rows = from_fn(|i| if (i as u32) < repeated { classes } else { rows[i] });
+                let nowhere = args.totals.side::<RENAMES>();
+                rows = from_fn(|i| if (i as u32) < repeated { nowhere } else { rows[i] });
             }
 
             let mut leaders = [Leader::NONE; PACK_LEN];
@@ -123,7 +124,10 @@ unsafe fn planes<T: Score, const PACK_LEN: usize>(args: &PlanesArgs) {
 
 kernels! {
     PlanesArgs, threads = 1024, resident = 1;
-    scores_planes_f16 = planes::<f16, 8>;
-    scores_planes_bf16 = planes::<bf16, 8>;
-    scores_planes_f32 = planes::<f32, 4>;
+    scores_planes_f16 = planes::<f16, 8, false>;
+    scores_planes_bf16 = planes::<bf16, 8, false>;
+    scores_planes_f32 = planes::<f32, 4, false>;
+    scores_renamed_planes_f16 = planes::<f16, 8, true>;
+    scores_renamed_planes_bf16 = planes::<bf16, 8, true>;
+    scores_renamed_planes_f32 = planes::<f32, 4, true>;
 }

@@ -63,9 +63,9 @@ unsafe fn read_label(labels: Shared<u8>, sample: u32, size: usize) -> u64 {
 
 /// Counts the tile's rows after the first `repeated`. A thread takes `ROWS` at a time.
 #[inline]
-unsafe fn count_tile<T: Score, const ROWS: usize, const GROUP: usize>(
+unsafe fn count_tile<T: Score, const ROWS: usize, const GROUP: usize, const RENAMES: bool>(
     args: &ShortRowsArgs,
-    counter: &mut Counter,
+    counter: &mut Counter<RENAMES>,
     repeated: u32,
 ) {
     let Matrix { classes, labels: Labels { size, .. }, .. } = args.totals;
@@ -79,7 +79,8 @@ unsafe fn count_tile<T: Score, const ROWS: usize, const GROUP: usize>(
             let rows = with_constant_size(size, 8, |size| {
                 samples.map(|sample| counter.row(read_label(labels, sample, size), Some(size)))
             });
-            let rows = from_fn(|k| if samples[k] < repeated { classes } else { rows[k] });
+            let nowhere = args.totals.side::<RENAMES>();
+            let rows = from_fn(|k| if samples[k] < repeated { nowhere } else { rows[k] });
             let scores = samples.map(|sample| scores.add(sample * classes));
             counter.add(rows, argmax::<T, ROWS, GROUP>(scores, classes));
         }
@@ -89,7 +90,7 @@ unsafe fn count_tile<T: Score, const ROWS: usize, const GROUP: usize>(
 /// # Safety
 /// As for [`Counter::begin`], with shared memory for the tile too. The tensors must be contiguous.
 /// A block needs a thread for every [`UNROLL`] vectors of a tile, and the grid a tile for each block.
-unsafe fn short_rows<T: Score>(args: &ShortRowsArgs) {
+unsafe fn short_rows<T: Score, const RENAMES: bool>(args: &ShortRowsArgs) {
     let ShortRowsArgs { samples, tile_rows, totals: Matrix { classes, labels, .. }, .. } = *args;
     let sizes = [classes * T::SIZE, labels.size];
     let (score_bytes, tile_bytes) = (tile_rows * sizes[0], tile_rows * (sizes[0] + sizes[1]));
@@ -116,7 +117,7 @@ unsafe fn short_rows<T: Score>(args: &ShortRowsArgs) {
     unsafe {
         let mut start = thread::block_idx_x() * tile_rows;
         let mut packs = load_tile(start);
-        let mut counter: Counter = Counter::begin(&args.totals);
+        let mut counter = Counter::<RENAMES>::begin(&args.totals);
         while start < samples {
             (0..UNROLL).for_each(|k| {
                 if place(k) < tile_bytes {
@@ -131,9 +132,9 @@ unsafe fn short_rows<T: Score>(args: &ShortRowsArgs) {
             }
             // Very short rows share the cost of a turn, while longer ones need all the threads.
             if tile_rows > thread::block_dim_x() {
-                count_tile::<T, 4, 1>(args, &mut counter, repeated);
+                count_tile::<T, 4, 1, RENAMES>(args, &mut counter, repeated);
             } else {
-                count_tile::<T, 1, 4>(args, &mut counter, repeated);
+                count_tile::<T, 1, 4, RENAMES>(args, &mut counter, repeated);
             }
             thread::sync_threads();
         }
@@ -143,7 +144,10 @@ unsafe fn short_rows<T: Score>(args: &ShortRowsArgs) {
 
 kernels! {
     ShortRowsArgs, threads = 1024, resident = 1;
-    scores_short_rows_f16 = short_rows::<f16>;
-    scores_short_rows_bf16 = short_rows::<bf16>;
-    scores_short_rows_f32 = short_rows::<f32>;
+    scores_short_rows_f16 = short_rows::<f16, false>;
+    scores_short_rows_bf16 = short_rows::<bf16, false>;
+    scores_short_rows_f32 = short_rows::<f32, false>;
+    scores_renamed_short_rows_f16 = short_rows::<f16, true>;
+    scores_renamed_short_rows_bf16 = short_rows::<bf16, true>;
+    scores_renamed_short_rows_f32 = short_rows::<f32, true>;
 }
