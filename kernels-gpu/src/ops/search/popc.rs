@@ -3,9 +3,8 @@
 use super::Stage;
 use super::measure::Slope;
 use super::sink::Sink;
-use crate::codes::{CHUNK_BYTES, Codes, distance, tile};
+use crate::codes::tile;
 use crate::index::Divisor;
-use crate::pack::Pack;
 use core::array::from_fn;
 use twinops_device::{kernels, thread};
 
@@ -37,8 +36,9 @@ unsafe fn filter<const ROWS: usize, const TANIMOTO: bool>(PopcArgs { stage, grou
     // SAFETY: the caller's contract. Every thread takes each turn of the outer loop, and is told alike
     // whether to end.
     unsafe {
-        let reach = |i| {
-            stage.bound_of(query(i)).map_or(-1, |bound| keys.reach(bound, sample.least_row(first)))
+        let reach = |i: u32| {
+            let bound = stage.bound_of(query(i)).filter(|_| in_use >> i & 1 != 0);
+            bound.map_or(-1, |bound| keys.reach(bound, sample.least_row(first)))
         };
         let reaches: [i32; ROWS] = from_fn(|i| reach(i as u32));
         let (mut slopes, mut query_bits) = ([Slope::within(0); ROWS], [0; ROWS]);
@@ -56,8 +56,11 @@ unsafe fn filter<const ROWS: usize, const TANIMOTO: bool>(PopcArgs { stage, grou
                 true => differing[i] <= slopes[i].most_differing(own_bits + query_bits[i]),
                 false => differing[i] as i32 <= reaches[i],
             };
-            let (mut near, mut ends) =
-                ((0..ROWS).fold(0, |near, i| near | u32::from(is_near(i)) << i) & in_use, false);
+            let mut near = (0..ROWS).fold(0, |near, i| near | u32::from(is_near(i)) << i);
+            if TANIMOTO {
+                near &= in_use;
+            }
+            let mut ends = false;
             while near != 0 && position < sample.len {
                 let query = query(near.trailing_zeros());
                 ends |= stage.admit(query, stage.measure(query, [row])[0]);

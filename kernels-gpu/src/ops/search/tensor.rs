@@ -441,17 +441,18 @@ unsafe fn filter<const WORDS: usize, const TILES: usize, const TANIMOTO: bool>(a
     }
 }
 
-/// Declares both measures' kernels for each length of code, and lists them from the shortest.
+/// Declares the kernels for each measure and length of code, and lists them from the shortest.
 macro_rules! forms {
-    ($($words:literal words, $tiles:literal tiles: $hamming:ident $tanimoto:ident;)+) => {
+    ($($name:ident: $measure:ident, $words:literal words, $tiles:literal tiles;)+) => {
         kernels! {
             TensorArgs, threads = 384, resident = 1;
-            $($hamming = filter::<$words, $tiles, false>; $tanimoto = filter::<$words, $tiles, true>;)+
+            $($name = filter::<$words, $tiles, { matches!(Measure::$measure, Measure::Tanimoto) }>;)+
         }
 
         #[cfg(not(target_arch = "nvptx64"))]
         pub static FORMS: &[Form] = &[$(Form {
-            kernels: [&$hamming, &$tanimoto],
+            kernel: &$name,
+            measure: Measure::$measure,
             unit: unit($words),
             tile_codes: $tiles * CODE_TILE,
             words: $words,
@@ -460,17 +461,23 @@ macro_rules! forms {
 }
 
 forms! {
-    2 words, 8 tiles: search_tensor_256 search_tanimoto_256;
-    4 words, 4 tiles: search_tensor_512 search_tanimoto_512;
-    8 words, 4 tiles: search_tensor_1024 search_tanimoto_1024;
-    16 words, 2 tiles: search_tensor_2048 search_tanimoto_2048;
-    32 words, 1 tiles: search_tensor_4096 search_tanimoto_4096;
+    search_tensor_256: Hamming, 2 words, 8 tiles;
+    search_tensor_512: Hamming, 4 words, 4 tiles;
+    search_tensor_1024: Hamming, 8 words, 4 tiles;
+    search_tensor_2048: Hamming, 16 words, 2 tiles;
+    search_tensor_4096: Hamming, 32 words, 1 tiles;
+    search_tanimoto_256: Tanimoto, 2 words, 4 tiles;
+    search_tanimoto_512: Tanimoto, 4 words, 4 tiles;
+    search_tanimoto_1024: Tanimoto, 8 words, 4 tiles;
+    search_tanimoto_2048: Tanimoto, 16 words, 2 tiles;
+    search_tanimoto_4096: Tanimoto, 32 words, 1 tiles;
 }
 
-/// A kernel for each [`Measure`], and what a plan must know of it.
+/// A kernel, and what a plan must know of it.
 #[cfg(not(target_arch = "nvptx64"))]
 pub struct Form {
-    pub kernels: [&'static twinops_device::kernel::Kernel<TensorArgs>; 2],
+    pub kernel: &'static twinops_device::kernel::Kernel<TensorArgs>,
+    pub measure: Measure,
     pub unit: usize,
     /// The codes that a warp holds.
     pub tile_codes: usize,
