@@ -24,7 +24,9 @@ def test_the_scores_are_those_of_renamed_arrays(table: Any, ignored: Any) -> Non
     totals.update_scores(y_true[200:], np.eye(len(TABLE))[y_pred[200:]])
 
     kept = TABLE[y_true] < 4
-    expected = jaccard_score(TABLE[y_true][kept], TABLE[y_pred][kept], labels=range(4), average=None)
+    expected = jaccard_score(
+        TABLE[y_true][kept], TABLE[y_pred][kept], labels=range(4), average=None
+    )
     own = totals.to("cpu").metrics()
     for scores in (own, pickle.loads(pickle.dumps(own)), Metrics(totals.counts(), 4)):
         np.testing.assert_allclose(scores.iou(), [*expected, np.nan])

@@ -1,16 +1,18 @@
 //! `twinops confusion`
 
-use crate::count::confusion::Request;
+use super::classes::{ClassOptions, Classes};
+use crate::count::confusion::{EachGroup, Request};
 use crate::device::DeviceOption;
-use crate::input::{self, Cells, Input};
-use crate::limits::MAX_CLASSES;
-use crate::output::OutputOption;
+use crate::input::{self, Array, Cells, Input, Unpaired};
 use crate::output::terminal::note;
+use crate::output::{OutputOption, csv, file};
 use crate::plot::{self, PlotOption};
-use crate::report;
+use crate::report::{self, PerFile};
 use crate::work::Work;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use twinops::Tensor;
 
 /// Count true labels (rows) against predictions (columns), and give the metrics
 #[derive(clap::Args)]
@@ -20,18 +22,20 @@ pub struct Confusion {
     labels: OsString,
     /// The predicted classes, of the same shape; or scores, with --class-axis
     predictions: OsString,
-    /// The number of classes [default: the largest label or prediction, plus one]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    classes: Option<usize>,
+    #[command(flatten)]
+    classes: ClassOptions,
     /// The predictions are scores, and the largest along this axis wins; -1 is the last
     #[arg(long, value_name = "AXIS", allow_negative_numbers = true, conflicts_with = "weights")]
     class_axis: Option<isize>,
     /// Sum these weights, of the same shape, instead of counting
     #[arg(long, value_name = "FILE")]
     weights: Option<OsString>,
-    /// Drop the samples that have this true label, such as 255, -100 or a name
-    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
-    ignore: Option<String>,
+    /// Leave out the files of a folder or a pattern that have no partner
+    #[arg(long)]
+    subset: bool,
+    /// Save the scores of each pair of files as CSV, and name the worst
+    #[arg(long, value_name = "OUT.csv", conflicts_with = "weights")]
+    per_file: Option<PathBuf>,
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
@@ -44,30 +48,47 @@ impl Confusion {
     pub fn run(self) -> Result<()> {
         self.output.check()?;
         self.plot.check()?;
+        self.per_file.as_deref().map(file::check).transpose()?;
         let (mut labels, mut predictions) =
             (self.open_classes(&self.labels)?, self.open_classes(&self.predictions)?);
-        let weights =
+        let mut weights =
             self.weights.as_ref().map(|file| input::open(file, Cells::Numbers)).transpose()?;
-        let (ignored, is_inferred) = (self.ignore.as_deref(), self.classes.is_none());
-        let names = input::share_class_names(&mut labels, &mut predictions, ignored, is_inferred)?;
-        let (names, ignored, unscored) = match names {
-            Some(shared) => (Some(shared.names), shared.ignored, shared.unscored),
-            None => self.ignored_number().map(|label| (None, label, label))?,
-        };
-        let class_axis = self.class_axis_of(&labels, &predictions)?;
-        let found =
-            names.as_ref().map(Vec::len).or(class_axis.map(|axis| predictions.shape()[axis]));
-        let request = Request { classes: self.classes_given(found)?, ignored, class_axis };
+        if self.subset {
+            let inputs = [&mut labels, &mut predictions].into_iter().chain(&mut weights);
+            input::keep_paired(&mut Vec::from_iter(inputs))?;
+        }
+        let class_axis = self.class_axis_of(&labels.arrays[0], &predictions.arrays)?;
+        let scored = class_axis.map(|axis| predictions.arrays[0].stored.shape[axis]);
+        let Classes { names, count, least, rules, unscored } =
+            self.classes.apply([&mut labels, &mut predictions], scored)?;
+        let request = Request { classes: count, least_classes: least, rules: &rules, class_axis };
 
         let inputs: Vec<_> = [&labels, &predictions].into_iter().chain(&weights).collect();
-        let groups = input::pair(&inputs)?;
+        let groups = input::pair(&inputs).map_err(|error| match error.is::<Unpaired>() {
+            true => anyhow!("{error}\nto count only the files that have a partner, add --subset"),
+            false => error,
+        })?;
         groups.iter().try_for_each(|group| input::check_samples(group, class_axis))?;
         let device =
             self.device.open_for(Work::scan(inputs.iter().map(|input| input.bytes()).sum()))?;
-        let matrix = request.count(&groups, &device)?;
-        let confusion = report::Confusion::new(matrix, names, unscored, device)?;
-        confusion.doubt(ignored.is_some()).into_iter().for_each(note);
-        self.output.deliver(&confusion).and(self.plot.save(|| plot::confusion(&confusion)))
+        let mut per_file = PerFile::default();
+        let each_group: EachGroup = &mut |arrays: &[&Array], matrix: &Tensor| {
+            report::Confusion::metrics_of(matrix, &unscored).map(|it| per_file.add(arrays, &it))
+        };
+        let matrix =
+            request.count(&groups, &device, self.per_file.as_ref().and(Some(each_group)))?;
+
+        let outside = count.filter(|_| rules.outside_as_miss);
+        let mut confusion = report::Confusion::new(matrix, names, &unscored, outside, device)?;
+        confusion.per_file = self.per_file.as_ref().and(Some(per_file));
+        confusion.doubt(rules.ignores_any()).into_iter().for_each(note);
+        let saved = self.per_file.iter().try_for_each(|path| {
+            file::replace(path, |file| csv::write(file, |sheet| confusion.per_file_rows(sheet)))
+        });
+        self.output
+            .deliver(&confusion)
+            .and(saved)
+            .and(self.plot.save(|| plot::confusion(&confusion)))
     }
 
     fn open_classes(&self, argument: &OsStr) -> Result<Input> {
@@ -76,51 +97,31 @@ impl Confusion {
         input::open(argument, Cells::Classes { shares_table })
     }
 
-    fn ignored_number(&self) -> Result<Option<i128>> {
-        let parse = |label: &String| {
-            // As floats are labels, 255.0 is 255.
-            let whole =
-                label.split_once('.').filter(|(_, zeros)| zeros.bytes().all(|digit| digit == b'0'));
-            (whole.map_or(&label[..], |(whole, _)| whole).parse().ok())
-                .with_context(|| format!("the classes are numbers, but --ignore is {label:?}"))
-        };
-        self.ignore.as_ref().map(parse).transpose()
-    }
-
-    fn class_axis_of(&self, labels: &Input, predictions: &Input) -> Result<Option<usize>> {
-        let (name, summary, rank) =
-            (&predictions.name, predictions.summary(), predictions.shape().len());
+    fn class_axis_of(&self, labels: &Array, predictions: &[Array]) -> Result<Option<usize>> {
+        let Array { name, stored, .. } = &predictions[0];
         let Some(axis) = self.class_axis else {
-            let long_axes = |input: &Input| input.shape().iter().filter(|&&len| len != 1).count();
-            let has_more = long_axes(predictions) == long_axes(labels) + 1
-                && predictions.len() != labels.len();
+            let long_axes = |shape: &[usize]| shape.iter().filter(|&&len| len != 1).count();
+            let has_more = long_axes(&stored.shape) == long_axes(&labels.stored.shape) + 1
+                && stored.len() != labels.stored.len();
             ensure!(
-                !has_more || !predictions.dtype().is_float(),
-                "{name} is {summary}, with one axis more than the labels; for scores, give --class-axis"
+                !has_more || !stored.dtype.is_float(),
+                "{name} is {stored}, with one axis more than the labels; for scores, give --class-axis"
             );
             return Ok(None);
         };
-        ensure!(!predictions.is_folder, "{name} is {summary}, but scores must be an array");
-        let from_start = if axis < 0 { rank as isize + axis } else { axis };
-        ensure!(
-            (0..rank as isize).contains(&from_start),
-            "{name} is {summary}, and has no axis {axis}"
-        );
-        Ok(Some(from_start as usize))
-    }
-
-    /// The number of classes, if it is given or was `found` from names or scores.
-    fn classes_given(&self, found: Option<usize>) -> Result<Option<usize>> {
-        if let Some((given, found)) = self.classes.zip(found) {
-            ensure!(given == found, "--classes is {given}, but the input has {found} classes");
-        }
-        let classes = self.classes.or(found);
-        if let Some(classes) = classes {
+        let rank = stored.shape.len();
+        let from_start = (if axis < 0 { rank as isize + axis } else { axis }) as usize;
+        ensure!(from_start < rank, "{name} is {stored}, and has no axis {axis}");
+        for other in predictions {
+            let (shape, name) = (&other.stored.shape, &other.name);
+            ensure!(!other.is_mask(), "{name} is an image, but scores must be an array");
             ensure!(
-                classes <= MAX_CLASSES,
-                "{classes} classes are past the limit of {MAX_CLASSES}"
+                shape.len() == rank && shape[from_start] == stored.shape[from_start],
+                "the scores differ in their classes: {} is {stored}, but {name} is {}",
+                predictions[0].name,
+                other.stored
             );
         }
-        Ok(classes)
+        Ok(Some(from_start))
     }
 }

@@ -2,6 +2,7 @@
 
 mod bincount;
 mod broadcast;
+mod classes;
 mod codes;
 mod confusion;
 mod counting;
@@ -21,7 +22,8 @@ use std::process::ExitCode;
 
 const INPUTS: &str =
     "An input is FILE.npy, FILE.npz:NAME, FILE.safetensors:NAME, FILE.csv:COLUMN (by name, or by
-number from 1), MASK.png, or a folder of masks.";
+number from 1), FILE.jsonl:KEY, MASK.png, MASK.tif, a sharded model's index or folder, a folder of
+masks or .npy files, or a pattern in quotes such as 'gt/**/*_labels.png'. A table may be gzipped.";
 
 /// Tensor ops on a GPU or the CPU, with the same answer on both.
 #[derive(clap::Parser)]

@@ -12,7 +12,7 @@ use twinops::{Error, min_max};
 /// The level of white, in masks of 8 and 16 bits.
 const WHITES: [i128; 2] = [u8::MAX as i128, u16::MAX as i128];
 
-impl Request {
+impl Request<'_> {
     /// The error for a block that the library has refused.
     pub(super) fn explain(self, error: anyhow::Error, block: &Block) -> Result<anyhow::Error> {
         if let Some(Error::LabelOutOfRange { input, position, label, .. }) = error.downcast_ref() {
@@ -54,11 +54,12 @@ impl Request {
             && self.find(block, view, |value| value != 0.0 && value != label as f64)?.is_none();
         let advice = if is_foreground {
             format!("; the only other class there is 0, so {FOREGROUND_ADVICE}")
-        } else if view == 0 && self.ignored.is_none() {
+        } else if view == 0 {
             format!("; to drop it, add --ignore {label}")
         } else {
-            String::new()
+            "; to count it as a miss, add --outside-as-miss".into()
         };
+        let fault = if self.rules.renames(view) { fault + " after the map" } else { fault };
         Ok(anyhow!("{name}: the class {label} at {place} {fault}{advice}"))
     }
 
@@ -89,10 +90,12 @@ impl Request {
     ) -> Result<Option<(Value, String)>> {
         let (labels, tested) =
             (block.views[0].to_contiguous()?, block.views[view].to_contiguous()?);
-        let ignored = self.ignored.map(|label| label as f64);
+        let is_ignored = |label: f64| {
+            label.fract() == 0.0 && self.rules.ignores(self.rules.renamed(0, label as i128))
+        };
         for (mut index, (label, value)) in values(&labels)?.zip(values(&tested)?).enumerate() {
             let value = value?;
-            if Some(label?.real()) != ignored && test(value.real()) {
+            if !is_ignored(label?.real()) && test(value.real()) {
                 let mut position = tested.shape().to_vec();
                 for len in position.iter_mut().rev() {
                     (*len, index) = (index % *len, index / *len);

@@ -3,3 +3,4 @@
 pub mod confusion;
 mod faults;
 pub mod histogram;
+pub mod rules;

@@ -4,8 +4,10 @@ use super::fp8::Fp8;
 use super::{mask, npz, table};
 use crate::output::terminal::one_line;
 use anyhow::{Result, ensure};
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use twinops::{DType, Device, Tensor};
 
 /// How a tensor's bytes are arranged, by its header's word.
@@ -25,7 +27,8 @@ pub enum Storage {
     /// The file itself.
     Plain,
     Member(npz::Member),
-    Mask,
+    /// With the classes of its colours, if it is read by those.
+    Mask(Option<Arc<mask::Colours>>),
     Column(Box<table::Column>),
     /// What has been parsed already.
     Memory(Vec<u8>),
@@ -37,6 +40,8 @@ pub struct Array {
     pub stored: Stored,
     pub(super) path: PathBuf,
     pub(super) storage: Storage,
+    /// What pairs it, among the files of a folder or a pattern.
+    pub(super) key: OsString,
 }
 
 /// Bytes that can only be produced in order. The end comes after the format's last check.
@@ -96,7 +101,7 @@ impl Array {
             Some(part) => one_line(format_args!("{}:{part}", path.display())),
             None => one_line(path.display()),
         };
-        Ok(Self { name, stored, path: path.into(), storage })
+        Ok(Self { name, stored, path: path.into(), storage, key: OsString::new() })
     }
 
     /// `None` if the file holds the bytes as they are.
@@ -107,15 +112,20 @@ impl Array {
             Storage::Memory(bytes) => {
                 Box::new(bytes.chunks(1 << 20).map(|piece| Ok(piece.to_vec())))
             }
-            Storage::Mask => mask::pieces(&self.path, &self.stored)?,
-            Storage::Column(column) => column.pieces(&self.path, self.stored.dtype)?,
+            Storage::Mask(colours) => mask::pieces(&self.path, &self.stored, colours.as_deref())?,
+            Storage::Column(column) => column.survey.pieces(),
         }))
+    }
+
+    pub fn is_mask(&self) -> bool {
+        matches!(self.storage, Storage::Mask(_))
     }
 
     /// Where an element is, in the words of its format.
     pub fn place(&self, position: &[usize]) -> String {
         let place = match (&self.storage, position) {
-            (Storage::Mask, [y, x]) => Some(format!("pixel x={x}, y={y}")),
+            (Storage::Mask(_), [y, x]) => Some(format!("pixel x={x}, y={y}")),
+            (Storage::Mask(_), [page, y, x]) => Some(format!("pixel x={x}, y={y} of page {page}")),
             (Storage::Column(column), &[index]) => column.place_of(&self.path, index),
             _ => None,
         };

@@ -1,89 +1,96 @@
-//! Folders of masks, and their pairing by file name.
+//! The masks or arrays of a folder, or of a pattern, as one input.
 
-use super::{Array, Input, mask, note_unlike_ids, other_images};
-use crate::output::terminal::one_line;
+use super::{Array, Cells, Input, ends_in, mask, npy, other_images};
+use crate::output::terminal::{note, one_line};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::HashSet;
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use twinops::DType;
 
-pub fn open(folder: &Path) -> Result<Input> {
-    let name = one_line(folder.display());
-    let paths = list(folder).with_context(|| name.clone())?;
-    let open = |path: &PathBuf| mask::open(path).with_context(|| one_line(path.display()));
-    let mut arrays = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
-    if arrays.iter().any(|mask| mask.stored.dtype == DType::U16) {
-        arrays.iter_mut().for_each(|mask| mask.stored.dtype = DType::U16);
+/// A folder stands for its files of the first of these kinds that it has.
+pub const KINDS: [&[&str]; 3] = [mask::PNG, mask::TIFF, &["npy"]];
+
+/// Files by what pairs them.
+#[derive(Default)]
+pub struct Files(BTreeMap<OsString, PathBuf>);
+
+impl Files {
+    pub fn add(&mut self, key: OsString, path: PathBuf) -> Result<()> {
+        ensure!(path.is_file(), "{} is not a regular file", one_line(path.display()));
+        if let Some(twin) = self.0.get(&key) {
+            bail!("{twin:?} and {path:?} have the same name, {key:?}, to be paired by");
+        }
+        self.0.insert(key, path);
+        Ok(())
     }
-    Ok(Input { name, arrays, is_folder: true })
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Classes may have a dtype for each file.
+    pub fn open(self, name: String, cells: Cells) -> Result<Input> {
+        let open = |(key, path): (OsString, PathBuf)| {
+            let array = if mask::is_one(&path) { mask::open(&path) } else { npy::open(&path) };
+            Ok(Array { key, ..array.with_context(|| one_line(path.display()))? })
+        };
+        let mut arrays = self.0.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        if !matches!(cells, Cells::Classes { .. }) {
+            share_dtype(&mut arrays)?;
+        }
+        Ok(Input { name, arrays, is_folder: true })
+    }
 }
 
-/// The PNG files that are not hidden, in order of name.
-fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut paths, mut others) = (Vec::new(), Vec::new());
-    for entry in folder.read_dir()? {
-        let path = entry?.path();
-        let is_png = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"));
-        if stem(&path).as_encoded_bytes().starts_with(b".") || path.is_dir() {
-            continue;
+fn share_dtype(arrays: &mut [Array]) -> Result<()> {
+    if arrays.iter().any(|array| array.stored.dtype == DType::U16) {
+        let narrow = arrays.iter_mut().filter(|it| it.is_mask() && it.stored.dtype == DType::U8);
+        narrow.for_each(|mask| mask.stored.dtype = DType::U16);
+    }
+    match arrays.windows(2).find(|pair| pair[0].stored.dtype != pair[1].stored.dtype) {
+        Some([a, b]) => {
+            let [x, y] = [a, b].map(|array| array.stored.dtype);
+            bail!("the files must have one dtype, but {} is {x} and {} is {y}", a.name, b.name)
         }
-        if is_png {
-            ensure!(path.is_file(), "{} is not a regular file", one_line(path.display()));
-            paths.push(path);
-        } else if path.is_file() {
-            others.push(path);
-        }
+        _ => Ok(()),
     }
-    if paths.is_empty() {
-        others.sort();
-        let image = others.iter().find_map(|path| Some((path, other_images::refusal(path)?)));
-        let example =
-            image.map(|(path, reason)| format!("; {}: {reason}", one_line(path.display())));
-        bail!(
-            "the folder has no PNG files (its subfolders are not searched){}",
-            example.unwrap_or_default()
-        );
-    }
-    paths.sort_by(|a, b| (stem(a), a).cmp(&(stem(b), b)));
-    if let Some(twins) = paths.windows(2).find(|pair| stem(&pair[0]) == stem(&pair[1])) {
-        bail!("{:?} and {:?} have the same name", twins[0], twins[1]);
-    }
+}
+
+/// What a folder holds, in order of name, but for hidden files and subfolders.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| !is_hidden(path) && !path.is_dir());
+    paths.sort();
     Ok(paths)
 }
 
-/// The name without its ending, which may be in either case.
-fn stem(path: &Path) -> &OsStr {
-    path.file_stem().unwrap_or_default()
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// The arrays that belong together, one from each input: one group, or a group for each file name.
-pub fn pair<'a>(inputs: &[&'a Input]) -> Result<Vec<Vec<&'a Array>>> {
-    let first = inputs[0];
-    for other in &inputs[1..] {
-        ensure!(
-            first.is_folder == other.is_folder,
-            "{} and {} must be two folders or two files",
-            first.name,
-            other.name
-        );
-        if first.is_folder {
-            check_partners(first, other)?;
-            check_partners(other, first)?;
-        }
-        note_unlike_ids([&first.arrays[0], &other.arrays[0]]);
+/// Those of a folder's `paths` that it stands for, by their names without the endings.
+pub fn choose(paths: &[PathBuf]) -> Result<Files> {
+    let mut kinds = KINDS.iter().filter(|kind| paths.iter().any(|path| ends_in(path, kind)));
+    let mut files = Files::default();
+    let Some(kind) = kinds.next() else { return Ok(files) };
+    for path in paths.iter().filter(|path| ends_in(path, kind)) {
+        files.add(path.file_stem().unwrap_or_default().into(), path.clone())?;
     }
-    let group = |index| inputs.iter().map(|input| &input.arrays[index]).collect();
-    Ok((0..first.arrays.len()).map(group).collect())
+    if let Some(other) = kinds.find_map(|kind| paths.iter().find(|path| ends_in(path, kind))) {
+        let (other, ending) = (one_line(other.display()), kind[0]);
+        note(format_args!(
+            "{other} and its like are left out, as their folder has .{ending} files; \
+             a pattern chooses otherwise"
+        ));
+    }
+    Ok(files)
 }
 
-fn check_partners(folder: &Input, other: &Input) -> Result<()> {
-    let partners: HashSet<_> = other.arrays.iter().map(|mask| stem(&mask.path)).collect();
-    let mut unpaired = folder.arrays.iter().filter(|mask| !partners.contains(stem(&mask.path)));
-    let Some(first) = unpaired.next() else { return Ok(()) };
-    let others = match unpaired.count() {
-        0 => String::new(),
-        more => format!(" (and {more} more)"),
-    };
-    bail!("{}{others} has no file of the same name in {}", first.name, other.name)
+/// For a message: why one of these files is not read, if it is an image.
+pub fn example_of_refusal(paths: &[PathBuf]) -> String {
+    let mut files = paths.iter().filter(|path| path.is_file());
+    let image = files.find_map(|path| Some((path, other_images::refusal(path)?)));
+    image.map(|(path, why)| format!("; {}: {why}", one_line(path.display()))).unwrap_or_default()
 }

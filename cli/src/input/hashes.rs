@@ -42,7 +42,7 @@ pub fn texts(argument: &OsStr, beside: &OsStr, len: usize) -> Result<Vec<String>
     ensure!(table::is_one(source.path), "{file} is not a table; give the ids as FILE:COLUMN");
     let read = |has_no_header: bool| {
         let mut cells = Vec::new();
-        let keep = |cell: &str| {
+        let keep = |cell: &str, _: &table::Rows| {
             cells.push(cell.to_owned());
             Ok(())
         };
@@ -84,7 +84,7 @@ fn read(source: &Source) -> Result<Array> {
             hex_digits(cell).is_some_and(|digits| digits.len() >= FEWEST_DIGITS)
                 || decimal(cell).is_some()
         };
-        table::for_each_cell(source.path, source.name.as_deref(), is_hash, visit)
+        table::for_each_cell(source.path, source.name.as_deref(), is_hash, |cell, _| visit(cell))
     };
     let (mut are_decimal, mut are_one_word, mut longest) = (true, true, 1);
     each(&mut |cell| {

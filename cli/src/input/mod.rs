@@ -7,27 +7,38 @@ mod bundle;
 mod folder;
 mod fp8;
 mod hashes;
+mod json_lines;
+mod label_map;
 mod listing;
 mod loaded;
 mod mask;
+mod names;
 mod npy;
 mod npz;
 mod other_images;
+mod pairing;
+mod pattern;
 mod reader;
 mod safetensors;
+mod shards;
 mod source;
+mod spool;
 mod stream;
 mod table;
+mod text;
 
 use crate::output::terminal::one_line;
 use anyhow::{Context, Result, bail, ensure};
 pub use array::Array;
 pub use bundle::Bundle;
-pub use folder::pair;
 pub use hashes::{codes, texts};
+pub use label_map::LabelMap;
 pub use loaded::Loaded;
+pub use names::class_names;
+pub use pairing::{Unpaired, keep_paired, pair};
 use source::Source;
 use std::ffi::OsStr;
+use std::path::Path;
 pub use stream::{Block, check_samples, check_shapes, stream};
 pub use table::{Cells, note_unlike_ids, share_class_names};
 use twinops::DType;
@@ -35,10 +46,10 @@ use twinops::DType;
 /// The most that deflate shrinks data by, so a header that promises more is wrong.
 const BEST_DEFLATE_RATIO: u64 = 1032;
 
-/// One array, or the masks of a folder.
+/// One array, or those of a folder or a pattern.
 pub struct Input {
     pub name: String,
-    /// At least one, and all of one dtype.
+    /// At least one, and all of one dtype unless they are classes.
     pub arrays: Vec<Array>,
     pub is_folder: bool,
 }
@@ -50,13 +61,34 @@ pub enum Contents {
     Many(Bundle),
 }
 
-/// What `FILE`, `FILE:NAME` or `FOLDER` holds. `cells` says how to read a table.
+/// What `FILE`, `FILE:NAME`, `FOLDER` or a pattern holds. `cells` says how to read a table.
 pub fn contents(argument: &OsStr, cells: Cells) -> Result<Contents> {
     let source = Source::of(argument);
-    if source.path.is_dir() {
-        return folder::open(source.path).map(Contents::One);
-    }
-    read(&source, cells).with_context(|| one_line(source.path.display()))
+    let (name, part) = (one_line(source.path.display()), source.name.as_deref());
+    let files = if pattern::is_one(source.path.as_os_str()) {
+        pattern::matches(argument).with_context(|| name.clone())?
+    } else if source.path.is_dir() {
+        let paths = folder::list(source.path).with_context(|| name.clone())?;
+        let has_arrays = paths.iter().any(|it| folder::KINDS.iter().any(|kind| ends_in(it, kind)));
+        let model = shards::open_folder(&paths, !has_arrays || part.is_some());
+        if let Some(model) = model.transpose() {
+            return model.and_then(|model| chosen(model, part)).context(name);
+        }
+        ensure!(
+            part.is_none(),
+            "{name}: the folder has no .safetensors files to choose a tensor from"
+        );
+        ensure!(
+            has_arrays,
+            "{name}: the folder has no PNG files, nor TIFF, .npy or .safetensors ones (for its \
+             subfolders, give a pattern such as 'FOLDER/**/*.png'){}",
+            folder::example_of_refusal(&paths)
+        );
+        folder::choose(&paths).with_context(|| name.clone())?
+    } else {
+        return read(&source, cells).context(name);
+    };
+    files.open(name, cells).map(Contents::One)
 }
 
 /// As [`contents`], but a file of several tensors needs a name.
@@ -84,26 +116,39 @@ pub fn array(argument: &OsStr) -> Result<Array> {
 
 fn read(source: &Source, cells: Cells) -> Result<Contents> {
     let (path, name) = (source.path, source.name.as_deref());
-    // Asked before opening, since opening a named pipe waits for a writer.
-    ensure!(path.metadata()?.is_file(), "not a regular file");
-    let from_bundle = |bundle: Bundle| match name {
-        Some(_) => bundle.choose(name).map(|array| Contents::One(array.into())),
-        None => Ok(Contents::Many(bundle)),
-    };
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let array = match (ending.to_str(), name) {
-        (Some("safetensors"), _) => return from_bundle(safetensors::open(path)?),
-        (Some("npz"), _) => return from_bundle(npz::open(path)?),
+    check_is_file(path)?;
+    let array = match name {
+        _ if ends_in(path, &["safetensors"]) => return chosen(safetensors::open(path)?, name),
+        _ if ends_in(path, &["json"]) => return chosen(shards::open_index(path)?, name),
+        _ if ends_in(path, &["npz"]) => return chosen(npz::open(path)?, name),
         _ if table::is_one(path) => table::open(path, name, cells)?,
-        (_, Some(name)) => {
-            bail!("only a .safetensors, .npz, .csv or .tsv file has named parts, such as {name:?}")
+        Some(name) => {
+            bail!(
+                "only a .safetensors, .npz, .csv, .tsv or .jsonl file has named parts, such as {name:?}"
+            )
         }
-        (Some("png"), None) => mask::open(path)?,
-        (_, None) => {
-            npy::open(path).map_err(|error| other_images::refusal(path).unwrap_or(error))?
-        }
+        None if mask::is_one(path) => mask::open(path)?,
+        None => npy::open(path).map_err(|error| other_images::refusal(path).unwrap_or(error))?,
     };
     Ok(Contents::One(array.into()))
+}
+
+fn chosen(bundle: Bundle, name: Option<&str>) -> Result<Contents> {
+    match name {
+        Some(_) => bundle.choose(name).map(|array| Contents::One(array.into())),
+        None => Ok(Contents::Many(bundle)),
+    }
+}
+
+/// Asked before opening, since opening a named pipe waits for a writer.
+fn check_is_file(path: &Path) -> Result<()> {
+    ensure!(path.metadata()?.is_file(), "not a regular file");
+    Ok(())
+}
+
+/// Whether the name has one of these endings, in either case.
+fn ends_in(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
 impl Input {
@@ -136,8 +181,9 @@ impl Input {
 
     /// Such as `f32 [2, 3]` or `12 masks`.
     pub fn summary(&self) -> String {
+        let kind = if self.arrays[0].is_mask() { "mask" } else { "array" };
         match self.arrays.len() {
-            masks if self.is_folder => format!("{masks} mask{}", if masks == 1 { "" } else { "s" }),
+            len if self.is_folder => format!("{len} {kind}{}", if len == 1 { "" } else { "s" }),
             _ => self.arrays[0].stored.to_string(),
         }
     }

@@ -50,7 +50,7 @@ fn simple_header(file: &[u8]) -> Result<Range<usize>> {
         }
         _ => bail!(
             "truncated, corrupt or not a .npy file (a name must end in .npz, .safetensors, .csv, \
-             .tsv or .png to be read as one of those)"
+             .tsv, .jsonl, .png or .tif to be read as one of those)"
         ),
     };
     ensure!(

@@ -19,7 +19,7 @@ impl<'a> Source<'a> {
         }
         let bytes = argument.as_encoded_bytes();
         let split_at = |colon: usize| {
-            let path = bytes[..colon].to_path().ok().filter(|path| path.is_file())?;
+            let path = bytes[..colon].to_path().ok().filter(|path| path.exists())?;
             Some(Self { path, name: Some(bytes[colon + 1..].to_str_lossy()) })
         };
         bytes.rfind_iter(":").find_map(split_at).unwrap_or(whole)

@@ -2,11 +2,11 @@
 
 use super::array::{Array, Storage};
 use super::blocks::{Order, blocks};
-use super::loaded::Loaded;
 use super::reader::{self, Reader};
 use crate::memory;
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
+use memmap2::MmapMut;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
@@ -21,6 +21,8 @@ const MAX_BATCH: usize = 256;
 pub struct Block<'a> {
     pub views: Vec<View<'a>>,
     pub arrays: &'a [&'a Array],
+    /// Whether no more of these arrays follows.
+    pub is_last: bool,
     /// Of each view, in its array.
     ranges: Vec<Vec<Range<usize>>>,
 }
@@ -52,7 +54,7 @@ pub fn check_samples(arrays: &[&Array], class_axis: Option<usize>) -> Result<()>
 
 fn check_alike(arrays: &[&Array], shape: impl Fn(usize) -> Vec<usize>) -> Result<()> {
     let size = |array: &Array| match (&array.storage, &array.stored.shape[..]) {
-        (Storage::Mask, [height, width]) => format!("is {width}x{height} pixels"),
+        (Storage::Mask(_), [height, width]) => format!("is {width}x{height} pixels"),
         (Storage::Column(_), [rows]) => format!("has {rows} rows"),
         (_, shape) => format!("has the shape {shape:?}"),
     };
@@ -89,26 +91,44 @@ pub fn stream(
     // Rayon's own pool would panic if the system refused it a thread.
     let start = || ThreadPoolBuilder::new().num_threads(memory::threads()).build().ok();
     match (groups.len().min(together) > 1 && memory::threads() > 1).then(start).flatten() {
-        Some(pool) => (groups.chunks(together.min(MAX_BATCH)))
-            .try_for_each(|batch| each_whole(batch, &pool, &mut visit)),
+        Some(pool) => each_whole(groups, together.min(MAX_BATCH), &pool, visit),
         None => groups.iter().try_for_each(|arrays| in_blocks(arrays, class_axis, &mut visit)),
     }
 }
 
-/// Decodes small arrays on all cores.
+/// Decodes small arrays on all cores, that many groups at a time.
 fn each_whole(
     groups: &[Vec<&Array>],
+    together: usize,
     pool: &ThreadPool,
     mut visit: impl FnMut(&Block) -> Result<()>,
 ) -> Result<()> {
-    let arrays = groups.concat();
-    // Not collected into one `Result`, whose error would be whichever came soonest.
-    let loaded: Vec<_> = pool.install(|| arrays.par_iter().map(|array| array.load()).collect());
-    let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
-    groups.iter().zip(loaded.chunks(groups[0].len())).try_for_each(|(arrays, loaded)| {
-        let views = loaded.iter().map(Loaded::view).collect::<Result<_>>()?;
-        visit(&Block { views, arrays, ranges: arrays.iter().map(|array| array.whole()).collect() })
-    })
+    // New memory would cost more in page faults than a mask does to decode.
+    let mut buffers: Vec<Option<MmapMut>> = Vec::new();
+    buffers.resize_with(together * groups[0].len(), || None);
+    for batch in groups.chunks(together) {
+        let arrays = batch.concat();
+        let jobs = arrays.par_iter().zip(&mut buffers).with_max_len(1);
+        // Not collected into one `Result`, whose error would be whichever came soonest.
+        let views: Vec<_> = pool.install(|| jobs.map(|(array, into)| read(array, into)).collect());
+        let mut views = views.into_iter();
+        for arrays in batch {
+            let views = views.by_ref().take(arrays.len()).collect::<Result<_>>()?;
+            let ranges = arrays.iter().map(|array| array.whole()).collect();
+            visit(&Block { views, arrays, is_last: true, ranges })?;
+        }
+    }
+    Ok(())
+}
+
+/// The whole array, in `buffer` if that is large enough.
+fn read<'a>(array: &Array, buffer: &'a mut Option<MmapMut>) -> Result<View<'a>> {
+    let (mut reader, whole) = (Reader::new(array)?, array.whole());
+    let kept = buffer.take().filter(|kept| kept.len() as u64 >= array.stored.bytes());
+    let buffer = buffer.insert(kept.map_or_else(|| reader::buffer(array, &whole), Ok)?);
+    reader.read(&whole, buffer)?;
+    reader.finish()?;
+    reader::view(&array.stored, &whole, buffer)
 }
 
 fn in_blocks(
@@ -134,7 +154,8 @@ fn in_blocks(
 
     let mut readers = arrays.iter().map(|array| Reader::new(array)).collect::<Result<Vec<_>>>()?;
     let mut buffers = Vec::new();
-    for ranges in blocks(&arrays[0].stored.shape, order_of(arrays), most) {
+    let mut blocks = blocks(&arrays[0].stored.shape, order_of(arrays), most).peekable();
+    while let Some(ranges) = blocks.next() {
         let ranges: Vec<_> = (0..arrays.len()).map(|index| part(index, &ranges)).collect();
         // The first block is the largest.
         for (index, array) in arrays.iter().enumerate().skip(buffers.len()) {
@@ -145,7 +166,7 @@ fn in_blocks(
             reader.read(&ranges[index], buffer)?;
             views.push(reader::view(&arrays[index].stored, &ranges[index], buffer)?);
         }
-        visit(&Block { views, arrays, ranges })?;
+        visit(&Block { views, arrays, is_last: blocks.peek().is_none(), ranges })?;
     }
     readers.into_iter().try_for_each(Reader::finish)
 }

@@ -1,6 +1,7 @@
 //! A confusion matrix and its metrics.
 
 use super::matrix_text;
+use super::per_file::{File, PerFile};
 use crate::output::Report;
 use crate::output::csv::Sheet;
 use crate::output::json::Nested;
@@ -24,6 +25,7 @@ pub const AVERAGES: [(Average, &str); 3] =
 const VOID: usize = 255;
 /// For a mask of black and white, against one of 0 and 1.
 pub const FOREGROUND_ADVICE: &str = "if it is the foreground, save it as 1 in both inputs";
+const OUTSIDE: &str = "outside";
 /// With more classes than this, those that never occur are not shown.
 const ALWAYS_SHOWN: usize = 16;
 
@@ -34,8 +36,11 @@ pub struct Confusion {
     /// Where it was counted.
     pub device: Device,
     names: Option<Vec<String>>,
-    /// The ignored class, if it is predicted. Its scores cannot say so.
-    predicted_void: Option<usize>,
+    /// The ignored classes that are predicted. Their scores cannot say so.
+    predicted_voids: Vec<usize>,
+    /// The column for predictions that are no class.
+    outside: Option<usize>,
+    pub per_file: Option<PerFile>,
 }
 
 #[derive(Serialize)]
@@ -51,27 +56,43 @@ struct Json<'a> {
     per_class: BTreeMap<&'a str, Vec<f64>>,
     #[serde(flatten)]
     means: BTreeMap<&'a str, BTreeMap<&'a str, f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outside: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    worst: Option<Vec<&'a File>>,
 }
 
 impl Confusion {
-    /// An `ignored` label that is one of the classes has no scores.
+    /// The `unscored` labels have no scores, if they are classes. The last class is the column for
+    /// misses if it is `outside`.
     pub fn new(
         matrix: Tensor,
-        names: Option<Vec<String>>,
-        ignored: Option<i128>,
+        mut names: Option<Vec<String>>,
+        unscored: &[i128],
+        outside: Option<usize>,
         device: Device,
     ) -> Result<Self> {
-        let options = MetricsOptions::new();
-        let metrics = Metrics::with_options(
-            &matrix,
-            ignored.map_or(options, |label| options.ignore_label(label)),
-        )?;
-        let mut predicted_void = None;
-        if let Some(class) = (0..matrix.shape()[0]).find(|&class| Some(class as i128) == ignored) {
+        let metrics = Self::metrics_of(&matrix, unscored)?;
+        let mut predicted_voids = Vec::new();
+        for class in (0..matrix.shape()[0]).filter(|&class| unscored.contains(&(class as i128))) {
             let column = cells(&matrix.slice(1, class..=class, 1)?.to_contiguous()?)?;
-            predicted_void = column.iter().any(|&cell| cell != 0.0).then_some(class);
+            predicted_voids.extend(column.iter().any(|&cell| cell != 0.0).then_some(class));
         }
-        Ok(Self { matrix, metrics, device, names, predicted_void })
+        names.iter_mut().for_each(|names| names.extend(outside.map(|_| OUTSIDE.into())));
+        Ok(Self { matrix, metrics, device, names, predicted_voids, outside, per_file: None })
+    }
+
+    pub fn metrics_of(matrix: &Tensor, unscored: &[i128]) -> Result<Metrics> {
+        let labels = unscored.iter().copied();
+        let options = labels.fold(MetricsOptions::new(), MetricsOptions::ignore_label);
+        Ok(Metrics::with_options(matrix, options)?)
+    }
+
+    /// Each pair of files' scores, with a column for each class that is shown.
+    pub fn per_file_rows(&self, sheet: &mut Sheet) -> Result<()> {
+        let classes = self.shown().into_iter().filter(|&class| Some(class) != self.outside);
+        let classes = Vec::from_iter(classes.map(|class| (class, self.name(class))));
+        self.per_file.iter().try_for_each(|files| files.rows(sheet, &classes))
     }
 
     pub fn classes(&self) -> usize {
@@ -80,7 +101,11 @@ impl Confusion {
 
     /// The class's name, or else its number.
     pub fn name(&self, class: usize) -> String {
-        self.names.as_ref().map_or_else(|| class.to_string(), |names| one_line(&names[class]))
+        match &self.names {
+            Some(names) => one_line(&names[class]),
+            None if self.outside == Some(class) => OUTSIDE.into(),
+            None => class.to_string(),
+        }
     }
 
     pub fn row(&self, class: usize) -> Result<Vec<f64>> {
@@ -94,8 +119,9 @@ impl Confusion {
             scores.filter(|(_, score)| !score.is_nan()).map(|(class, _)| class).collect()
         };
         let (labels, mut predictions) = (defined(Score::Recall), defined(Score::Precision));
-        predictions.extend(self.predicted_void);
+        predictions.extend(&self.predicted_voids);
         if self.names.is_some()
+            || self.outside.is_some()
             || self.classes() != VOID + 1
             || defined(Score::IoU).contains(&(VOID - 1))
         {
@@ -119,7 +145,8 @@ impl Confusion {
     /// The classes worth a row and a column.
     pub fn shown(&self) -> Vec<usize> {
         let overlap = self.metrics.per_class(Score::IoU);
-        let occurs = |class: usize| !overlap[class].is_nan() || self.predicted_void == Some(class);
+        let occurs =
+            |class: usize| !overlap[class].is_nan() || self.predicted_voids.contains(&class);
         (0..self.classes())
             .filter(|&class| self.classes() <= ALWAYS_SHOWN || occurs(class))
             .collect()
@@ -151,6 +178,8 @@ impl Report for Confusion {
             support: metrics.support(),
             per_class: SCORES.map(|(score, name)| (name, metrics.per_class(score))).into(),
             means: AVERAGES.map(|(average, name)| (name, means(average))).into(),
+            outside: self.outside,
+            worst: self.per_file.as_ref().map(PerFile::worst),
         })
     }
 

@@ -31,6 +31,9 @@ pub fn render(confusion: &Confusion) -> Result<String> {
     let [accuracy, kappa, matthews] =
         [metrics.accuracy(), metrics.kappa(), metrics.matthews()].map(share);
     lines.push(format!("\naccuracy {accuracy}, kappa {kappa}, Matthews correlation {matthews}"));
+    if let Some(per_file) = &confusion.per_file {
+        lines.extend(once(String::new()).chain(per_file.text()));
+    }
     Ok(lines.join("\n"))
 }
 

@@ -11,6 +11,7 @@ mod histograms;
 mod joint;
 mod matrix_text;
 mod neighbors;
+mod per_file;
 
 pub use bars::Bars;
 pub use bincount::Bincount;
@@ -23,3 +24,4 @@ pub use histograms::Histograms;
 pub use joint::Joint;
 pub use matrix_text::{amount, share};
 pub use neighbors::{Found, Kind};
+pub use per_file::PerFile;

@@ -38,7 +38,7 @@ fn unsupported_arrays() {
 #[test]
 fn other_images_are_named_by_their_format() {
     for (name, start, reason) in [
-        ("x.tif", &b"II*\0\x08\0\0\0"[..], "in TIFF format"),
+        ("x.tif", &b"II*\0\x08\0\0\0"[..], "truncated, corrupt or not a TIFF"),
         ("big.tiff", b"MM\0+\0\x08\0\0", "in TIFF format"),
         ("x.png", b"\xff\xd8\xff\xe0\0\x10JFIF", "in JPEG format"),
         ("x.gif", b"GIF89a", "in GIF format"),

@@ -33,6 +33,9 @@ fn damage_is_survived() {
         ("depths/interlaced_4.png", "x.png", "hamming x.png x.png"),
         ("pets.csv", "x.csv", "confusion x.csv:truth x.csv:3 --weights x.csv:weight"),
         ("pets.csv", "x.csv", "histogram x.csv:4"),
+        ("tiff/big_palette.tif", "x.tif", "hamming x.tif x.tif"),
+        ("tiff/tiff_lzw.tif", "x.tif", "hamming x.tif x.tif"),
+        ("tiff/tiled.tif", "x.tif", "hamming x.tif x.tif"),
     ] {
         let (whole, mut refused) = (std::fs::read(fixture(source)).unwrap(), 0);
         for _ in 0..ROUNDS {

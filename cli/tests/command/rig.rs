@@ -184,6 +184,19 @@ pub fn scratch(name: impl AsRef<Path>, contents: &[u8]) -> (tempfile::TempDir, P
     (folder, path)
 }
 
+/// A folder with these files, whose names may start with subfolders.
+pub fn folder_of<N: AsRef<Path>, C: AsRef<[u8]>>(
+    files: impl IntoIterator<Item = (N, C)>,
+) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, contents) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
+    }
+    folder
+}
+
 #[track_caller]
 pub fn assert_says(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");

@@ -130,7 +130,9 @@ pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
 /// `None` if the tensor cores cannot take these codes.
 pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArgs>> {
     let Stage { codes, queries, sample, .. } = stage;
-    let fits = |form: &&Form| form.measure == stage.measure && form.code_bytes().contains(&(codes.bytes as usize));
+    let fits = |form: &&Form| {
+        form.measure == stage.measure && form.code_bytes().contains(&(codes.bytes as usize))
+    };
     let form = tensor::FORMS.iter().find(fits)?;
     let room = limits.shared_bytes_per_block / SHARE_FOR_QUERIES;
     let most_query_tiles = room / form.shared_bytes(1);

@@ -15,10 +15,8 @@ const MISSING: [&str; 9] = ["", "na", "null", "none", "value", "ref", "div0", "n
 pub struct ClassNames {
     /// In the order of their numbers.
     pub names: Vec<String>,
-    /// The number that the labels to ignore read as.
-    pub ignored: Option<i128>,
-    /// The number of their class, which exists if it is predicted.
-    pub unscored: Option<i128>,
+    /// The numbers of the ignored names that are predicted. As labels, all ignored names read as -1.
+    pub unscored: Vec<i128>,
 }
 
 /// If either input is a column with names, makes both read as numbers of their sorted names. If the
@@ -26,11 +24,10 @@ pub struct ClassNames {
 pub fn share_class_names(
     labels: &mut Input,
     predictions: &mut Input,
-    ignored: Option<&str>,
+    ignored: &[String],
     is_inferred: bool,
 ) -> Result<Option<ClassNames>> {
-    let ignored = ignored.map(|name| class_name(name.trim()));
-    let ignored = ignored.as_deref();
+    let ignored: Vec<_> = ignored.iter().map(|name| class_name(name.trim()).into_owned()).collect();
     let files = [labels.name.clone(), predictions.name.clone()];
     let columns = [labels, predictions].map(|input| match &mut input.arrays[0].storage {
         Storage::Column(column) => Some(&mut **column),
@@ -47,54 +44,48 @@ pub fn share_class_names(
         bail!("{first_name}, but the other input has class numbers");
     };
 
-    let mut names: Vec<_> = (labels.seen.keys().filter(|name| Some(name.as_str()) != ignored))
-        .chain(predictions.seen.keys())
-        .cloned()
-        .collect();
+    let seen = [&labels.survey.classes, &predictions.survey.classes];
+    let kept = seen[0].keys().filter(|name| !ignored.contains(name));
+    let mut names: Vec<_> = kept.chain(seen[1].keys()).cloned().collect();
     names.sort_by_cached_key(|name| (!is_number(name), name.parse::<i64>().ok(), name.clone()));
     names.dedup();
-    let are_few = names.len() <= MAX_INFERRED_CLASSES;
+    let are_few = names.len().max(seen[0].len()) <= MAX_INFERRED_CLASSES;
     if let Some(first_name) = first_name {
         ensure!(
             are_few,
             "{first_name}, and the names are past the limit of {MAX_INFERRED_CLASSES} classes"
         );
         ensure!(
-            both_have_names || labels.seen.keys().any(|name| predictions.seen.contains_key(name)),
+            both_have_names || seen[0].keys().any(|name| seen[1].contains_key(name)),
             "{first_name}, but the other column has class numbers"
         );
     } else {
         let is_row = |name: &&String| name.parse().is_ok_and(|n: usize| n < MAX_INFERRED_CLASSES);
-        let are_listed =
-            [&labels, &predictions].iter().all(|it| it.seen.len() <= MAX_INFERRED_CLASSES);
         let stray = names.iter().find(|name| !is_row(name));
-        let Some(stray) = stray.filter(|_| is_inferred && are_few && are_listed) else {
-            return Ok(None);
-        };
+        let Some(stray) = stray.filter(|_| is_inferred && are_few) else { return Ok(None) };
         note(format_args!("{stray} is counted as a class, so classes go by name"));
     }
-    labels.check_mixture(&files[0], ignored)?;
-    predictions.check_mixture(&files[1], ignored)?;
+    labels.check_mixture(&files[0], &ignored)?;
+    predictions.check_mixture(&files[1], &ignored)?;
     note_lookalikes(&names);
 
-    let mut numbering: HashMap<_, i64> = names.iter().cloned().zip(0..).collect();
-    let unscored = ignored.and_then(|name| numbering.get(name)).map(|&class| i128::from(class));
-    predictions.numbering = Some(numbering.clone());
-    numbering.extend(ignored.map(|name| (name.to_owned(), -1)));
-    labels.numbering = Some(numbering);
-    Ok(Some(ClassNames { names, ignored: ignored.map(|_| -1), unscored }))
+    let numbering: HashMap<_, i64> = names.iter().cloned().zip(0..).collect();
+    let unscored = ignored.iter().filter_map(|name| Some((*numbering.get(name)?).into())).collect();
+    predictions.survey.numbering = numbering.clone();
+    labels.survey.numbering = numbering;
+    labels.survey.numbering.extend(ignored.into_iter().map(|name| (name, -1)));
+    Ok(Some(ClassNames { names, unscored }))
 }
 
 impl Column {
     /// The topmost class that passes `test`, and its line.
     fn first(&self, test: impl Fn(&str) -> bool) -> Option<(&str, u64)> {
-        let classes = self.seen.iter().map(|(name, &line)| (name.as_str(), line));
-        classes.filter(|(name, _)| test(name)).min_by_key(|&(_, line)| line)
+        self.survey.classes.iter().map(|(name, &line)| (&name[..], line)).find(|it| test(it.0))
     }
 
     /// A name among numbers may be a class, or a slip.
-    fn check_mixture(&self, file: &str, ignored: Option<&str>) -> Result<()> {
-        let is_name = |name: &str| !is_number(name) && Some(name) != ignored;
+    fn check_mixture(&self, file: &str, ignored: &[String]) -> Result<()> {
+        let is_name = |name: &str| !is_number(name) && ignored.iter().all(|it| it != name);
         if self.first(is_number).is_none() {
             return Ok(());
         }

@@ -1,17 +1,20 @@
 //! Finding a table's delimiter, its header and a column, from the start of its file.
 
 use super::Cells;
-use super::ids::id_columns;
+use super::ids::{id_columns, is_id_name};
 use super::rows::Dialect;
 use super::sample::{Row, Sample};
 use super::spaces::SPACES;
-use crate::input::listing::listing;
+use crate::input::{json_lines, listing::listing, text};
 use anyhow::{Context, Error, Result, bail, ensure};
 use std::cmp::Reverse;
-use std::io::Read;
+use std::path::Path;
 
+#[derive(Default)]
 pub struct Layout {
     pub dialect: Dialect,
+    /// For JSON Lines, those that make the columns.
+    pub keys: Vec<String>,
     /// Rows before this line are not data.
     pub first_line: u64,
     /// How many cells a row has, without empty ones at its end, and with them.
@@ -27,9 +30,15 @@ pub struct Layout {
 
 impl Layout {
     /// `selector` is a column's name, or its number from 1. A table of one column needs none.
-    pub fn find(text: impl Read, selector: Option<&str>, cells: Cells) -> Result<Self> {
-        let ((samples, spaced), selector) =
-            (Sample::for_each_delimiter(text)?, selector.map(str::trim));
+    pub fn find(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Self> {
+        let (text, selector) = (text::open(path)?, selector.map(str::trim));
+        if json_lines::is_one(path) {
+            let keys = json_lines::keys(text, selector, is_id_name)?;
+            let (ids, widths) = (keys.iter().cloned().enumerate().collect(), [0, keys.len()]);
+            let dialect = Dialect { delimiter: SPACES, line_end: b'\n' };
+            return Ok(Self { dialect, keys, ids, widths, ..Self::default() });
+        }
+        let (samples, spaced) = Sample::for_each_delimiter(text)?;
         let name = selector.filter(|selector| selector.parse::<usize>().is_err());
         let named = |samples| name.and_then(|name| Self::by_name(samples, name).transpose());
         if let Some(layout) = named(&samples).or_else(|| named(spaced.as_slice())) {
@@ -69,11 +78,9 @@ impl Layout {
             .min_by_key(|(_, row)| (Reverse(row.cells.len()), row.line));
         let Some((sample, header)) = found else { return Ok(None) };
         let columns = header.columns_named(name);
-        if let [first, second, ..] = columns[..] {
-            let [first, second] = [first + 1, second + 1];
-            bail!(
-                "columns {first} and {second} are both called {name:?}; choose one by its number"
-            );
+        if let [a, b, ..] = columns[..] {
+            let [a, b] = [a + 1, b + 1];
+            bail!("columns {a} and {b} are both called {name:?}; choose one by its number");
         }
         let mut above = sample.rows.iter().take_while(|row| row.line < header.line);
         let doubt = above
@@ -136,7 +143,7 @@ impl Layout {
             column,
             name: Some(top.name(column).to_owned()).filter(|name| is_header && !name.is_empty()),
             ids: id_columns(is_header.then_some(top), data),
-            doubt: None,
+            ..Self::default()
         }
     }
 }

@@ -1,5 +1,4 @@
-//! A column of a table of text. One pass checks it and finds its length and dtype; its values are
-//! parsed again when they are read, so that none are held.
+//! A column of a table of text. One pass checks it, and spools its values.
 
 mod cell;
 mod classes;
@@ -10,23 +9,19 @@ mod sample;
 mod spaces;
 mod survey;
 
-use super::array::{Array, Pieces, Storage, Stored};
+use super::array::{Array, Storage, Stored};
+use super::{json_lines, text};
 use crate::output::terminal::{note, one_line};
 use crate::progress;
 use anyhow::{Context, Result, ensure};
-use cell::{Number, class_name, loosely};
+pub use cell::Number;
 pub use classes::share_class_names;
 pub use ids::note_unlike_ids;
 use layout::Layout;
-use rows::{Rows, decoded};
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
+pub use rows::Rows;
 use std::path::Path;
 use survey::Survey;
 use twinops::DType;
-
-const PIECE_BYTES: usize = 1 << 16;
 
 /// What a column's cells are read as.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,145 +38,117 @@ pub enum Cells {
 
 pub struct Column {
     layout: Layout,
-    /// For classes: each one, with the first line that has it. Many numbers are not all listed.
-    seen: HashMap<String, u64>,
-    /// The number of each class, if they go by names.
-    numbering: Option<HashMap<String, i64>>,
+    pub(super) survey: Survey,
 }
 
 pub fn is_one(path: &Path) -> bool {
-    let ending = path.extension().unwrap_or_default();
-    ["csv", "tsv", "tab", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    text::ends_in(path, &["csv", "tsv", "tab", "txt"]) || json_lines::is_one(path)
 }
 
-/// Visits a column's cells as text. A first row that seems a header is data if its cell `is_data`.
+/// Visits a column's cells and their rows. A first row that seems a header is data if its cell `is_data`.
 pub fn for_each_cell(
     path: &Path,
     selector: Option<&str>,
     is_data: impl Fn(&str) -> bool,
-    mut visit: impl FnMut(&str) -> Result<()>,
+    visit: impl FnMut(&str, &Rows) -> Result<()>,
 ) -> Result<()> {
-    let mut layout =
-        Layout::find(decoded(File::open(path)?), selector, Cells::Classes { shares_table: true })?;
-    if layout.name.take_if(|name| is_data(name)).is_some() {
-        layout.first_line -= 1;
-    }
-    let mut rows = Rows::new(decoded(File::open(path)?), layout.dialect);
-    while let Some((line, cell)) = layout.next_cell(&mut rows)? {
-        visit(cell).with_context(|| layout.place(line))?;
-    }
-    Ok(())
+    let mut layout = Layout::find(path, selector, Cells::Classes { shares_table: true })?;
+    layout.first_line -= u64::from(layout.name.take_if(|name| is_data(name)).is_some());
+    layout.for_each_cell(&mut layout.rows(path)?, visit)
 }
 
 pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> {
-    let layout = Layout::find(decoded(File::open(path)?), selector, cells)?;
-    let progress = progress::bar("checking", path.metadata()?.len());
-    let mut rows = Rows::new(decoded(progress.wrap_read(File::open(path)?)), layout.dialect);
-    let (mut survey, mut last_row) = (Survey::new(cells), (0, Vec::new()));
-    let mut read_all = || {
-        while let Some((line, cell)) = layout.next_cell(&mut rows)? {
-            survey.add(line, cell).with_context(|| layout.place(line))?;
-            last_row.0 = line;
-            rows.cell(0).clone_into(&mut last_row.1);
-        }
-        anyhow::Ok(())
-    };
-    let (outcome, file) = (read_all(), one_line(path.display()));
+    let (layout, file) = (Layout::find(path, selector, cells)?, one_line(path.display()));
+    let progress = progress::bar("reading", path.metadata()?.len());
+    let mut rows = Rows::new(text::open_with(path, &progress)?, layout.dialect, &layout.keys);
+    let (mut survey, mut last_line, mut last_start) = (Survey::default(), 0, Vec::new());
+    let outcome = layout.for_each_cell(&mut rows, |cell, row| {
+        last_line = row.line;
+        row.cell(0).clone_into(&mut last_start);
+        survey.add(cells, row.line, cell)
+    });
     progress.finish_and_clear();
     // Said first, as it may be the cause of an error.
-    if let Some([first, last]) = rows.swallowed {
+    if let Some([first, last]) = { rows }.swallowed {
         note(format_args!(
             "{file}: a quote on line {first} runs on to line {last}, so those lines are read as \
              one row; if they are rows of their own, remove the stray quotes"
         ));
     }
-    outcome?;
-    survey.check_whole(layout.dialect.delimiter)?;
+    outcome.and_then(|()| survey.check_whole(layout.dialect.delimiter))?;
 
-    let is_total = ["total", "totals", "grandtotal", "sum"]
-        .contains(&loosely(&String::from_utf8_lossy(&last_row.1)).as_str());
-    let total =
-        is_total.then(|| format!("line {} looks like totals, but is read as data", last_row.0));
-    for remark in [layout.doubt.clone(), survey.gaps(), total].into_iter().flatten() {
+    let last_start = cell::loosely(&String::from_utf8_lossy(&last_start));
+    let total = (["total", "totals", "grandtotal", "sum"].contains(&last_start.as_str()))
+        .then(|| format!("line {last_line} looks like totals, but is read as data"));
+    let gaps = (survey.gaps).map(|(line, count)| {
+        format!("empty cells are left out: {count}, the first on line {line}")
+    });
+    for remark in [layout.doubt.clone(), gaps, total].into_iter().flatten() {
         note(format_args!("{file}: {remark}"));
     }
-    let stored = Stored::plain(survey.dtype(), vec![survey.len]);
-    let column = Column { layout, seen: survey.classes, numbering: None };
-    Array::new(path, selector, stored, Storage::Column(Box::new(column)))
+    let dtype = if survey.has_reals { DType::F64 } else { DType::I64 };
+    let stored = Stored::plain(dtype, vec![survey.values.len]);
+    Array::new(path, selector, stored, Storage::Column(Box::new(Column { layout, survey })))
 }
 
 impl Layout {
-    /// The line of the next row of data, and its cell in the column.
-    fn next_cell<'a>(&self, rows: &'a mut Rows<impl Read>) -> Result<Option<(u64, &'a str)>> {
+    fn rows(&self, path: &Path) -> Result<Rows<'_>> {
+        Ok(Rows::new(text::open(path)?, self.dialect, &self.keys))
+    }
+
+    /// Moves to the next row of data, if there is one.
+    fn advance(&self, rows: &mut Rows) -> Result<bool> {
         let [least, most] = self.widths;
-        loop {
-            if !rows.advance()? {
-                return Ok(None);
-            }
+        while rows.advance()? {
             rows.watch_quotes(least);
+            let (line, width) = (rows.line, rows.width());
             // In a full row of several cells, it is part of the data.
             let is_comment = match self.dialect.delimiter {
-                spaces::SPACES => rows.cell(0) == b"#" && rows.width() != most,
-                _ => rows.cell(0).starts_with(b"# ") && (rows.width() < least || most == 1),
+                spaces::SPACES => width != most && rows.cell(0) == b"#",
+                _ => (width < least || most == 1) && rows.cell(0).starts_with(b"# "),
             };
-            if rows.line >= self.first_line && !is_comment {
-                break;
+            if line >= self.first_line && !is_comment {
+                ensure!(
+                    width >= least && (width <= most || rows.filled() <= most),
+                    "line {line} does not fit the table: its cells number {width}, not {least}"
+                );
+                return Ok(true);
             }
         }
-        let (line, width) = (rows.line, rows.width());
-        ensure!(
-            width >= least && (width <= most || rows.filled() <= most),
-            "line {line} does not fit the table: its cells number {width}, not {least}"
-        );
-        let cell = str::from_utf8(rows.cell(self.column)).ok().with_context(|| {
-            format!("{}: the text is not UTF-8; save the table as CSV in UTF-8", self.place(line))
-        })?;
-        Ok(Some((line, cell.trim())))
+        Ok(false)
+    }
+
+    fn for_each_cell(
+        &self,
+        rows: &mut Rows,
+        mut visit: impl FnMut(&str, &Rows) -> Result<()>,
+    ) -> Result<()> {
+        while self.advance(rows)? {
+            let cell = str::from_utf8(rows.cell(self.column)).ok();
+            let cell = cell.context("the text is not UTF-8; save the table as CSV in UTF-8");
+            cell.and_then(|cell| visit(cell.trim(), rows))
+                .with_context(|| self.place(rows.line))?;
+        }
+        Ok(())
     }
 
     fn place(&self, line: u64) -> String {
-        let name = self.name.as_ref().map(|name| format!(" ({name:?})")).unwrap_or_default();
-        format!("line {line}, column {}{name}", self.column + 1)
+        match (self.keys.first(), &self.name, self.column + 1) {
+            (Some(key), ..) => format!("line {line}, key {key:?}"),
+            (_, Some(name), column) => format!("line {line}, column {column} ({name:?})"),
+            (_, None, column) => format!("line {line}, column {column}"),
+        }
     }
 }
 
 impl Column {
-    pub fn pieces(&self, path: &Path, dtype: DType) -> Result<Pieces<'_>> {
-        let mut rows = Rows::new(decoded(File::open(path)?), self.layout.dialect);
-        let mut next = move || {
-            let mut piece = Vec::with_capacity(PIECE_BYTES);
-            while piece.len() < PIECE_BYTES
-                && let Some((_, cell)) = self.layout.next_cell(&mut rows)?
-            {
-                if !cell.is_empty() {
-                    piece.extend(self.encode(cell, dtype).context("it changed while being read")?);
-                }
-            }
-            Ok((!piece.is_empty()).then_some(piece))
-        };
-        Ok(Box::new(std::iter::from_fn(move || next().transpose())))
-    }
-
-    fn encode(&self, cell: &str, dtype: DType) -> Option<[u8; 8]> {
-        Some(match &self.numbering {
-            Some(numbering) => {
-                numbering.get(cell).or_else(|| numbering.get(&*class_name(cell)))?.to_le_bytes()
-            }
-            None if dtype == DType::F64 => Number::of(cell)?.real().to_le_bytes(),
-            None => Number::of(cell)?.whole()?.to_le_bytes(),
-        })
-    }
-
     /// The line and column of a value, found by reading the file again.
     pub fn place_of(&self, path: &Path, index: usize) -> Option<String> {
-        let mut rows = Rows::new(decoded(File::open(path).ok()?), self.layout.dialect);
-        let mut passed = 0;
-        loop {
-            let (line, cell) = self.layout.next_cell(&mut rows).ok()??;
-            passed += usize::from(!cell.is_empty());
-            if passed > index {
-                return Some(self.layout.place(line));
-            }
+        let (layout, mut rows, mut passed) = (&self.layout, self.layout.rows(path).ok()?, 0);
+        while passed <= index && layout.advance(&mut rows).ok()? {
+            passed +=
+                usize::from(!str::from_utf8(rows.cell(layout.column)).ok()?.trim().is_empty());
         }
+        Some(layout.place(rows.line))
     }
 }

@@ -1,10 +1,10 @@
 //! The rows of a table that are not blank, with their line numbers.
 
 use super::spaces::{self, SPACES};
-use anyhow::{Result, ensure};
+use crate::input::{json_lines, text::Text};
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder, Terminator};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{Chain, Cursor, Read, Take};
 
 const MAX_ROW_BYTES: u64 = 4 << 20;
@@ -12,30 +12,29 @@ const MAX_ROW_BYTES: u64 = 4 << 20;
 /// this row does not arrive.
 const END: &[u8] = b"\xffend";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Dialect {
     pub delimiter: u8,
     /// CR or LF. The CR of a CRLF is trimmed like a space.
     pub line_end: u8,
 }
 
-pub struct Rows<R> {
-    parser: csv::Reader<Take<Chain<R, Cursor<Vec<u8>>>>>,
+pub struct Rows<'a> {
+    parser: csv::Reader<Take<Chain<Text<'a>, Cursor<Vec<u8>>>>>,
     dialect: Dialect,
+    /// With any, each line is a JSON object.
+    keys: &'a [String],
     record: ByteRecord,
+    /// The line ends inside the current row.
+    breaks: u64,
     /// Where the current row starts, from 1.
     pub line: u64,
     /// The first and last line of the first row that [swallows others](Self::watch_quotes).
     pub swallowed: Option<[u64; 2]>,
 }
 
-/// The file as UTF-8, if it has a byte-order mark; else as it is.
-pub fn decoded(file: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
-}
-
-impl<R: Read> Rows<R> {
-    pub fn new(text: R, dialect: Dialect) -> Self {
+impl<'a> Rows<'a> {
+    pub fn new(text: Text<'a>, dialect: Dialect, keys: &'a [String]) -> Self {
         let Dialect { delimiter, line_end } = dialect;
         let end = Cursor::new([&[line_end], END, &[line_end]].concat());
         let parser = ReaderBuilder::new()
@@ -44,25 +43,34 @@ impl<R: Read> Rows<R> {
             .quoting(delimiter != SPACES)
             .has_headers(false)
             .flexible(true)
+            .buffer_capacity(1 << 16)
             .from_reader(text.chain(end).take(0));
-        Self { parser, dialect, record: ByteRecord::new(), line: 0, swallowed: None }
+        Self {
+            parser,
+            dialect,
+            keys,
+            record: ByteRecord::new(),
+            breaks: 0,
+            line: 0,
+            swallowed: None,
+        }
     }
 
     /// Moves to the next row, if there is one.
     pub fn advance(&mut self) -> Result<bool> {
         loop {
             self.parser.get_mut().set_limit(MAX_ROW_BYTES);
+            let (before, line_end) = (self.parser.position().line(), self.dialect.line_end);
             let found = self.parser.read_byte_record(&mut self.record)?;
             let (position, bytes) = (self.parser.position(), self.record.as_slice());
             if !found || bytes == END {
                 return Ok(false);
             }
             let (previous, is_open) = (self.line, bytes.trim_ascii_end().ends_with(END));
-            self.line = match self.dialect.line_end {
-                b'\n' => {
-                    let inside = bytes.iter().filter(|&&byte| byte == b'\n').count();
-                    position.line() - inside as u64 - u64::from(!is_open)
-                }
+            let is_one_line = line_end == b'\n' && position.line() == before + 1;
+            self.breaks = if is_one_line { 0 } else { bytes.find_iter(&[line_end]).count() as u64 };
+            self.line = match line_end {
+                b'\n' => position.line() - self.breaks - u64::from(!is_open),
                 _ => position.record(),
             };
             ensure!(
@@ -71,7 +79,11 @@ impl<R: Read> Rows<R> {
                  is a quote not closed?"
             );
             ensure!(!is_open, "a quote in the row on line {} is never closed", self.line);
-            if self.dialect.delimiter == SPACES {
+            if !self.keys.is_empty() && !bytes.trim_ascii().is_empty() {
+                let place = || format!("line {}", self.line);
+                self.record = json_lines::cells(bytes, self.keys).with_context(place)?;
+                return Ok(true);
+            } else if self.dialect.delimiter == SPACES {
                 self.record = spaces::split(&self.record);
             }
             if self.filled() > 0 {
@@ -83,15 +95,13 @@ impl<R: Read> Rows<R> {
     /// Notices a row whose lines could mostly be rows of `width` cells, as between two stray quotes.
     pub fn watch_quotes(&mut self, width: usize) {
         let Dialect { delimiter, line_end } = self.dialect;
-        if self.swallowed.is_none() && self.record.as_slice().contains(&line_end) {
+        if self.swallowed.is_none() && self.breaks > 0 {
             let text = bstr::join([delimiter], &self.record);
-            let lines = || text.split(|&byte| byte == line_end);
-            let filled = || lines().filter(|line| !line.trim_ascii().is_empty());
-            let full =
-                filled().filter(|line| line.split_str(&[delimiter]).count() >= width).count();
-            let last = self.line + lines().count() as u64 - 1;
-            self.swallowed =
-                (full > 1 && 4 * full > 3 * filled().count()).then_some([self.line, last]);
+            let lines =
+                || text.split(|&it| it == line_end).filter(|it| !it.trim_ascii().is_empty());
+            let full = lines().filter(|line| line.split_str(&[delimiter]).count() >= width).count();
+            let are_rows = full > 1 && 4 * full > 3 * lines().count();
+            self.swallowed = are_rows.then_some([self.line, self.line + self.breaks]);
         }
     }
 
@@ -102,6 +112,10 @@ impl<R: Read> Rows<R> {
     /// The width without the empty cells at the end.
     pub fn filled(&self) -> usize {
         (0..self.width()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn texts(&self) -> Vec<String> {
+        (0..self.width()).map(|index| self.cell(index).to_str_lossy().trim().into()).collect()
     }
 
     /// Without spaces around it. Past the end of the row, it is empty.

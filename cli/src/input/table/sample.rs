@@ -55,13 +55,12 @@ impl Sample {
     }
 
     fn read(text: &[u8], dialect: Dialect, first_line: u64) -> Self {
-        let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::new());
-        let mut fault = None;
+        let mut reader = Rows::new(Box::new(text), dialect, &[]);
+        let (mut rows, mut fault) = (Vec::new(), None);
         while rows.len() < SAMPLE_ROWS
             && reader.advance().map_err(|error| fault = Some(error.to_string())) == Ok(true)
         {
-            let cell = |index| reader.cell(index).to_str_lossy().trim().to_owned();
-            let mut cells: Vec<_> = (0..reader.width()).map(cell).collect();
+            let mut cells = reader.texts();
             if dialect.delimiter == SPACES && cells.len() > 1 && cells[0] == "#" {
                 // As with a delimiter, the mark of a comment belongs to its first cell.
                 cells[0] = format!("# {}", cells.remove(1));
@@ -83,18 +82,11 @@ impl Sample {
     /// How many rows the delimiter splits alike.
     pub fn regularity(&self) -> usize {
         let is_decimal = |row: &Row| Number::of(&row.cells.join(",")).is_some();
-        match (self.usual_width(), &self.rows[..]) {
-            ((1, _), _) => 0,
-            // A header over one column of numbers with decimal commas.
-            (_, [top, below @ ..])
-                if self.dialect.delimiter == b','
-                    && top.cells.len() == 1
-                    && below.iter().all(is_decimal) =>
-            {
-                0
-            }
-            ((_, count), _) => count,
-        }
+        // A header over one column of numbers with decimal commas.
+        let is_one_column = matches!(&self.rows[..], [top, below @ ..]
+            if self.dialect.delimiter == b',' && top.cells.len() == 1 && below.iter().all(is_decimal));
+        let (width, count) = self.usual_width();
+        if width == 1 || is_one_column { 0 } else { count }
     }
 
     /// The rows from the header on, without titles and notes above it.

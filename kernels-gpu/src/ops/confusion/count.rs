@@ -78,7 +78,6 @@ kernels! {
     confusion_whole_int_weights = count_whole::<Mixed<u64>>;
     confusion_diagonal_bytes = count_diagonal::<Bytes, false>;
     confusion_rows_bytes = count_diagonal::<Bytes, true>;
-    confusion_renamed_whole = count_whole::<Mixed<u32, true>>;
     confusion_renamed_whole_int_weights = count_whole::<Mixed<u64, true>>;
 }
 
@@ -87,6 +86,7 @@ kernels! {
     confusion_diagonal = count_diagonal::<Mixed<u32>, false>;
     confusion_rows = count_diagonal::<Mixed<u32>, true>;
     confusion_diagonal_int_weights = count_diagonal::<Mixed<u64>, false>;
+    confusion_renamed_whole = count_whole::<Mixed<u32, true>>;
     confusion_renamed_diagonal = count_diagonal::<Mixed<u32, true>, false>;
     confusion_renamed_diagonal_int_weights = count_diagonal::<Mixed<u64, true>, false>;
 }
