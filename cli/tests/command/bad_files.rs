@@ -25,7 +25,7 @@ fn unsupported_arrays() {
         ("refused/records.npy", "not that of a plain array"),
         ("refused/rank_9.npy", "more than 8 axes"),
         ("generate.py", "not a .npy file"),
-        ("expected", "the folder has no PNG files"),
+        ("../command", "the folder has no PNG files"),
         ("refused/colour.png", "the image is RGB"),
         ("absent.npy", "os error 2"),
     ] {
@@ -39,7 +39,7 @@ fn unsupported_arrays() {
 fn other_images_are_named_by_their_format() {
     for (name, start, reason) in [
         ("x.tif", &b"II*\0\x08\0\0\0"[..], "truncated, corrupt or not a TIFF"),
-        ("big.tiff", b"MM\0+\0\x08\0\0", "in TIFF format"),
+        ("x.gtiff", b"MM\0+\0\x08\0\0", "a TIFF image, so its name must end in .tif"),
         ("x.png", b"\xff\xd8\xff\xe0\0\x10JFIF", "in JPEG format"),
         ("x.gif", b"GIF89a", "in GIF format"),
         ("x.bmp", b"BM", "in BMP format"),

@@ -84,7 +84,7 @@ fn files_without_a_partner_are_listed_or_left_out() {
     for part in ["gt/y/3_a.npy has no file of the same name in p", "gt/y/4_a.npy", "--subset"] {
         assert_says(&message, part);
     }
-    let [stdout, notes] = call("gt/**/*_a.npy p/* --subset --json").exits_with(0);
+    let [stdout, notes] = call("gt/**/*_a.npy p/*.npy --subset --json").exits_with(0);
     assert_says(&stdout, r#""matrix":[[0,0],[0,2]]"#);
     assert_says(&notes, "2 of 4 files");
     for (words, reason) in [

@@ -3,6 +3,7 @@
 
 mod pixels;
 mod png;
+mod png_filters;
 mod tiff;
 
 use super::array::{Array, Pieces, Storage, Stored};

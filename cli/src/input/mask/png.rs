@@ -1,6 +1,7 @@
 //! PNG images, a row at a time.
 
 use super::pixels::Format;
+use super::png_filters::Scanlines;
 use crate::input::BEST_DEFLATE_RATIO;
 use crate::input::array::{Pieces, Stored};
 use anyhow::{Context, Result, ensure};
@@ -66,6 +67,12 @@ pub fn rows(path: &Path) -> Result<(Format, Pieces<'static>)> {
         png.finish().context(UNREADABLE)?;
         let row = move |start| Ok(little_endian(&image[start..][..line]));
         return Ok((format, Box::new((0..bytes).step_by(line).map(row))));
+    }
+    if format.channels == 1 && format.bits <= 8 {
+        let (row_bytes, rows) = ((format.width * format.bits).div_ceil(8), info.height as usize);
+        let mut lines = Scanlines::new(File::open(path)?, row_bytes, rows);
+        let mut next = move || Ok(lines.next_row().context(UNREADABLE)?.map(<[u8]>::to_vec));
+        return Ok((format, Box::new(std::iter::from_fn(move || next().transpose()).fuse())));
     }
     let mut next = move || match png.next_row().context(UNREADABLE)? {
         Some(row) => Ok(Some(little_endian(row.data()))),
