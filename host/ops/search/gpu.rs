@@ -73,9 +73,9 @@ pub(super) fn nearest(
     let plan = Plan::of(&gpu.limits, n, m, k);
     let scratch = gpu.buffer(Stage::scratch_bytes(plan.batch, plan.capacity))?;
     for batch in pieces(0..m, plan.batch) {
-        for (number, &sample) in plan.samples.iter().enumerate() {
+        for (number, step) in plan.steps.iter().enumerate() {
             let stage = Stage {
-                sample,
+                sample: step.sample,
                 scratch: scratch.global(),
                 capacity: plan.capacity as u64,
                 ..request.stage(batch.clone())
@@ -84,8 +84,8 @@ pub(super) fn nearest(
             let args = SelectArgs {
                 stage,
                 is_shortlisted,
-                k: k as u32,
-                room: plan.room as u32,
+                k: step.rank as u32,
+                room: step.room as u32,
                 results: results(batch.start),
             };
             // SAFETY: as above, and the stage has its scratch memory. The first is surveyed or searched in
@@ -96,7 +96,7 @@ pub(super) fn nearest(
                     0 => {}
                     _ => filter(gpu, stage)?,
                 }
-                gpu.launch(&search_select, plan.select(&gpu.limits, batch.len()), &args)?;
+                gpu.launch(&search_select, step.select(&gpu.limits, batch.len()), &args)?;
             }
         }
     }

@@ -48,51 +48,71 @@ struct Stages {
 }
 
 #[derive(Debug, PartialEq)]
+pub struct Step {
+    pub sample: Sample,
+    /// The nearest codes that are selected from it.
+    pub rank: usize,
+    /// The keys that a block of the selection holds.
+    pub room: usize,
+}
+
+#[derive(Debug, PartialEq)]
 pub struct Plan {
-    /// The last is every code.
-    pub samples: Vec<Sample>,
+    /// The last is of every code.
+    pub steps: Vec<Step>,
     /// Whether the first is surveyed, or else searched in full.
     pub surveys: bool,
     /// The room in each query's shortlist. A search of one stage needs none.
     pub capacity: usize,
     /// The most queries at a time.
     pub batch: usize,
-    /// The keys that a block of the selection holds.
-    pub room: usize,
+}
+
+/// More than a sample has of the `k` nearest codes, except about once in a billion queries.
+fn rank_beyond(k: usize, stride_bits: u32) -> usize {
+    let mean = k as f64 / (1u64 << stride_bits) as f64;
+    k.min((mean + 6.0 * mean.sqrt()).ceil() as usize + 6)
 }
 
 impl Plan {
     pub fn of(limits: &Limits, codes: usize, queries: usize, k: usize) -> Self {
         let are_few = queries * MULTIPROCESSORS_FOR_FEW <= limits.multiprocessors;
         let Stages { shortlist, growth_bits: allowed } = if are_few { FOR_FEW } else { FOR_MANY };
-        let growth_bits = (shortlist / k).max(1).ilog2().clamp(*allowed.start(), *allowed.end());
-        let per_growth = k + LIST_SLACK[0] * k.isqrt() + LIST_SLACK[1];
-        let capacity = (per_growth << growth_bits) + tensor::MOST_TILE_CODES;
-
         let surveyed = SURVEYED_CODES * limits.multiprocessors;
-        let fewest_parts = (surveyed / limits.block(&search_survey.entry)).min(capacity);
         let surveys = are_few
-            && fewest_parts >= PARTS_PER_PLACE * k
+            && (surveyed / limits.block(&search_survey.entry)).min(shortlist)
+                >= PARTS_PER_PLACE * rank_beyond(k, (codes / surveyed).max(1).ilog2())
             && codes >= LEAST_SURVEY_STRIDE * surveyed;
-        let first_len = if surveys { surveyed } else { (shortlist / 2).max(2 * k) };
-        let first_bits = (codes / first_len).max(1).ilog2();
-        let later_bits = (0..first_bits).step_by(growth_bits as usize).rev();
-        let sample = |stride_bits| Sample { len: (codes >> stride_bits) as u64, stride_bits };
-        let samples: Vec<_> = std::iter::once(first_bits).chain(later_bits).map(sample).collect();
-        let capacity = if samples.len() > 1 { capacity } else { 0 };
-
-        let batches = queries.div_ceil(SCRATCH_BYTES / Stage::scratch_bytes(1, capacity));
+        let first_len = if surveys { surveyed } else { shortlist / 2 };
+        let is_enough = |&bits: &u32| codes >> bits >= first_len.max(2 * rank_beyond(k, bits));
+        let first_bits = (1..).take_while(is_enough).last().unwrap_or(0);
         let keys_that_fit = 1 << (limits.shared_cells(size_of::<u64>()) - 1).ilog2();
-        let room = (2 * shortlist.max(k << growth_bits).next_power_of_two()).min(MOST_KEYS);
-        Self {
-            samples,
-            surveys,
-            capacity,
-            batch: queries.div_ceil(batches),
-            room: room.min(keys_that_fit),
-        }
-    }
 
+        // From the last step back, each with the sparsest earlier sample that keeps its lists short.
+        let (mut steps, mut capacity, mut stride_bits) = (Vec::new(), 0, 0);
+        loop {
+            let rank = rank_beyond(k, stride_bits);
+            let listed = |growth: u32| rank_beyond(k, stride_bits + growth) << growth;
+            let growth = allowed.clone().rfind(|&growth| listed(growth) <= shortlist + 2 * rank);
+            let growth = growth.unwrap_or(*allowed.start()).min(first_bits - stride_bits);
+            let room = 2 * shortlist.max(listed(growth)).next_power_of_two();
+            let sample = Sample { len: (codes >> stride_bits) as u64, stride_bits };
+            steps.insert(0, Step { sample, rank, room: room.min(MOST_KEYS).min(keys_that_fit) });
+            if growth == 0 {
+                break;
+            }
+            stride_bits += growth;
+            let earlier = rank_beyond(k, stride_bits);
+            let per_growth = earlier + LIST_SLACK[0] * earlier.isqrt() + LIST_SLACK[1];
+            capacity = capacity.max((per_growth << growth) + tensor::MOST_TILE_CODES);
+        }
+        let capacity = if surveys { capacity.max(shortlist) } else { capacity };
+        let batches = queries.div_ceil(SCRATCH_BYTES / Stage::scratch_bytes(1, capacity));
+        Self { steps, surveys, capacity, batch: queries.div_ceil(batches) }
+    }
+}
+
+impl Step {
     pub fn select(&self, limits: &Limits, queries: usize) -> LaunchShape {
         let threads = limits.block(&search_select.entry).min(self.room / 2 / select::UNROLL);
         let shared_bytes = select::shared_bytes(self.room) as u32;
@@ -130,7 +150,9 @@ pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
 /// `None` if the tensor cores cannot take these codes.
 pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArgs>> {
     let Stage { codes, queries, sample, .. } = stage;
-    let fits = |form: &&Form| form.measure == stage.measure && form.code_bytes().contains(&(codes.bytes as usize));
+    let fits = |form: &&Form| {
+        form.measure == stage.measure && form.code_bytes().contains(&(codes.bytes as usize))
+    };
     let form = tensor::FORMS.iter().find(fits)?;
     let room = limits.shared_bytes_per_block / SHARE_FOR_QUERIES;
     let most_query_tiles = room / form.shared_bytes(1);
@@ -191,13 +213,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn samples_grow_from_at_least_k_to_every_code_in_bounded_memory() {
+    fn samples_grow_from_at_least_their_rank_to_every_code_in_bounded_memory() {
         for codes in [1, 5000, 16_000_000, 1 << 40] {
             for (queries, k) in [(1, 1), (1, 10), (4096, 10), (1 << 20, 1024), (9, 1 << 16)] {
                 let plan = Plan::of(&Limits::H100, codes, queries, k);
-                assert!(plan.samples[0].len as usize >= k.min(codes));
-                assert_eq!(plan.samples.last().map(|last| last.len), Some(codes as u64));
-                assert!(plan.samples.is_sorted_by(|a, b| a.len < b.len));
+                assert!(plan.steps[0].sample.len as usize >= plan.steps[0].rank.min(codes));
+                assert_eq!(
+                    plan.steps.last().map(|last| (last.sample.len, last.rank)),
+                    Some((codes as u64, k))
+                );
+                assert!(plan.steps.is_sorted_by(|a, b| a.sample.len < b.sample.len));
                 assert!(Stage::scratch_bytes(plan.batch, plan.capacity) <= SCRATCH_BYTES);
             }
         }

@@ -1,9 +1,10 @@
 //! The nearest codes, or all within a bound, by a [`measure`].
 //!
-//! A search goes in stages, over ever larger samples of the codes and last over all of them. The
-//! `k`-th nearest in one sample bounds the `k`-th nearest of all. So in the next stage a filter, on
-//! [`tensor`] cores or by [`popc`], shortlists only the few codes within that bound, and [`select`]
-//! finds the `k` nearest of those. Samples are spread evenly, so the codes' order does not matter.
+//! A search goes in stages, over ever larger samples of the codes and last over all of them. A sample
+//! holds only a few of the `k` nearest codes, so one that ranks a little after those bounds them all.
+//! In the next stage a filter, on [`tensor`] cores or by [`popc`], shortlists only the codes within that
+//! bound, and [`select`] finds the nearest of those. Samples are spread evenly, so the codes' order does
+//! not matter. If the bound turns out too tight, the last selection looks at every code instead.
 //!
 //! A search within a given bound is one filter, with another [`sink`].
 
@@ -115,7 +116,7 @@ impl Stage {
         queries * (2 + capacity) * size_of::<u64>()
     }
 
-    /// A key that `k` codes are known not to exceed.
+    /// A key that the `k` nearest codes almost surely do not exceed.
     #[inline]
     fn bound(&self, query: u32) -> Global<u64> {
         self.scratch.add(u64::from(query) * (2 + self.capacity))

@@ -104,7 +104,7 @@ unsafe fn first_ceiling(mut least: u64, most: u32) -> u64 {
 #[derive(Clone, Copy)]
 struct Candidates {
     len: u64,
-    /// Otherwise they are the whole sample: there is no shortlist, or it overflowed.
+    /// Otherwise they are the whole sample: there is no shortlist, or it overflowed, or the last is too short.
     are_listed: bool,
 }
 
@@ -185,7 +185,9 @@ unsafe fn select(args: &SelectArgs) {
             true => [stage.bound(query), stage.list_len(query)].map(|word| word.load()),
             false => [NO_BOUND, u64::MAX],
         };
-        let are_listed = listed <= stage.capacity;
+        let is_short = stage.sample.stride_bits == 0 && listed < args.k.into() && bound != NO_BOUND;
+        let (bound, are_listed) =
+            if is_short { (NO_BOUND, false) } else { (bound, listed <= stage.capacity) };
         let candidates =
             Candidates { len: if are_listed { listed } else { stage.sample.len }, are_listed };
         let (mut done, mut floor, mut last) = (0, 0, bound);

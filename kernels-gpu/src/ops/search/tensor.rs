@@ -379,11 +379,20 @@ impl Queue {
     }
 }
 
+/// A warp tests `TURN` tiles of queries between branches, so that their latencies overlap.
+///
 /// # Safety
 /// The stage must be valid and have bounds, and its codes be contiguous and [of the form's
 /// length](Form::code_bytes). The grid must have a block for each group and range, each with
 /// [`Form::shared_bytes`] and then a queue for each warp.
-unsafe fn filter<const WORDS: usize, const TILES: usize, const TANIMOTO: bool>(args: &TensorArgs) {
+unsafe fn filter<
+    const WORDS: usize,
+    const TILES: usize,
+    const TURN: usize,
+    const TANIMOTO: bool,
+>(
+    args: &TensorArgs,
+) {
     const COLUMNS: u32 = QUERY_TILE as u32;
     let (stage, warp_codes) = (&args.stage, (TILES * CODE_TILE) as u32);
     let (range, group) = args.groups.div_rem(thread::block_idx_x());
@@ -414,15 +423,26 @@ unsafe fn filter<const WORDS: usize, const TILES: usize, const TANIMOTO: bool>(a
         while first < end {
             // The codes are loaded again after the queue has been served, which needs their registers.
             let (held, mut left) = (Held::<WORDS, TILES, TANIMOTO>::load(args, first), 0);
-            while tile < args.group_tiles {
-                let queries = QueryTile::number(tile);
-                tile += 1;
-                if warp::ballot(held.may_be_near(queries)) != 0 {
-                    core::hint::cold_path();
-                    left = queue.push(held.near(stage, queries), first, tile - 1);
-                    if queue.len >= queue.full {
-                        break;
+            'tiles: while tile < args.group_tiles {
+                let queries = |i: u32| QueryTile::number((tile + i).min(args.group_tiles - 1));
+                let hits: [bool; TURN] = from_fn(|i| held.may_be_near(queries(i as u32)));
+                if warp::ballot(hits.into_iter().fold(false, |any, hit| any | hit)) == 0 {
+                    tile += TURN as u32;
+                    continue;
+                }
+                core::hint::cold_path();
+                let mut hits = hits.into_iter().rfold(0, |bits, hit| bits << 1 | u32::from(hit));
+                let end = opaque(args.group_tiles.min(tile + TURN as u32));
+                while tile < end {
+                    tile += 1;
+                    if warp::ballot(hits & 1 != 0) != 0 {
+                        let near = held.near(stage, QueryTile::number(tile - 1));
+                        left = queue.push(near, first, tile - 1);
+                        if queue.len >= queue.full {
+                            break 'tiles;
+                        }
                     }
+                    hits >>= 1;
                 }
             }
             let next = if tile < args.group_tiles {
@@ -443,10 +463,10 @@ unsafe fn filter<const WORDS: usize, const TILES: usize, const TANIMOTO: bool>(a
 
 /// Declares the kernels for each measure and length of code, and lists them from the shortest.
 macro_rules! forms {
-    ($($name:ident: $measure:ident, $words:literal words, $tiles:literal tiles;)+) => {
+    ($($name:ident: $measure:ident, $words:literal words, $tiles:literal tiles, $turn:literal a turn;)+) => {
         kernels! {
             TensorArgs, threads = 384, resident = 1;
-            $($name = filter::<$words, $tiles, { matches!(Measure::$measure, Measure::Tanimoto) }>;)+
+            $($name = filter::<$words, $tiles, $turn, { matches!(Measure::$measure, Measure::Tanimoto) }>;)+
         }
 
         #[cfg(not(target_arch = "nvptx64"))]
@@ -461,16 +481,16 @@ macro_rules! forms {
 }
 
 forms! {
-    search_tensor_256: Hamming, 2 words, 8 tiles;
-    search_tensor_512: Hamming, 4 words, 4 tiles;
-    search_tensor_1024: Hamming, 8 words, 4 tiles;
-    search_tensor_2048: Hamming, 16 words, 2 tiles;
-    search_tensor_4096: Hamming, 32 words, 1 tiles;
-    search_tanimoto_256: Tanimoto, 2 words, 4 tiles;
-    search_tanimoto_512: Tanimoto, 4 words, 4 tiles;
-    search_tanimoto_1024: Tanimoto, 8 words, 4 tiles;
-    search_tanimoto_2048: Tanimoto, 16 words, 2 tiles;
-    search_tanimoto_4096: Tanimoto, 32 words, 1 tiles;
+    search_tensor_256: Hamming, 2 words, 8 tiles, 4 a turn;
+    search_tensor_512: Hamming, 4 words, 4 tiles, 2 a turn;
+    search_tensor_1024: Hamming, 8 words, 4 tiles, 2 a turn;
+    search_tensor_2048: Hamming, 16 words, 2 tiles, 2 a turn;
+    search_tensor_4096: Hamming, 32 words, 1 tiles, 1 a turn;
+    search_tanimoto_256: Tanimoto, 2 words, 4 tiles, 4 a turn;
+    search_tanimoto_512: Tanimoto, 4 words, 4 tiles, 4 a turn;
+    search_tanimoto_1024: Tanimoto, 8 words, 4 tiles, 2 a turn;
+    search_tanimoto_2048: Tanimoto, 16 words, 2 tiles, 2 a turn;
+    search_tanimoto_4096: Tanimoto, 32 words, 1 tiles, 1 a turn;
 }
 
 /// A kernel, and what a plan must know of it.
