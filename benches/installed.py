@@ -11,11 +11,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from harness.wheel import binary_ops, calls, families, tables
+from harness.wheel import binary_ops, calls, families, searches, tables
 from harness.wheel.libraries import LIBRARIES
 from harness.wheel.measure import measure
 
-SUITES = {"calls": calls, "binary": binary_ops, "families": families}
+SUITES = {"calls": calls, "binary": binary_ops, "families": families, "searches": searches}
 
 
 def main() -> None:
@@ -25,9 +25,7 @@ def main() -> None:
     parser.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=list(LIBRARIES))
     parser.add_argument("--sizes", nargs="+", type=int, help="elements, in place of the suite's")
     parser.add_argument("--only", default="", help="a pattern for the names of the workloads")
-    parser.add_argument(
-        "--alone", action="store_true", help="time the families without their peers"
-    )
+    parser.add_argument("--alone", action="store_true", help="time twinops without the peers")
     arguments = parser.parse_args()
     is_wanted = re.compile(arguments.only).search
     suite, records = SUITES[arguments.suite], []

@@ -54,6 +54,16 @@ pub enum Error {
         len: usize,
     },
 
+    /// A search within a bound has more matches than it may return.
+    #[error("{op}: there are at least {} matches, past the limit of {limit}; narrow the search, or raise max_matches", .limit + 1)]
+    #[non_exhaustive]
+    TooManyMatches {
+        /// The call that failed.
+        op: &'static str,
+        /// The limit that they have passed.
+        limit: usize,
+    },
+
     /// A label or prediction is not a class.
     #[error(
         "{op}: the value {label} at position {position:?} of the {input}{} {}",
@@ -211,6 +221,7 @@ impl Error {
             Self::LabelOutOfRange { .. } => "label_out_of_range",
             Self::NonFiniteRange { .. } => "non_finite_range",
             Self::TooManyBins { .. } => "too_many_bins",
+            Self::TooManyMatches { .. } => "too_many_matches",
             Self::NegativeExponent { .. } => "negative_exponent",
             Self::KernelPanic { .. } => "kernel_panic",
             Self::OutOfMemory { .. } => "out_of_memory",

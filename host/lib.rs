@@ -11,7 +11,8 @@
 //! | Gather | [`gather_nd`], [`take`], [`take_along_axis`] |
 //! | Scatter | [`scatter_nd`], [`index_add`] |
 //! | Hamming distance | [`hamming`], [`hamming_rows`], [`hamming_pairs`] |
-//! | Search of binary codes | [`hamming_search`] |
+//! | Search of binary codes | [`hamming_search`], [`hamming_range_search`], [`tanimoto_search`], [`tanimoto_range_search`], [`rescore`] |
+//! | Near-duplicates | [`hamming_duplicates`], [`duplicate_groups`] |
 //! | Broadcasting | [`broadcast`] with a [`BinaryOp`], or Rust's operators; [`astype`] |
 //! | Your own | [`map`] for a scalar function, and [`Device::launch`] for a kernel |
 //!
@@ -94,8 +95,13 @@ pub use ops::map::{map, map_into};
 pub use ops::pack_bits::pack_bits;
 pub use ops::quantile::{quantile, quantiles};
 pub use ops::reduce::{argmax, argmin, max, min, sum};
+pub use ops::rescore::{Rescored, VectorMetric, rescore};
 pub use ops::scatter::Reduction;
-pub use ops::search::{Neighbors, hamming_search};
+pub use ops::search::{
+    Duplicates, Matches, Neighbors, SearchOptions, Similar, SimilarMatches, duplicate_groups,
+    hamming_duplicates, hamming_range_search, hamming_search, hamming_search_with,
+    tanimoto_range_search, tanimoto_search,
+};
 pub use streams::Graph;
 pub use tensor::{Tensor, View, ViewMut};
 pub use twinops_device::Grid;

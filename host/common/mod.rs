@@ -8,5 +8,6 @@ pub mod feed;
 pub mod fold;
 pub mod indices;
 pub mod panics;
+pub mod sort;
 pub mod tally;
 pub mod totals;

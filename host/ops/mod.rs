@@ -12,5 +12,6 @@ pub mod map;
 pub mod pack_bits;
 pub mod quantile;
 pub mod reduce;
+pub mod rescore;
 pub mod scatter;
 pub mod search;

@@ -24,6 +24,7 @@ pub mod keys;
 pub mod lookup;
 pub mod ops;
 pub mod ranking;
+pub mod sort;
 pub mod tally;
 pub mod walk;
 

@@ -17,6 +17,7 @@ mod numpy_arrays;
 mod ops;
 mod output;
 mod reductions;
+mod search;
 mod tensor;
 
 use pyo3::call::PyCallArgs;
@@ -36,10 +37,11 @@ mod _native {
         indexing::{scatter, take},
         metrics::Metrics,
         ops::{
-            confusion_matrix, gather_nd, hamming, hamming_pairs, hamming_rows, hamming_search,
-            histogram, min_max, on_cpu, pack_bits,
+            confusion_matrix, gather_nd, hamming, hamming_pairs, hamming_rows, histogram, min_max,
+            on_cpu, pack_bits,
         },
         reductions::{astype, quantile, reduce},
+        search::{beside, rescore, search},
         tensor::Tensor,
     };
 

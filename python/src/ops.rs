@@ -108,9 +108,9 @@ pub fn gather_nd<'py>(
 }
 
 /// Python ints take the dtype of the other array, or else the 64-bit one that holds them.
-fn codes<'a, 'py>(
+pub fn codes<'a, 'py>(
     call: &Call<'a, 'py>,
-    [x, y]: &'a [Argument<'a, 'py>; 2],
+    [x, y]: [&'a Argument<'a, 'py>; 2],
 ) -> PyResult<[Cow<'a, Tensor>; 2]> {
     let typed = |codes: &'a Argument<'a, 'py>| {
         let is_array = codes.foreign.is_some() || numpy_arrays::exact(codes.value).is_some();
@@ -141,7 +141,7 @@ fn distances<'py>(
     measure: fn(&twinops::Tensor, &twinops::Tensor) -> Result<twinops::Tensor>,
 ) -> PyResult<Object<'py>> {
     call(op, None, arrays[0].py(), arrays, |call, arguments| {
-        let [x, y] = codes(call, arguments)?;
+        let [x, y] = codes(call, arguments.each_ref())?;
         call.made(|| measure(x.view(), y.view()))
     })
 }
@@ -159,19 +159,6 @@ pub fn hamming_rows<'py>(x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'p
 #[pyfunction]
 pub fn hamming_pairs<'py>(x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
     distances("hamming_pairs", [x, y], |x, y| twinops::hamming_pairs(x, y))
-}
-
-#[pyfunction]
-pub fn hamming_search<'py>(
-    codes: &Object<'py>,
-    queries: &Object<'py>,
-    k: &Object<'py>,
-) -> PyResult<Pair<'py>> {
-    call("hamming_search", None, codes.py(), [codes, queries], |call, arguments| {
-        let (k, [codes, queries]) = (natural("k", k)?, self::codes(call, arguments)?);
-        let found = call.run(|| twinops::hamming_search(codes.view(), queries.view(), k))?;
-        Ok((call.result(found.distances)?, call.result(found.ids)?))
-    })
 }
 
 #[pyfunction]

@@ -30,3 +30,13 @@ def test_the_dask_example() -> None:
     labels = range(example["CLASSES"])
     expected = confusion_matrix(masks.ravel(), scores.argmax(1).ravel(), labels=labels)
     assert str(expected) in subprocess.check_output([sys.executable, path], text=True, timeout=300)
+
+
+def test_the_dask_search() -> None:
+    pytest.importorskip("distributed")
+    path = str(ROOT / "python/examples/search_with_dask.py")
+    example = runpy.run_path(path)
+    codes = np.concatenate([*map(example["load"], range(example["SHARDS"]))])
+    distances = np.bitwise_count(example["load"](4)[:2, None] ^ codes).sum(-1)
+    expected = np.argsort(distances, stable=True)[:, : example["K"]]
+    assert str(expected) in subprocess.check_output([sys.executable, path], text=True, timeout=300)

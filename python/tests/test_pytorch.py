@@ -59,6 +59,9 @@ def ops_of_known_size(x, labels):
         *twinops.histogram(x, 5, weights=x * x, axis=0),
         *twinops.histogram(x, torch.arange(-2, 3, device=x.device), density=True),
         *twinops.histogram2d(x[:, 0], x[:, 1], (3, 4), [None, (-1, 1)]),
+        *twinops.tanimoto_search(codes, codes[:5], 3, allowed=labels[:, 0] > 1),
+        twinops.duplicate_groups(codes, 5),
+        *twinops.rescore(x, x.half(), labels, 1, "cosine"),
         twinops.sum(x, 0, torch.float64),
         twinops.argmax(x, -1, keepdims=True),
         twinops.min(labels),
@@ -78,6 +81,8 @@ def ops_that_wait(x, labels):
         *twinops.histogram(x, 4, finite=True),
         twinops.confusion_matrix(labels[:, 0], labels[:, 1]),
         twinops.bincount(labels, x[:, :2]),
+        *twinops.hamming_range_search(labels, labels[:3], 1),
+        *twinops.hamming_duplicates(labels, 0),
     ]
 
 
@@ -158,7 +163,9 @@ def test_opcheck(device):
         ("hamming", first, second),
         ("hamming_rows", labels, labels[0]),
         ("hamming_pairs", labels, labels),
-        ("hamming_search", first, second[0], 2),
+        ("search", "hamming_search", first, second[0], 2, None, 0, 0),
+        ("search_unsized", "tanimoto_range_search", first, second, 0.5, first > 1, 0, 9999),
+        ("rescore", x, x, labels, 3, "l2"),
         ("pack_bits", x[:, 1:]),
         ("histogram_with", x, 5, None, None, None, False, False, x, [0]),
         (
@@ -333,3 +340,14 @@ def test_a_capture_in_another_thread_is_not_disturbed(gpu):
     graph.replay()
     assert_equal(result, x + 1)
     assert counted == [len(labels) + 1]
+
+
+def test_codes_and_vectors_stay_in_numpy_beside_tensors(device):
+    x, _ = inputs(device)
+    vectors, queries = x.cpu().numpy(), twinops.pack_bits(x[:3])
+    shards = np.split(twinops.pack_bits(vectors), 2)
+    _, ids = twinops.search_in_parts(twinops.hamming_search, shards, queries, 5)
+    on_device = torch.as_tensor(ids, device=device)
+    assert_equal(twinops.hamming_search(twinops.pack_bits(x), queries, 5)[1], on_device)
+    found = twinops.rescore(vectors, x[:3].bfloat16(), on_device, 2)
+    assert_equal([*map(torch.as_tensor, found)], twinops.rescore(x, x[:3].bfloat16(), on_device, 2))

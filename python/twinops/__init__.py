@@ -46,14 +46,23 @@ from ._ops import (
     hamming,
     hamming_pairs,
     hamming_rows,
-    hamming_search,
     min_max,
     pack_bits,
 )
+from ._parts import merge_searches, search_in_parts
 from ._reductions import argmax, argmin, astype, quantile
 from ._reductions import max as max
 from ._reductions import min as min
 from ._reductions import sum as sum
+from ._search import (
+    duplicate_groups,
+    hamming_duplicates,
+    hamming_range_search,
+    hamming_search,
+    rescore,
+    tanimoto_range_search,
+    tanimoto_search,
+)
 
 __version__ = _native.VERSION
 
@@ -80,6 +89,7 @@ __all__ = [
     "defer_checks",
     "devices",
     "divide",
+    "duplicate_groups",
     "equal",
     "floor_divide",
     "fmod",
@@ -87,7 +97,9 @@ __all__ = [
     "greater",
     "greater_equal",
     "hamming",
+    "hamming_duplicates",
     "hamming_pairs",
+    "hamming_range_search",
     "hamming_rows",
     "hamming_search",
     "histogram",
@@ -101,6 +113,7 @@ __all__ = [
     "logical_or",
     "logical_xor",
     "maximum",
+    "merge_searches",
     "min_max",
     "minimum",
     "mod",
@@ -111,10 +124,14 @@ __all__ = [
     "quantile",
     "release_memory",
     "remainder",
+    "rescore",
     "right_shift",
     "scatter_nd",
+    "search_in_parts",
     "subtract",
     "take",
     "take_along_axis",
+    "tanimoto_range_search",
+    "tanimoto_search",
     "true_divide",
 ]

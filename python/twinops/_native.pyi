@@ -13,6 +13,7 @@ __all__ = [
     "Tensor",
     "astype",
     "begin_deferring",
+    "beside",
     "binary_op",
     "bincount",
     "check",
@@ -22,7 +23,6 @@ __all__ = [
     "hamming",
     "hamming_pairs",
     "hamming_rows",
-    "hamming_search",
     "histogram",
     "histogram_with",
     "histogramdd",
@@ -32,7 +32,9 @@ __all__ = [
     "quantile",
     "reduce",
     "release_memory",
+    "rescore",
     "scatter",
+    "search",
     "take",
     "ufunc",
 ]
@@ -165,7 +167,18 @@ def gather_nd(data: _Array, indices: _Array, batch_dims: SupportsIndex) -> _Arra
 def hamming(x: _Array, y: _Array) -> _Array: ...
 def hamming_rows(x: _Array, y: _Array) -> _Array: ...
 def hamming_pairs(x: _Array, y: _Array) -> _Array: ...
-def hamming_search(codes: _Array, queries: _Array, k: SupportsIndex) -> tuple[_Array, _Array]: ...
+def search(
+    name: str,
+    inputs: tuple[_Array, _Array],
+    bound: object,
+    allowed: _Array | None,
+    first_id: SupportsIndex,
+    max_matches: SupportsIndex,
+) -> tuple[_Array, ...]: ...
+def beside(array: _Array, model: _Array) -> _Array: ...
+def rescore(
+    vectors: _Array, queries: _Array, ids: _Array, k: SupportsIndex, metric: str
+) -> tuple[_Array, _Array]: ...
 def pack_bits(x: _Array) -> _Array: ...
 def ufunc(name: str, x: _Array, y: _Array, out: _Array | None, order: str) -> _Array: ...
 def binary_op(op: str, x: _Array, y: _Array, out: _Array | None, order: str) -> _Array: ...

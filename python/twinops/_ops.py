@@ -50,16 +50,6 @@ def hamming_pairs(x: Array, y: Array) -> Array:
     return ops().hamming_pairs(x, y)
 
 
-def hamming_search(codes: Array, queries: Array, k: SupportsIndex) -> tuple[Array, Array]:
-    """The distances and ids of each query's `k` nearest codes, as faiss's IndexBinaryFlat gives.
-
-    The nearest comes first, and ties go to the lower id. Past the last code the id is -1.
-    Codes of one axis are hashes, one number each. A single query gives results of one axis.
-    """
-    distances, ids = ops().hamming_search(codes, queries, k)
-    return distances, ids
-
-
 def pack_bits(x: Array) -> Array:
     """Codes from embeddings or bools: `numpy.packbits(x > 0, axis=-1)`."""
     return ops().pack_bits(x)

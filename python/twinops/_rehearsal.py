@@ -11,8 +11,9 @@ import numpy as np
 from ._accumulators import ConfusionAccumulator, HistogramAccumulator
 from ._broadcast import add
 from ._histograms import histogram
-from ._ops import confusion_matrix, hamming_search
+from ._ops import confusion_matrix
 from ._reductions import quantile
+from ._search import hamming_search
 
 
 def rehearse() -> None:

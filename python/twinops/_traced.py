@@ -103,10 +103,18 @@ def hamming_pairs(x: Array, y: Array) -> Array:
     return OPS.hamming_pairs(x, y) if _are_tensors(x, y) else eagerly("hamming_pairs", x, y)
 
 
-def hamming_search(codes: Array, queries: Array, k: Any) -> Any:
-    if _are_tensors(codes, queries) and _are_ints(k):
-        return OPS.hamming_search(codes, queries, k)
-    return eagerly("hamming_search", codes, queries, k)
+def search(name: str, inputs: Any, bound: Any, allowed: Array, first_id: Any, most: Any) -> Any:
+    is_plain = _is_number(bound) and _are_ints(first_id, most)
+    if not (_are_tensors(*inputs) and _are_optional_tensors(allowed) and is_plain):
+        return eagerly("search", name, inputs, bound, allowed, first_id, most)
+    op = OPS.search_unsized if "range" in name or name == "hamming_duplicates" else OPS.search
+    return tuple(op(name, *inputs, bound, allowed, first_id, most))
+
+
+def rescore(vectors: Array, queries: Array, ids: Array, k: Any, metric: str) -> Any:
+    if _are_tensors(vectors, queries, ids) and _are_ints(k):
+        return OPS.rescore(vectors, queries, ids, k, metric)
+    return eagerly("rescore", vectors, queries, ids, k, metric)
 
 
 def pack_bits(x: Array) -> Array:

@@ -132,13 +132,38 @@ def _fake_hamming_pairs(x: Tensor, y: Tensor) -> Tensor:
     return _like(x, [x.shape[0], y.shape[0]], "int32")
 
 
-@_register(
-    "hamming_search(Tensor codes, Tensor queries, SymInt k) -> (Tensor, Tensor)",
-    _native.hamming_search,
+_SEARCH = (
+    "(str name, Tensor codes, Tensor queries, Scalar bound, Tensor? allowed, SymInt first_id,"
+    " SymInt max_matches) -> Tensor[]"
 )
-def _fake_hamming_search(codes: Tensor, queries: Tensor, k: int) -> Any:
-    shape = [k] if queries.ndim < codes.ndim else [queries.shape[0], k]
-    return _like(codes, shape, "int32"), _like(codes, shape, "int64")
+
+
+def _search(name: str, codes: Tensor, queries: Tensor, *rest: Any) -> list[Tensor]:
+    return list(_native.search(name, (codes, queries), *rest))
+
+
+@_register(f"search{_SEARCH}", _search)
+@_register(f"search_unsized{_SEARCH}", _search, waits=True)
+def _fake_search(name: str, codes: Tensor, queries: Tensor, bound: Number, *_: object) -> Any:
+    values = "float64" if name.startswith("tanimoto") else "int32"
+    outer = [] if queries.ndim < codes.ndim else [queries.shape[0]]
+    if name == "duplicate_groups":
+        return [_like(codes, outer, "int64")]
+    if name in ("hamming_search", "tanimoto_search"):
+        return [_like(codes, [*outer, bound], dtype) for dtype in (values, "int64")]
+    count = _unknown_size()
+    if name == "hamming_duplicates":
+        return [_like(codes, [count, 2], "int64"), _like(codes, [count], values)]
+    limits = _like(codes, [(outer or [1])[0] + 1], "int64")
+    return [limits, _like(codes, [count], values), _like(codes, [count], "int64")]
+
+
+@_register(
+    "rescore(Tensor vectors, Tensor queries, Tensor ids, SymInt k, str metric) -> (Tensor, Tensor)",
+    _native.rescore,
+)
+def _fake_rescore(vectors: Tensor, queries: Tensor, ids: Tensor, k: int, metric: str) -> Any:
+    return tuple(_like(vectors, [*ids.shape[:-1], k], dtype) for dtype in ("float32", "int64"))
 
 
 @_register("pack_bits(Tensor x) -> Tensor", _native.pack_bits)

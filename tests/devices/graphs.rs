@@ -59,6 +59,7 @@ fn every_op_replays_on_new_data_or_is_refused(device: &Device) -> Verdict {
     // These read a result, infer the classes, or make an accumulator.
     let waiting = [
         "bincount",
+        "hamming_range_search",
         "min_max",
         "HistogramAccumulator",
         "weighted confusion_matrix",

@@ -29,6 +29,8 @@ class Workload:
     """What a round of our calls runs within."""
     moved: int = 0
     """The bytes that it must read and write, if it is to be compared with a copy of as many."""
+    pairs: int = 0
+    """Of codes, if it is a search."""
 
 
 def seconds_per_call(
@@ -58,6 +60,7 @@ def measure(library: Library, size: int, workload: Workload) -> dict[str, Any]:
     times = {
         name: round(statistics.median(turn[name] for turn in rounds) * 1e6, 2) for name in calls
     }
+    floor = {"floor_us": round(workload.moved * copy_us(library), 2)} if workload.moved else {}
     return {
         "library": library.describe(),
         "workload": workload.name,
@@ -65,7 +68,9 @@ def measure(library: Library, size: int, workload: Workload) -> dict[str, Any]:
         "right": is_right,
         "twinops_us": times.pop("twinops"),
         "peers_us": times,
-    } | ({"floor_us": round(workload.moved * copy_us(library), 2)} if workload.moved else {})
+        **floor,
+        **({"pairs": workload.pairs} if workload.pairs else {}),
+    }
 
 
 @cache

@@ -33,16 +33,37 @@ def with_floors(records: list[Record]) -> str:
         ]
         ours, skewed, constant = [*times, "", ""][:3]
         cells = [name, ours, f"{first['floor_us'] / first['twinops_us']:.0%}", skewed, constant]
-        peer, time = min(first["peers_us"].items(), key=lambda peer: peer[1], default=("", 0))
-        cells += [peer, f"{time:,.0f}", f"{speed_up(first):.2f}x"] if peer else [""] * 3
-        lines.append(f"| {' | '.join(cells)} |")
+        lines.append(f"| {' | '.join(cells + best_peer(first))} |")
     return "\n".join(lines)
+
+
+def with_rates(records: list[Record]) -> str:
+    lines = [
+        "| workload | µs | billion pairs/s | best peer | µs | speed-up |",
+        "|---|--:|--:|---|--:|--:|",
+    ]
+    for record in records:
+        time = record["twinops_us"]
+        cells = [
+            record["workload"],
+            f"{time:,.0f}" if record["right"] else "wrong",
+            f"{record['pairs'] / time / 1e3:,.0f}",
+        ]
+        lines.append(f"| {' | '.join(cells + best_peer(record))} |")
+    return "\n".join(lines)
+
+
+def best_peer(record: Record) -> list[str]:
+    peer, time = min(record["peers_us"].items(), key=lambda peer: peer[1], default=("", 0))
+    return [peer, f"{time:,.0f}", f"{speed_up(record):.2f}x"] if peer else [""] * 3
 
 
 def markdown(records: list[Record]) -> str:
     """A cell has twinops' µs, and then the best peer's."""
     if all("floor_us" in record for record in records):
         return with_floors(records)
+    if all("pairs" in record for record in records):
+        return with_rates(records)
     lines = []
     for library, group in groupby(records, lambda record: record["library"]):
         cells = {(record["workload"], record["size"]): record for record in group}

@@ -2,9 +2,11 @@
 
 mod bincount;
 mod broadcast;
+mod codes;
 mod confusion;
 mod counting;
 mod devices;
+mod duplicates;
 mod gather;
 mod hamming;
 mod histogram;
@@ -35,6 +37,7 @@ pub enum Command {
     Scatter(scatter::Scatter),
     Hamming(hamming::Hamming),
     Search(search::Search),
+    Duplicates(duplicates::Duplicates),
     Broadcast(broadcast::Broadcast),
     Verify(verify::Verify),
     Devices(devices::Devices),
@@ -52,6 +55,7 @@ impl Command {
             Self::Gather(command) => command.run()?,
             Self::Hamming(command) => command.run()?,
             Self::Search(command) => command.run()?,
+            Self::Duplicates(command) => command.run()?,
             Self::Broadcast(command) => command.run()?,
             Self::Verify(command) => return command.run(),
             Self::Devices(command) => command.run()?,

@@ -27,6 +27,8 @@ pub enum Storage {
     Member(npz::Member),
     Mask,
     Column(Box<table::Column>),
+    /// What has been parsed already.
+    Memory(Vec<u8>),
 }
 
 pub struct Array {
@@ -102,6 +104,9 @@ impl Array {
         Ok(Some(match &self.storage {
             Storage::Plain => return Ok(None),
             Storage::Member(member) => member.pieces(&self.path)?,
+            Storage::Memory(bytes) => {
+                Box::new(bytes.chunks(1 << 20).map(|piece| Ok(piece.to_vec())))
+            }
             Storage::Mask => mask::pieces(&self.path, &self.stored)?,
             Storage::Column(column) => column.pieces(&self.path, self.stored.dtype)?,
         }))

@@ -31,6 +31,25 @@ impl Array {
         Ok(Loaded { array: self, bytes })
     }
 
+    /// Visits runs of the first axis, of about `bytes`, with the number of each one's first row.
+    pub fn for_each_part(
+        &self,
+        bytes: usize,
+        mut visit: impl FnMut(usize, &View) -> Result<()>,
+    ) -> Result<()> {
+        let (mut block, rows) = (self.whole(), self.stored.shape[0]);
+        let step =
+            (bytes as u64 / (self.stored.bytes() / rows.max(1) as u64).max(1)).max(1) as usize;
+        block[0] = 0..rows.min(step);
+        let (mut reader, mut buffer) = (Reader::new(self)?, reader::buffer(self, &block)?);
+        for first in (0..rows.max(1)).step_by(step) {
+            block[0] = first..rows.min(first + step);
+            reader.read(&block, &mut buffer)?;
+            visit(first, &reader::view(&self.stored, &block, &buffer)?)?;
+        }
+        reader.finish()
+    }
+
     fn map(&self) -> Result<Mmap> {
         let (file, mut options) = (File::open(&self.path)?, MmapOptions::new());
         options.offset(self.stored.offset).len(self.stored.bytes().try_into()?);

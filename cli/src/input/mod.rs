@@ -6,6 +6,7 @@ mod blocks;
 mod bundle;
 mod folder;
 mod fp8;
+mod hashes;
 mod listing;
 mod loaded;
 mod mask;
@@ -23,6 +24,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use array::Array;
 pub use bundle::Bundle;
 pub use folder::pair;
+pub use hashes::{codes, texts};
 pub use loaded::Loaded;
 use source::Source;
 use std::ffi::OsStr;
@@ -92,7 +94,7 @@ fn read(source: &Source, cells: Cells) -> Result<Contents> {
     let array = match (ending.to_str(), name) {
         (Some("safetensors"), _) => return from_bundle(safetensors::open(path)?),
         (Some("npz"), _) => return from_bundle(npz::open(path)?),
-        (Some("csv" | "tsv" | "tab" | "txt"), _) => table::open(path, name, cells)?,
+        _ if table::is_one(path) => table::open(path, name, cells)?,
         (_, Some(name)) => {
             bail!("only a .safetensors, .npz, .csv or .tsv file has named parts, such as {name:?}")
         }

@@ -4,6 +4,7 @@ mod bad_files;
 mod classes;
 mod damage;
 mod devices;
+mod duplicates;
 mod families;
 mod formats;
 mod masks;

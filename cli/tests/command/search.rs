@@ -79,3 +79,77 @@ fn quantized_embeddings_are_noted() {
     }
     twinops("search dtypes/i8.npy dtypes/i8.npy").prints();
 }
+
+#[test]
+fn radii_similarities_masks_and_several_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let bytes = |name: &str, values: &[u8]| {
+        save(
+            folder.path().join(name),
+            "|u1",
+            &format!("{},", values.len()),
+            values.iter().map(|&byte| [byte]),
+        )
+    };
+    bytes("a.npy", &[0b1111, 0b0001]);
+    bytes("b.npy", &[0b0111, 0, 0b0111]);
+    bytes("q.npy", &[0b0111, 0b1000_0000]);
+    bytes("mask.npy", &[1, 1, 0, 1, 1]);
+    for (options, expected) in [
+        ("-k 2", json!({"ids": [[2, 4], [3, 1]], "distances": [[0, 0], [1, 2]]})),
+        (
+            "--within 1 --allowed mask.npy",
+            json!({"limits": [0, 2, 3], "ids": [4, 0, 3], "distances": [0, 1, 1]}),
+        ),
+        ("--tanimoto -k 1", json!({"ids": [[2], [0]], "similarities": [[1.0], [0.0]]})),
+        (
+            "--at-least 0.75",
+            json!({"limits": [0, 3, 3], "ids": [2, 4, 0], "similarities": [1.0, 1.0, 0.75]}),
+        ),
+    ] {
+        for device in DEVICES {
+            let mut found = twinops(&format!("search a.npy b.npy q.npy {options}"))
+                .within(&folder)
+                .on(device)
+                .json();
+            found.as_object_mut().unwrap().remove("device");
+            assert_eq!(found, expected, "{options}");
+        }
+    }
+    assert_says(
+        &twinops("search a.npy b.npy q.npy --within 8 --max-matches 9").within(&folder).fails(),
+        "at least 10 matches",
+    );
+}
+
+#[test]
+fn rescoring_ranks_a_shortlist_by_its_values() {
+    let folder = tempfile::tempdir().unwrap();
+    let floats = |name: &str, shape, values: &[f32]| {
+        save(folder.path().join(name), "<f4", shape, values.iter().map(|it| it.to_le_bytes()))
+    };
+    floats("a.npy", "2, 2", &[1.0, 1.0, -9.0, -9.0]);
+    floats("b.npy", "2, 2", &[2.0, 3.0, 99.0, -1.0]);
+    floats("q.npy", "2,", &[1.0, 2.0]);
+    let best = |options| {
+        twinops(&format!("search a.npy b.npy q.npy -k 1 {options}")).within(&folder).json()
+    };
+    assert_eq!(best("--rescore 2")["scores"], json!([[8.0]]));
+    assert_eq!(best("--rescore 3")["ids"], json!([[3]]));
+    assert_eq!(best("--rescore 9 --metric l2")["ids"], json!([[0]]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn codes_larger_than_memory_stream_through() {
+    use std::io::Write;
+    const ROWS: u64 = 10 << 20;
+    let header = crate::rig::npy_file(&crate::rig::npy_header("|u1", &format!("{ROWS}, 32")), &[]);
+    let (folder, path) = crate::rig::scratch("codes.npy", &header);
+    let mut file = std::fs::File::options().append(true).open(path).unwrap();
+    file.set_len(header.len() as u64 + 32 * (ROWS - 1)).unwrap();
+    file.write_all(&[255; 32]).unwrap();
+    save(folder.path().join("q.npy"), "|u1", "32,", [[254]; 32]);
+    let found = crate::rig::capped("search codes.npy q.npy -k 2").within(&folder).json();
+    assert_eq!(found["ids"], json!([[ROWS - 1, 0]]));
+}

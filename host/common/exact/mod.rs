@@ -7,7 +7,9 @@ pub(crate) use running::RunningSums;
 pub(crate) use table::PairTable;
 
 use crate::DType;
-use twinops_kernels::exact::{Pair, Scale, Spill};
+use twinops_kernels::exact::{Ledger, Pair, Scale, Spill};
+use twinops_kernels::fold::{CollectArgs, Folding, ledger_collect};
+use twinops_runtime::{Gpu, Result, global};
 
 /// One sum of floats. The scale must be the same in every call.
 #[derive(Clone)]
@@ -66,5 +68,23 @@ impl Sum {
         if let Some(spill) = &self.spill {
             (0..scale.words()).for_each(|word| add(word, spill.word(word)));
         }
+    }
+}
+
+/// Queues the results of a ledger's cells. With `adds`, the output holds one more term of each.
+///
+/// # Safety
+/// The ledger must be the folding's, and the output have an element for each cell, and be writable.
+pub(crate) unsafe fn collect(
+    gpu: &Gpu,
+    folding: Folding,
+    ledger: Ledger,
+    out: usize,
+    adds: bool,
+) -> Result<()> {
+    let shape = gpu.limits.resident(&ledger_collect.entry, ledger.cells as usize, 0);
+    // SAFETY: the caller's contract.
+    unsafe {
+        gpu.launch(&ledger_collect, shape, &CollectArgs { folding, ledger, out: global(out), adds })
     }
 }

@@ -1,7 +1,6 @@
 //! Sums that take batch after batch, and are rounded only when they are read.
 
-use super::Sum;
-use crate::common::fold::collect;
+use super::{Sum, collect};
 use crate::cpu::{Usage, map_ranges, slice, slice_mut, store_sized};
 use crate::{DType, Device, Error, Result, Tensor};
 use twinops_kernels::exact::ledger::{MergeArgs, ledger_merge};

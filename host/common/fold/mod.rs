@@ -6,10 +6,8 @@ pub(crate) use lanes::{Lanes, MOST_LANES};
 
 use crate::layout::indexing::{vector_alignment, widest_unit};
 use crate::layout::space::Axis;
-use twinops_kernels::exact::Ledger;
-use twinops_kernels::fold::{CollectArgs, Folding, Line, Reach, ledger_collect};
+use twinops_kernels::fold::{Line, Reach};
 use twinops_kernels::index::Divisor;
-use twinops_runtime::{Gpu, Result, global};
 
 /// An axis of elements of `size` bytes, in packs of `pack_len`. Each line starts at a sum of multiples of
 /// the `starts`.
@@ -29,23 +27,5 @@ pub(crate) fn line(
         reach,
         stride: stride as i64,
         packs: Divisor::new(len.div_ceil(pack_len)),
-    }
-}
-
-/// Queues the results of a ledger's cells. With `adds`, the output holds one more term of each.
-///
-/// # Safety
-/// The ledger must be the folding's, and the output have an element for each cell, and be writable.
-pub(crate) unsafe fn collect(
-    gpu: &Gpu,
-    folding: Folding,
-    ledger: Ledger,
-    out: usize,
-    adds: bool,
-) -> Result<()> {
-    let shape = gpu.limits.resident(&ledger_collect.entry, ledger.cells as usize, 0);
-    // SAFETY: the caller's contract.
-    unsafe {
-        gpu.launch(&ledger_collect, shape, &CollectArgs { folding, ledger, out: global(out), adds })
     }
 }

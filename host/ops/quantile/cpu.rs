@@ -27,7 +27,7 @@ pub(super) fn narrow(
 ) -> Result<()> {
     let targets = targets_in(targets);
     let known = |target: u64| targets[target as usize][0];
-    drop(Table::cleared(counts.view_mut()));
+    Table::cleared(counts.view_mut());
     samples.add_on_cpu(super::into(counts), &|[elements, slices], cells| {
         with_constant_dtype(
             pass.dtype,

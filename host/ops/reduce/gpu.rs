@@ -1,7 +1,7 @@
 //! A reduction as kernel launches.
 
 use super::{Request, plan};
-use crate::common::fold::collect;
+use crate::common::exact::collect;
 use std::sync::Arc;
 use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::exact::{Ledger, Scale};

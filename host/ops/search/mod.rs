@@ -1,81 +1,143 @@
-//! Nearest codes by Hamming distance: the argument checks.
+//! Searches of binary codes: their options and argument checks.
 
 mod cpu;
 mod gpu;
+mod groups;
+mod matches;
+mod merge;
+mod nearest;
 mod plan;
 
+pub use groups::duplicate_groups;
+pub use matches::{
+    Duplicates, Matches, SimilarMatches, hamming_duplicates, hamming_range_search,
+    tanimoto_range_search,
+};
+pub use nearest::{Neighbors, Similar, hamming_search, hamming_search_with, tanimoto_search};
+
 use crate::common::codes::count_rows;
-use crate::copy::fill;
 use crate::{DType, Error, Result, Tensor, View};
+use std::ops::Range;
+use twinops_kernels::ops::search::measure::{MOST_TANIMOTO_BITS, Measure};
 
-const OP: &str = "hamming_search";
-const MAX_K: usize = 1 << 16;
+/// Their ids and distances must fit one word.
+const MOST_TANIMOTO_CODES: usize = 1 << 33;
 
-/// The result of [`hamming_search`]: a row of `k` for each query, nearest first. A query without
-/// an axis of queries has results without one.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Neighbors {
-    /// The `i32` distances.
-    pub distances: Tensor,
-    /// The `i64` numbers of the codes' rows.
-    pub ids: Tensor,
+/// What any search of codes may be given.
+#[derive(Clone, Copy, Debug)]
+pub struct SearchOptions<'a> {
+    allowed: Option<&'a Tensor>,
+    first_id: u64,
+    max_matches: usize,
 }
 
-/// The `k` rows of `codes`, `[n, length]`, that are nearest by Hamming distance to each row of
-/// `queries`, `[m, length]`. The search is exact, and ties go to the lower row. With fewer than `k`
-/// codes, the places left over have the id -1 and the distance `i32::MAX`, as in faiss.
-///
-/// Codes of one axis, `[n]`, have one element each, as 64-bit hashes do, and their queries are `[m]`.
-/// A single query, `[length]` or 0-d, gives results of `[k]`.
-///
-/// ```
-/// use twinops::{View, hamming_search};
-///
-/// let codes = View::from_slice(&[0b1111u8, 0b0001, 0b0010, 0b0011], &[4, 1])?;
-/// let queries = View::from_slice(&[0b0011u8], &[1, 1])?;
-/// let nearest = hamming_search(&codes, &queries, 3)?;
-/// assert_eq!(nearest.ids.to_vec::<i64>()?, [3, 1, 2]);
-/// assert_eq!(nearest.distances.to_vec::<i32>()?, [0, 1, 1]);
-/// # Ok::<(), twinops::Error>(())
-/// ```
-///
-/// # Errors
-/// As for [`hamming_pairs`](crate::hamming_pairs), and [`Error::InvalidArgument`] unless `k` is
-/// from 1 to 65,536.
-#[doc(alias = "IndexBinaryFlat", alias = "knn")]
-pub fn hamming_search(
-    codes: impl AsRef<Tensor>,
-    queries: impl AsRef<Tensor>,
-    k: usize,
-) -> Result<Neighbors> {
-    let (matrices, is_single) = as_matrices(codes.as_ref(), queries.as_ref())?;
+impl Default for SearchOptions<'_> {
+    fn default() -> Self {
+        Self { allowed: None, first_id: 0, max_matches: 100_000_000 }
+    }
+}
+
+impl<'a> SearchOptions<'a> {
+    /// Every code is allowed, ids start from 0, and there may be 100 million matches.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Searches only the codes at which this `bool` tensor, `[n]`, is true.
+    #[must_use]
+    pub fn allowed(self, mask: &'a Tensor) -> Self {
+        Self { allowed: Some(mask), ..self }
+    }
+
+    /// The id of the first code, for when the codes are a part of a larger set.
+    #[must_use]
+    pub fn first_id(self, first_id: u64) -> Self {
+        Self { first_id, ..self }
+    }
+
+    /// With more matches than this in all, a search within a bound is [`Error::TooManyMatches`].
+    #[must_use]
+    pub fn max_matches(self, max_matches: usize) -> Self {
+        Self { max_matches, ..self }
+    }
+}
+
+/// A call whose arguments have been checked. The codes and queries are matrices, with at least a byte a row.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    op: &'static str,
+    measure: Measure,
+    codes: &'a Tensor,
+    queries: &'a Tensor,
+    allowed: Option<&'a Tensor>,
+    first_id: i64,
+    /// Whether the queries are the first codes, and each is to meet only the later ones.
+    is_triangular: bool,
+}
+
+/// Checks the arguments, and has `search` run them. It is told whether the query is a single one. Without
+/// queries, the codes are their own.
+fn with_request<T>(
+    op: &'static str,
+    measure: Measure,
+    (codes, queries): (&Tensor, Option<&Tensor>),
+    SearchOptions { allowed, first_id, .. }: SearchOptions<'_>,
+    search: impl FnOnce(Request<'_>, bool) -> Result<T>,
+) -> Result<T> {
+    let is_triangular = queries.is_none();
+    let (matrices, is_single) = as_matrices(op, codes, queries.unwrap_or(codes))?;
     let [codes, queries] = matrices.each_ref().map(|matrix| &**matrix);
-    let [n, m] = count_rows(OP, codes, queries)?;
-    if !(1..=MAX_K).contains(&k) {
-        return Err(Error::invalid(OP, format!("k must be from 1 to {MAX_K}, not {k}")));
+    let ([n, m], refuse) =
+        (count_rows(op, codes, queries)?, |reason| Err(Error::invalid(op, reason)));
+    if let Some(mask) = allowed {
+        codes.device().check_same(op, mask.device())?;
+        if mask.dtype() != DType::Bool {
+            return refuse(format!("the mask of allowed codes must be bool, not {}", mask.dtype()));
+        }
+        if mask.shape() != [n] {
+            return Err(Error::shapes(
+                op,
+                "the mask must have one element for each code",
+                mask.shape(),
+                &[n],
+            ));
+        }
     }
-    let device = codes.device();
-    let shape = &[m, k][is_single.into()..];
-    let mut distances = Tensor::unfilled(OP, device, DType::I32, shape)?;
-    let mut ids = Tensor::unfilled(OP, device, DType::I64, shape)?;
-    distances.check_room_for_both(&ids)?;
-    if m == 0 || n == 0 {
-        fill(i32::MAX as u64, &distances.view_mut())?;
-        fill(-1i64 as u64, &ids.view_mut())?;
-    } else if codes.is_empty() {
-        // Codes of no bytes all tie, so only the first `k` matter. A zero byte ties in the same way.
-        let zero = Tensor::zeros(device, DType::U8, &[])?;
-        let (codes, queries) = (zero.broadcast_to(&[n.min(k), 1])?, zero.broadcast_to(&[m, 1])?);
-        Request { codes: &codes, queries: &queries, k }.run(&mut distances, &mut ids)?;
-    } else {
-        Request { codes, queries, k }.run(&mut distances, &mut ids)?;
+    let Some(first_id) =
+        i64::try_from(first_id).ok().filter(|first| first.checked_add(n as i64).is_some())
+    else {
+        return refuse(format!("ids from {first_id} on do not fit an i64"));
+    };
+    let request = Request { op, measure, codes, queries, allowed, first_id, is_triangular };
+    if measure == Measure::Tanimoto
+        && (request.bits() > MOST_TANIMOTO_BITS || n > MOST_TANIMOTO_CODES)
+    {
+        return refuse(format!(
+            "{n} codes of {} bits are past the limit of 2^33 codes of {MOST_TANIMOTO_BITS} bits",
+            request.bits()
+        ));
     }
-    Ok(Neighbors { distances, ids })
+    if request.bits() > 0 {
+        return search(request, is_single);
+    }
+    // Codes of no bytes all tie, as a zero byte would.
+    let zero = Tensor::zeros(codes.device(), DType::U8, &[])?;
+    search(
+        Request {
+            codes: &*zero.broadcast_to(&[n, 1])?,
+            queries: &*zero.broadcast_to(&[m, 1])?,
+            ..request
+        },
+        is_single,
+    )
 }
 
 /// The codes and queries with a row for each, and whether the queries had no axis to count them.
-fn as_matrices<'a>(codes: &'a Tensor, queries: &'a Tensor) -> Result<([View<'a>; 2], bool)> {
+fn as_matrices<'a>(
+    op: &'static str,
+    codes: &'a Tensor,
+    queries: &'a Tensor,
+) -> Result<([View<'a>; 2], bool)> {
     let (code_rows, query_rows) = match (codes.shape(), queries.shape()) {
         (&[n], &[] | &[_] | &[_, 1]) => ([n, 1], [queries.len(), 1]),
         (&[n, len], &[query_len]) if len == query_len => ([n, len], [1, len]),
@@ -83,26 +145,42 @@ fn as_matrices<'a>(codes: &'a Tensor, queries: &'a Tensor) -> Result<([View<'a>;
         (codes, queries) => {
             let rule = "codes [n, length] need queries [m, length] or [length], and codes [n] \
                         need [m] or one number";
-            return Err(Error::shapes(OP, rule, codes, queries));
+            return Err(Error::shapes(op, rule, codes, queries));
         }
     };
     let is_single = queries.shape().len() < codes.shape().len();
     Ok(([codes.reshape(&code_rows)?, queries.reshape(&query_rows)?], is_single))
 }
 
-/// A call whose arguments have been checked, with at least one code and one query, of at least a byte.
-struct Request<'a> {
-    codes: &'a Tensor,
-    queries: &'a Tensor,
-    k: usize,
-}
-
 impl Request<'_> {
-    fn run(&self, distances: &mut Tensor, ids: &mut Tensor) -> Result<()> {
-        match self.codes.device().gpu() {
-            Some(gpu) => gpu::run(gpu, self, distances.view_mut(), ids.view_mut())?,
-            None => cpu::run(self, distances.view_mut(), ids.view_mut()),
-        }
-        Ok(())
+    fn bits(&self) -> usize {
+        8 * self.codes.shape()[1] * self.codes.dtype().size()
+    }
+
+    /// The numbers of codes and of queries.
+    fn rows(&self) -> [usize; 2] {
+        [self.codes, self.queries].map(|matrix| matrix.shape()[0])
+    }
+
+    /// Of the distances or similarities.
+    fn value_type(&self) -> DType {
+        if self.measure == Measure::Hamming { DType::I32 } else { DType::F64 }
+    }
+
+    /// Lends the request for some of the queries. A triangular one loses the codes before them.
+    fn for_queries<T>(
+        &self,
+        queries: Range<usize>,
+        work: impl FnOnce(&Request<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let skipped = if self.is_triangular { queries.start } else { 0 };
+        let allowed = self.allowed.map(|mask| mask.slice(0, skipped.., 1)).transpose()?;
+        work(&Request {
+            codes: &*self.codes.slice(0, skipped.., 1)?,
+            queries: &*self.queries.slice(0, queries, 1)?,
+            allowed: allowed.as_deref(),
+            first_id: self.first_id + skipped as i64,
+            ..*self
+        })
     }
 }

@@ -6,7 +6,10 @@ use twinops_device::reduce;
 use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::codes::tile;
 use twinops_kernels::index::Divisor;
+use twinops_kernels::ops::search::direct::{self, DirectArgs, search_direct};
+use twinops_kernels::ops::search::measure::Measure;
 use twinops_kernels::ops::search::popc::{self, PopcArgs};
+use twinops_kernels::ops::search::results::Results;
 use twinops_kernels::ops::search::select::{self, search_select};
 use twinops_kernels::ops::search::survey::{SurveyArgs, search_survey};
 use twinops_kernels::ops::search::tensor::{self, Form, QUERY_TILE, TensorArgs};
@@ -31,6 +34,11 @@ const LIST_SLACK: [usize; 2] = [6, 12];
 const MOST_KEYS: usize = 4096;
 /// Queries stop at this share of shared memory. The rest serves as L1 cache.
 const SHARE_FOR_QUERIES: usize = 2;
+const LONGEST_QUEUE: usize = 160;
+
+/// The most chunks of codes that one query of a direct search reads, and that all do, for each
+/// multiprocessor of the card.
+const MOST_DIRECT: [usize; 2] = [64, 1 << 17];
 
 struct Stages {
     /// The length to aim for.
@@ -40,56 +48,95 @@ struct Stages {
 }
 
 #[derive(Debug, PartialEq)]
+pub struct Step {
+    pub sample: Sample,
+    /// The nearest codes that are selected from it.
+    pub rank: usize,
+    /// The keys that a block of the selection holds.
+    pub room: usize,
+}
+
+#[derive(Debug, PartialEq)]
 pub struct Plan {
-    /// The last is every code.
-    pub samples: Vec<Sample>,
+    /// The last is of every code.
+    pub steps: Vec<Step>,
     /// Whether the first is surveyed, or else searched in full.
     pub surveys: bool,
     /// The room in each query's shortlist. A search of one stage needs none.
     pub capacity: usize,
     /// The most queries at a time.
     pub batch: usize,
-    /// The keys that a block of the selection holds.
-    pub room: usize,
+}
+
+/// More than a sample has of the `k` nearest codes, except about once in a billion queries.
+fn rank_beyond(k: usize, stride_bits: u32) -> usize {
+    let mean = k as f64 / (1u64 << stride_bits) as f64;
+    k.min((mean + 6.0 * mean.sqrt()).ceil() as usize + 6)
 }
 
 impl Plan {
     pub fn of(limits: &Limits, codes: usize, queries: usize, k: usize) -> Self {
         let are_few = queries * MULTIPROCESSORS_FOR_FEW <= limits.multiprocessors;
         let Stages { shortlist, growth_bits: allowed } = if are_few { FOR_FEW } else { FOR_MANY };
-        let growth_bits = (shortlist / k).max(1).ilog2().clamp(*allowed.start(), *allowed.end());
-        let per_growth = k + LIST_SLACK[0] * k.isqrt() + LIST_SLACK[1];
-        let capacity = (per_growth << growth_bits) + tensor::MOST_TILE_CODES;
-
         let surveyed = SURVEYED_CODES * limits.multiprocessors;
-        let fewest_parts = (surveyed / limits.block(&search_survey.entry)).min(capacity);
         let surveys = are_few
-            && fewest_parts >= PARTS_PER_PLACE * k
+            && (surveyed / limits.block(&search_survey.entry)).min(shortlist)
+                >= PARTS_PER_PLACE * rank_beyond(k, (codes / surveyed).max(1).ilog2())
             && codes >= LEAST_SURVEY_STRIDE * surveyed;
-        let first_len = if surveys { surveyed } else { (shortlist / 2).max(2 * k) };
-        let first_bits = (codes / first_len).max(1).ilog2();
-        let later_bits = (0..first_bits).step_by(growth_bits as usize).rev();
-        let sample = |stride_bits| Sample { len: (codes >> stride_bits) as u64, stride_bits };
-        let samples: Vec<_> = std::iter::once(first_bits).chain(later_bits).map(sample).collect();
-        let capacity = if samples.len() > 1 { capacity } else { 0 };
-
-        let batches = queries.div_ceil(SCRATCH_BYTES / Stage::scratch_bytes(1, capacity));
+        let first_len = if surveys { surveyed } else { shortlist / 2 };
+        let is_enough = |&bits: &u32| codes >> bits >= first_len.max(2 * rank_beyond(k, bits));
+        let first_bits = (1..).take_while(is_enough).last().unwrap_or(0);
         let keys_that_fit = 1 << (limits.shared_cells(size_of::<u64>()) - 1).ilog2();
-        let room = (2 * shortlist.max(k << growth_bits).next_power_of_two()).min(MOST_KEYS);
-        Self {
-            samples,
-            surveys,
-            capacity,
-            batch: queries.div_ceil(batches),
-            room: room.min(keys_that_fit),
-        }
-    }
 
+        // From the last step back, each with the sparsest earlier sample that keeps its lists short.
+        let (mut steps, mut capacity, mut stride_bits) = (Vec::new(), 0, 0);
+        loop {
+            let rank = rank_beyond(k, stride_bits);
+            let listed = |growth: u32| rank_beyond(k, stride_bits + growth) << growth;
+            let growth = allowed.clone().rfind(|&growth| listed(growth) <= shortlist + 2 * rank);
+            let growth = growth.unwrap_or(*allowed.start()).min(first_bits - stride_bits);
+            let room = 2 * shortlist.max(listed(growth)).next_power_of_two();
+            let sample = Sample { len: (codes >> stride_bits) as u64, stride_bits };
+            steps.insert(0, Step { sample, rank, room: room.min(MOST_KEYS).min(keys_that_fit) });
+            if growth == 0 {
+                break;
+            }
+            stride_bits += growth;
+            let earlier = rank_beyond(k, stride_bits);
+            let per_growth = earlier + LIST_SLACK[0] * earlier.isqrt() + LIST_SLACK[1];
+            capacity = capacity.max((per_growth << growth) + tensor::MOST_TILE_CODES);
+        }
+        let capacity = if surveys { capacity.max(shortlist) } else { capacity };
+        let batches = queries.div_ceil(SCRATCH_BYTES / Stage::scratch_bytes(1, capacity));
+        Self { steps, surveys, capacity, batch: queries.div_ceil(batches) }
+    }
+}
+
+impl Step {
     pub fn select(&self, limits: &Limits, queries: usize) -> LaunchShape {
         let threads = limits.block(&search_select.entry).min(self.room / 2 / select::UNROLL);
         let shared_bytes = select::shared_bytes(self.room) as u32;
         LaunchShape { blocks: queries as u32, threads: threads as u32, shared_bytes }
     }
+}
+
+/// `None` unless the search is so small that its launches would take longer than its work.
+pub fn direct(
+    limits: &Limits,
+    stage: Stage,
+    k: usize,
+    results: Results,
+) -> Option<Launch<DirectArgs>> {
+    let (queries, passes) = (stage.queries.count as usize, k.div_ceil(direct::PER_PASS));
+    let chunks = (stage.codes.count.max(WARP_SIZE.into()) as usize)
+        .saturating_mul(passes * stage.codes.chunks() as usize);
+    let is_small = chunks <= MOST_DIRECT[0] * limits.multiprocessors
+        && chunks * queries <= MOST_DIRECT[1] * limits.multiprocessors;
+    (is_small && stage.measure == Measure::Hamming).then(|| Launch {
+        kernel: &search_direct,
+        shape: limits.covering(&search_direct.entry, queries * WARP_SIZE as usize, 0),
+        args: DirectArgs { stage, k: k as u32, results },
+    })
 }
 
 pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
@@ -103,7 +150,9 @@ pub fn survey(limits: &Limits, stage: Stage) -> Launch<SurveyArgs> {
 /// `None` if the tensor cores cannot take these codes.
 pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArgs>> {
     let Stage { codes, queries, sample, .. } = stage;
-    let fits = |form: &&Form| form.code_bytes().contains(&(codes.bytes as usize));
+    let fits = |form: &&Form| {
+        form.measure == stage.measure && form.code_bytes().contains(&(codes.bytes as usize))
+    };
     let form = tensor::FORMS.iter().find(fits)?;
     let room = limits.shared_bytes_per_block / SHARE_FOR_QUERIES;
     let most_query_tiles = room / form.shared_bytes(1);
@@ -113,9 +162,12 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
     {
         return None;
     }
-    let threads = limits.block(&form.kernel.entry);
+    let kernel = form.kernel;
+    let threads = limits.block(&kernel.entry);
+    let warps = threads / WARP_SIZE as usize;
+    let queue_len = (room / warps / size_of::<u64>()).min(LONGEST_QUEUE);
     let code_tiles = (sample.len as usize).div_ceil(form.tile_codes);
-    let ranges = code_tiles.div_ceil(threads / WARP_SIZE as usize).min(limits.multiprocessors);
+    let ranges = code_tiles.div_ceil(warps).min(limits.multiprocessors);
     // A small sample fills the card by splitting the queries.
     let query_tiles = (queries.count as usize).div_ceil(QUERY_TILE);
     let group_tiles = query_tiles.div_ceil(limits.multiprocessors / ranges).min(most_query_tiles);
@@ -125,6 +177,7 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
         stage,
         groups: Divisor::new(groups),
         group_tiles: group_tiles as u32,
+        queue_len: queue_len as u32,
         range_len: (code_tiles.div_ceil(ranges) * form.tile_codes) as u64,
         aligned: [codes.first.address(), codes.row_stride as u64, codes.bytes.into()]
             .iter()
@@ -133,14 +186,18 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
     let shape = LaunchShape {
         blocks: (groups * ranges) as u32,
         threads: threads as u32,
-        shared_bytes: form.shared_bytes(group_tiles) as u32,
+        shared_bytes: (form.shared_bytes(group_tiles) + warps * queue_len * size_of::<u64>())
+            as u32,
     };
-    Some(Launch { kernel: form.kernel, shape, args })
+    (queue_len >= 2 * WARP_SIZE as usize).then_some(Launch { kernel, shape, args })
 }
 
 pub fn by_popc(limits: &Limits, stage: Stage) -> Launch<PopcArgs> {
     let queries = stage.queries.count as usize;
     let (kernel, rows) = match queries <= popc::MANY_ROWS / 2 {
+        _ if stage.measure == Measure::Tanimoto => {
+            (&popc::search_popc_tanimoto, popc::TANIMOTO_ROWS)
+        }
         true => (&popc::search_popc_few, popc::FEW_ROWS),
         false => (&popc::search_popc_many, popc::MANY_ROWS),
     };
@@ -156,13 +213,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn samples_grow_from_at_least_k_to_every_code_in_bounded_memory() {
+    fn samples_grow_from_at_least_their_rank_to_every_code_in_bounded_memory() {
         for codes in [1, 5000, 16_000_000, 1 << 40] {
             for (queries, k) in [(1, 1), (1, 10), (4096, 10), (1 << 20, 1024), (9, 1 << 16)] {
                 let plan = Plan::of(&Limits::H100, codes, queries, k);
-                assert!(plan.samples[0].len as usize >= k.min(codes));
-                assert_eq!(plan.samples.last().map(|last| last.len), Some(codes as u64));
-                assert!(plan.samples.is_sorted_by(|a, b| a.len < b.len));
+                assert!(plan.steps[0].sample.len as usize >= plan.steps[0].rank.min(codes));
+                assert_eq!(
+                    plan.steps.last().map(|last| (last.sample.len, last.rank)),
+                    Some((codes as u64, k))
+                );
+                assert!(plan.steps.is_sorted_by(|a, b| a.sample.len < b.sample.len));
                 assert!(Stage::scratch_bytes(plan.batch, plan.capacity) <= SCRATCH_BYTES);
             }
         }

@@ -68,6 +68,19 @@ impl Codes {
     }
 
     /// # Safety
+    /// The row must exist, on the device.
+    #[inline]
+    pub unsafe fn set_bits(&self, row: u64) -> u32 {
+        let (mut start, mut count) = (0, 0);
+        while start < self.bytes {
+            // SAFETY: the caller's contract.
+            count += unsafe { self.word(self.row(row), start) }.count_ones();
+            start += opaque(4);
+        }
+        count
+    }
+
+    /// # Safety
     /// As for [`word`](Self::word), and `start` must be a multiple of a chunk.
     #[inline]
     pub unsafe fn chunk(&self, row: Global<u8>, start: u32) -> Pack {

@@ -10,5 +10,6 @@ pub mod histogram;
 pub mod pack_bits;
 pub mod quantile;
 pub mod reduce;
+pub mod rescore;
 pub mod scatter;
 pub mod search;

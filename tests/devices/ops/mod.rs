@@ -13,6 +13,7 @@ mod histogram;
 mod pack_bits;
 mod quantile;
 mod reduce;
+mod rescore;
 mod ruled;
 mod scatter;
 mod search;

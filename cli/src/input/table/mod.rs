@@ -49,6 +49,30 @@ pub struct Column {
     numbering: Option<HashMap<String, i64>>,
 }
 
+pub fn is_one(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    ["csv", "tsv", "tab", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Visits a column's cells as text. A first row that seems a header is data if its cell `is_data`.
+pub fn for_each_cell(
+    path: &Path,
+    selector: Option<&str>,
+    is_data: impl Fn(&str) -> bool,
+    mut visit: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    let mut layout =
+        Layout::find(decoded(File::open(path)?), selector, Cells::Classes { shares_table: true })?;
+    if layout.name.take_if(|name| is_data(name)).is_some() {
+        layout.first_line -= 1;
+    }
+    let mut rows = Rows::new(decoded(File::open(path)?), layout.dialect);
+    while let Some((line, cell)) = layout.next_cell(&mut rows)? {
+        visit(cell).with_context(|| layout.place(line))?;
+    }
+    Ok(())
+}
+
 pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> {
     let layout = Layout::find(decoded(File::open(path)?), selector, cells)?;
     let progress = progress::bar("checking", path.metadata()?.len());

@@ -3,7 +3,7 @@
 use super::plan::Room;
 use super::{Samples, Target};
 use crate::DType;
-use crate::common::fold::collect;
+use crate::common::exact::collect;
 use crate::cpu::pieces;
 use crate::layout::indexing::{threads_for, vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};

@@ -25,11 +25,8 @@ pub(super) fn make(
 ) -> Result<()> {
     let (bins, words) = (scale.bins, scale.words.shape()[1]);
     // SAFETY: a ruling reads only the tensors of its source, which are on the CPU and borrowed.
-    let rule = |slice: usize, bin: usize| {
-        ruling.rule(slice as u32, bin as u32, |address, size| unsafe {
-            load_sized(address as usize, size)
-        })
-    };
+    let load = |address, size| unsafe { load_sized(address as usize, size) };
+    let rule = |slice: usize, bin: usize| ruling.rule(slice as u32, bin as u32, load);
     let address =
         |slice: usize, word: usize| scale.words.address + (slice * words + word) * size_of::<u64>();
     let of_bins = |slice: usize, range: Range<usize>| {

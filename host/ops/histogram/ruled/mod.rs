@@ -24,7 +24,7 @@ const MOST_BINS: usize = 1 << 30;
 pub(crate) enum Edges<'a> {
     Equal(Binning),
     /// Equal bins between each slice's least and greatest element of this data.
-    OfData(Bins, &'a Tensor, [Tensor; 2]),
+    OfData(Bins, &'a Tensor, Box<[Tensor; 2]>),
     Listed(&'a Tensor),
 }
 
@@ -55,7 +55,7 @@ impl<'a> Edges<'a> {
         Ok(match options.settle(op, acting)? {
             (_, Some(binning)) => Self::Equal(binning),
             (bins, None) if x.is_empty() => Self::Equal(binning_of_nothing(bins)),
-            (bins, None) => Self::OfData(bins, x, ends()?),
+            (bins, None) => Self::OfData(bins, x, ends()?.into()),
         })
     }
 

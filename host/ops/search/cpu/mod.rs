@@ -1,72 +1,131 @@
-//! The nearest codes on the CPU.
-//!
-//! Each task finds the nearest codes in its segment, and merges them into its batch's rows of the
-//! ids. Those hold keys until the last segment is in, and give later tasks a bound to start from.
+//! Searches on the CPU. Each task has a batch of queries sieve a segment of the codes.
 
+mod best;
 mod nearest;
 mod plan;
 mod scan;
+mod sieve;
+mod within;
+
+pub(super) use best::nearest;
+pub(super) use within::{groups, matches, unpack};
 
 use super::Request;
+use crate::Tensor;
 use crate::copy::reader::Reader;
-use crate::cpu::{map_ranges, pieces, slice_mut};
-use crate::{Tensor, ViewMut};
-use nearest::{NONE, Nearest, unpack};
-use parking_lot::Mutex;
+use crate::cpu::{map_ranges, pieces, store_sized};
 use plan::Plan;
-use scan::Tile;
+use scan::{Columns, Tile};
+use sieve::Sieve;
 use std::ops::Range;
 use twinops_kernels::ops::search::Keys;
+use twinops_kernels::ops::search::measure::{Bits, Measure};
 
-pub(super) fn run(request: &Request<'_>, distances: ViewMut<'_>, ids: ViewMut<'_>) {
-    let &Request { codes, queries, k } = request;
-    let [m, n] = [queries, codes].map(|rows| rows.shape()[0]);
-    // SAFETY: the outputs are contiguous `i32` and `i64` tensors on the CPU, borrowed exclusively.
-    let (distances, keys) = unsafe {
-        (slice_mut::<i32>(distances.address, m * k), slice_mut::<u64>(ids.address, m * k))
-    };
-    let (codes, queries) = (Rows::of(codes), Rows::of(queries));
-    let plan = Plan::new([m, n], codes.row_bytes(), k, crate::cpu::thread_count);
-    let (format, segments) = (Keys::for_rows(n), n.div_ceil(plan.segment));
-    let batches: Vec<_> =
-        (distances.chunks_mut(plan.batch * k).zip(keys.chunks_mut(plan.batch * k)))
-            .map(|(distances, keys)| Batch {
-                distances,
-                keys,
-                k,
-                format,
-                segments,
-                started: false,
-                merged: 0,
-            })
-            .map(Mutex::new)
-            .collect();
-    let work = |tasks: Range<usize>| {
-        let (mut codes, mut queries, mut columns) = (codes.clone(), queries.clone(), Vec::new());
-        for task in tasks {
-            // A thread's tasks are neighbours, so each starts from the bounds of the one before.
-            let (batch, segment) = (task / segments, task % segments);
-            let queries = queries.bytes(part(batch, plan.batch, m));
-            let mut nearest = batches[batch].lock().start();
+/// What a kind of search does around each task's scan.
+trait Tasks<'a>: Sync {
+    /// A sieve for each of a batch's queries, which come with their numbers.
+    fn start<'q>(
+        &self,
+        batch: usize,
+        queries: impl Iterator<Item = (usize, &'q [u8])>,
+    ) -> Vec<Sieve<'a>>;
+
+    /// Called before each tile. Returns whether to go on.
+    fn goes_on(&self, _: &mut [Sieve<'a>]) -> bool {
+        true
+    }
+
+    fn finish(&self, _batch: usize, _: Vec<Sieve<'a>>) {}
+}
+
+fn run<'a>(request: &Request<'a>, plan: Plan, tasks: &impl Tasks<'a>) {
+    let ([n, m], is_tanimoto) = (request.rows(), request.measure == Measure::Tanimoto);
+    let segments = n.div_ceil(plan.segment);
+    let work = |numbers: Range<usize>| {
+        let (mut codes, mut queries, mut columns) =
+            (Rows::of(request.codes), Rows::of(request.queries), Columns::default());
+        let code_bytes = codes.row_bytes();
+        // A thread's tasks are neighbours, so each starts from the bounds of the one before.
+        for (batch, segment) in numbers.map(|task| (task / segments, task % segments)) {
+            let own = part(batch, plan.batch, m);
+            let queries = queries.bytes(own.clone());
+            let mut sieves = tasks.start(batch, own.zip(queries.chunks_exact(code_bytes)));
             for ids in pieces(part(segment, plan.segment, n), plan.tile) {
-                let (code_bytes, first_id) = (codes.row_bytes(), ids.start);
-                let tile = Tile { codes: codes.bytes(ids), code_bytes, first_id };
-                if plan.by_columns {
-                    scan::by_columns(tile, queries, &mut nearest, &mut columns);
-                } else {
-                    scan::by_rows(tile, queries, &mut nearest);
+                if !tasks.goes_on(&mut sieves)
+                    || !sieves.iter().any(|sieve| sieve.wants_any_below(n))
+                {
+                    break;
+                }
+                if sieves.iter().any(|sieve| sieve.wants_any_below(ids.end)) {
+                    let tile = Tile { first_id: ids.start, codes: codes.bytes(ids), code_bytes };
+                    match (plan.by_columns, is_tanimoto) {
+                        (true, false) => {
+                            scan::by_columns::<false>(tile, queries, &mut sieves, &mut columns)
+                        }
+                        (true, true) => {
+                            scan::by_columns::<true>(tile, queries, &mut sieves, &mut columns)
+                        }
+                        (false, false) => scan::by_rows::<false>(tile, queries, &mut sieves),
+                        (false, true) => scan::by_rows::<true>(tile, queries, &mut sieves),
+                    }
                 }
             }
-            batches[batch].lock().merge(nearest);
+            tasks.finish(batch, sieves);
         }
     };
-    let tasks = segments * batches.len();
-    map_ranges(tasks, if plan.is_parallel { 1 } else { tasks }, work, |(), ()| ());
+    let count = segments * m.div_ceil(plan.batch);
+    map_ranges(count, if plan.is_parallel { 1 } else { count }, work, |(), ()| ());
 }
 
 /// Part `number` of `0..len`, cut into parts of `size`.
 fn part(number: usize, size: usize, len: usize) -> Range<usize> {
     number * size..len.min((number + 1) * size)
+}
+
+impl Request<'_> {
+    fn plan(&self, k: usize) -> Plan {
+        let [n, m] = self.rows();
+        Plan::new([m, n], self.bits() / 8, k, crate::cpu::thread_count)
+    }
+
+    /// Writes results, given each one's place, query and key.
+    ///
+    /// # Safety
+    /// The values and ids must be contiguous and on the CPU, and the places exist and be this thread's.
+    unsafe fn write(
+        &self,
+        keys: Keys,
+        [values, ids]: [&Tensor; 2],
+        results: impl Iterator<Item = (usize, usize, Option<u64>)>,
+    ) {
+        let (mut codes, mut queries, size) =
+            (Rows::of(self.codes), Rows::of(self.queries), values.dtype().size());
+        for (place, query, key) in results {
+            let row = key.map(|key| keys.row(key) as usize);
+            let value = match (self.measure, row) {
+                (Measure::Hamming, _) => key.map_or(i32::MAX, |key| keys.distance(key)) as u64,
+                (_, None) => f64::NEG_INFINITY.to_bits(),
+                (_, Some(row)) => {
+                    let pair = [codes.bytes(row..row + 1), queries.bytes(query..query + 1)];
+                    let differing =
+                        pair[0].iter().zip(pair[1]).map(|(a, b)| (a ^ b).count_ones()).sum();
+                    Bits { differing, set: pair.map(scan::set_bits).iter().sum() }
+                        .similarity()
+                        .to_bits()
+                }
+            };
+            let id = |row: usize| (self.first_id + row as i64) as u64;
+            // SAFETY: the caller's contract.
+            unsafe {
+                store_sized(values.address + place * size, size, value);
+                if self.is_triangular {
+                    store_sized(ids.address + 16 * place, 8, id(query));
+                }
+                let place = if self.is_triangular { 2 * place + 1 } else { place };
+                store_sized(ids.address + 8 * place, 8, row.map_or(u64::MAX, id));
+            }
+        }
+    }
 }
 
 /// The rows of a matrix of any layout, as bytes.
@@ -87,39 +146,5 @@ impl<'a> Rows<'a> {
 
     fn bytes(&mut self, rows: Range<usize>) -> &[u8] {
         self.reader.bits(rows.start * self.row_len..rows.end * self.row_len)
-    }
-}
-
-/// A batch's rows of the outputs.
-struct Batch<'a> {
-    distances: &'a mut [i32],
-    /// The ids, once every segment has been merged.
-    keys: &'a mut [u64],
-    k: usize,
-    format: Keys,
-    segments: usize,
-    started: bool,
-    merged: usize,
-}
-
-impl Batch<'_> {
-    fn start(&mut self) -> Vec<Nearest> {
-        if !std::mem::replace(&mut self.started, true) {
-            self.keys.fill(NONE);
-        }
-        self.keys.chunks(self.k).map(|known| Nearest::beside(known, self.format)).collect()
-    }
-
-    fn merge(&mut self, nearest: Vec<Nearest>) {
-        for (known, nearest) in self.keys.chunks_mut(self.k).zip(nearest) {
-            nearest.merge_into(known);
-        }
-        self.merged += 1;
-        if self.merged == self.segments {
-            self.keys.chunks_mut(self.k).for_each(<[u64]>::sort_unstable);
-            for (key, distance) in self.keys.iter_mut().zip(&mut *self.distances) {
-                (*distance, *key) = unpack(self.format, *key);
-            }
-        }
     }
 }

@@ -34,7 +34,7 @@ impl Nearest {
     }
 
     /// Takes a code with a higher id than all before it, and returns the new bound.
-    #[inline(never)]
+    #[inline]
     pub fn admit(&mut self, distance: u64, id: usize) -> u64 {
         self.keys.push(self.format.of(distance as u32, id as u64));
         if self.keys.len() == 2 * self.k {

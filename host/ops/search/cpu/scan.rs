@@ -1,6 +1,6 @@
 //! The inner loops: a batch of queries against a tile of codes, by rows or by columns.
 
-use super::nearest::Nearest;
+use super::sieve::Sieve;
 use crate::cpu::{CACHE_LINE, prefetch};
 use std::hint::cold_path;
 use std::ops::Range;
@@ -14,7 +14,14 @@ const AHEAD_BYTES: usize = 2048;
 /// The same word of each of a group of codes.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub struct Column([u64; LANES]);
+struct Column([u64; LANES]);
+
+/// A tile by columns, and for Tanimoto a column of each group's set bits.
+#[derive(Default)]
+pub struct Columns {
+    words: Vec<Column>,
+    set_bits: Vec<Column>,
+}
 
 /// Codes of one byte or more, side by side.
 #[derive(Clone, Copy)]
@@ -60,6 +67,12 @@ fn short_word(code: &[u8]) -> u64 {
     }
 }
 
+#[inline(always)]
+pub fn set_bits(code: &[u8]) -> u32 {
+    let (words, last) = split(code);
+    words.iter().map(|&word| u64::from_le_bytes(word).count_ones()).sum::<u32>() + last.count_ones()
+}
+
 /// Asks for one cache line, some way past the start of `bytes`.
 #[inline(always)]
 fn prefetch_past(bytes: &[u8]) {
@@ -87,16 +100,18 @@ fn with_known_words(code_bytes: usize, mut body: impl FnMut(usize)) {
 }
 
 /// Reads the codes where they lie, which suits few queries and very long codes.
-pub fn by_rows(tile: Tile<'_>, queries: &[u8], nearest: &mut [Nearest]) {
-    for (query, nearest) in queries.chunks_exact(tile.code_bytes).zip(nearest) {
+pub fn by_rows<const TANIMOTO: bool>(tile: Tile<'_>, queries: &[u8], sieves: &mut [Sieve<'_>]) {
+    for (query, sieve) in queries.chunks_exact(tile.code_bytes).zip(sieves) {
         counting_bits(
             #[inline(always)]
             || match tile.code_bytes {
-                CACHE_LINE.. => scan_long_rows(tile, query, nearest),
+                CACHE_LINE.. => scan_long_rows::<TANIMOTO>(tile, query, sieve),
                 _ => with_known_words(
                     tile.code_bytes,
                     #[inline(always)]
-                    |code_bytes| scan_short_rows(Tile { code_bytes, ..tile }, query, nearest),
+                    |code_bytes| {
+                        scan_short_rows::<TANIMOTO>(Tile { code_bytes, ..tile }, query, sieve)
+                    },
                 ),
             },
         );
@@ -104,23 +119,29 @@ pub fn by_rows(tile: Tile<'_>, queries: &[u8], nearest: &mut [Nearest]) {
 }
 
 #[inline(always)]
-fn scan_rows(tile: Tile<'_>, nearest: &mut Nearest, measure: impl Fn(&[u8]) -> u64) {
-    let mut bound = nearest.bound();
+fn scan_rows<const TANIMOTO: bool>(
+    tile: Tile<'_>,
+    sieve: &mut Sieve<'_>,
+    measure: impl Fn(&[u8]) -> u64,
+) {
+    let mut limit = sieve.limit::<TANIMOTO>();
     for (id, code) in (tile.first_id..).zip(tile.codes.chunks_exact(tile.code_bytes)) {
-        let distance = measure(code);
-        if distance < bound {
+        let (differing, set_bits) =
+            (measure(code), if TANIMOTO { set_bits(code).into() } else { 0 });
+        if differing < limit(set_bits) {
             cold_path();
-            bound = nearest.admit(distance, id);
+            sieve.admit(differing, set_bits, id);
+            limit = sieve.limit::<TANIMOTO>();
         }
     }
 }
 
 #[inline(always)]
-fn scan_short_rows(tile: Tile<'_>, query: &[u8], nearest: &mut Nearest) {
+fn scan_short_rows<const TANIMOTO: bool>(tile: Tile<'_>, query: &[u8], sieve: &mut Sieve<'_>) {
     let (query_words, query_last) = split(&query[..tile.code_bytes]);
-    scan_rows(
+    scan_rows::<TANIMOTO>(
         tile,
-        nearest,
+        sieve,
         #[inline(always)]
         |code| {
             prefetch_past(code);
@@ -137,7 +158,7 @@ fn scan_short_rows(tile: Tile<'_>, query: &[u8], nearest: &mut Nearest) {
 /// A line at a time. The last line ends with the code, and what it shares with the one before is
 /// masked out.
 #[inline(always)]
-fn scan_long_rows(tile: Tile<'_>, query: &[u8], nearest: &mut Nearest) {
+fn scan_long_rows<const TANIMOTO: bool>(tile: Tile<'_>, query: &[u8], sieve: &mut Sieve<'_>) {
     type Line = [u64; CACHE_LINE / WORD_BYTES];
     let line = |bytes: &[u8]| bytemuck::pod_read_unaligned::<Line>(&bytes[..CACHE_LINE]);
     let (whole, last) =
@@ -146,9 +167,9 @@ fn scan_long_rows(tile: Tile<'_>, query: &[u8], nearest: &mut Nearest) {
     mask[..whole - last].fill(0);
     let (mask, query_last) = (line(&mask), line(&query[last..]));
     let query_lines = query[..whole].as_chunks::<CACHE_LINE>().0;
-    scan_rows(
+    scan_rows::<TANIMOTO>(
         tile,
-        nearest,
+        sieve,
         #[inline(always)]
         |code| {
             prefetch_past(&code[last..]);
@@ -171,11 +192,11 @@ fn scan_long_rows(tile: Tile<'_>, query: &[u8], nearest: &mut Nearest) {
 
 /// Turns the codes into `columns` first, so that a vector holds a word of several codes and no sum
 /// crosses its lanes.
-pub fn by_columns(
+pub fn by_columns<const TANIMOTO: bool>(
     tile: Tile<'_>,
     queries: &[u8],
-    nearest: &mut [Nearest],
-    columns: &mut Vec<Column>,
+    sieves: &mut [Sieve<'_>],
+    Columns { words: columns, set_bits }: &mut Columns,
 ) {
     let (count, words) = (tile.codes.len() / tile.code_bytes, tile.code_bytes.div_ceil(WORD_BYTES));
     columns.resize(count.div_ceil(LANES) * words, Column([0; LANES]));
@@ -187,8 +208,18 @@ pub fn by_columns(
     counting_bits(
         #[inline(always)]
         || {
-            for (query, nearest) in queries.chunks_exact(tile.code_bytes).zip(nearest) {
-                scan_columns(columns, tile.first_id..tile.first_id + count, query, nearest);
+            set_bits.clear();
+            set_bits.resize(columns.len() / words, Column([0; LANES]));
+            if TANIMOTO {
+                for (sums, group) in set_bits.iter_mut().zip(columns.chunks_exact(words)) {
+                    group.iter().for_each(|column| column.add_differences(0, &mut sums.0));
+                }
+            }
+            let ids = tile.first_id..tile.first_id + count;
+            for (query, sieve) in queries.chunks_exact(tile.code_bytes).zip(sieves) {
+                if sieve.wants_any_below(ids.end) {
+                    scan_columns::<TANIMOTO>([columns, set_bits], ids.clone(), query, sieve);
+                }
             }
         },
     );
@@ -210,12 +241,23 @@ fn transpose(tile: Tile<'_>, columns: &mut [Column]) {
 }
 
 #[inline(always)]
-fn scan_columns(columns: &[Column], ids: Range<usize>, query: &[u8], nearest: &mut Nearest) {
+fn scan_columns<const TANIMOTO: bool>(
+    [columns, set_bits]: [&[Column]; 2],
+    ids: Range<usize>,
+    query: &[u8],
+    sieve: &mut Sieve<'_>,
+) {
     let (query_words, query_last) = split(query);
-    let mut bound = nearest.bound();
-    for (number, group) in columns.chunks_exact(query_words.len() + 1).enumerate() {
-        // Less the bound, the distance of a candidate is negative.
-        let mut excesses = [bound.wrapping_neg(); LANES];
+    let mut limit = sieve.limit::<TANIMOTO>();
+    for (number, (group, set_bits)) in
+        columns.chunks_exact(query_words.len() + 1).zip(set_bits).enumerate()
+    {
+        // Less the limit, the differing bits of a candidate are negative.
+        let mut excesses = [0; LANES];
+        excesses
+            .iter_mut()
+            .zip(&set_bits.0)
+            .for_each(|(excess, &bits)| *excess = limit(bits).wrapping_neg());
         group[query_words.len()].add_differences(query_last, &mut excesses);
         for (column, &word) in group.iter().zip(query_words) {
             keep_turns_apart();
@@ -223,23 +265,32 @@ fn scan_columns(columns: &[Column], ids: Range<usize>, query: &[u8], nearest: &m
         }
         if excesses.iter().fold(false, |any, excess| any | (excess.cast_signed() < 0)) {
             cold_path();
-            bound = admit_lanes(excesses, ids.start + number * LANES..ids.end, nearest);
+            admit_lanes::<TANIMOTO>(excesses, set_bits, ids.start + number * LANES..ids.end, sieve);
+            limit = sieve.limit::<TANIMOTO>();
         }
     }
 }
 
-/// Lanes past the end of `ids` hold no code. Returns the new bound.
+/// Lanes past the end of `ids` hold no code.
 #[inline(never)]
-fn admit_lanes(excesses: [u64; LANES], ids: Range<usize>, nearest: &mut Nearest) -> u64 {
-    let bound = nearest.bound();
+fn admit_lanes<const TANIMOTO: bool>(
+    excesses: [u64; LANES],
+    set_bits: &Column,
+    ids: Range<usize>,
+    sieve: &mut Sieve<'_>,
+) {
+    let limit = sieve.limit::<TANIMOTO>();
     let mut lanes = excesses.iter().rfold(0, |lanes, excess| lanes << 1 | excess >> 63);
     lanes &= (1 << ids.len().min(LANES)) - 1;
     while lanes != 0 {
         let lane = lanes.trailing_zeros() as usize;
-        nearest.admit(excesses[lane].wrapping_add(bound), ids.start + lane);
+        sieve.admit(
+            excesses[lane].wrapping_add(limit(set_bits.0[lane])),
+            set_bits.0[lane],
+            ids.start + lane,
+        );
         lanes &= lanes - 1;
     }
-    nearest.bound()
 }
 
 /// For a loop whose body is vectors already. LLVM would vectorise across its turns, with gathers.

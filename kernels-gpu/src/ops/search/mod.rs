@@ -1,18 +1,33 @@
-//! The nearest codes by Hamming distance.
+//! The nearest codes, or all within a bound, by a [`measure`].
 //!
-//! A search goes in stages, over ever larger samples of the codes and last over all of them. The
-//! `k`-th nearest in one sample bounds the `k`-th nearest of all. So in the next stage a filter, on
-//! [`tensor`] cores or by [`popc`], shortlists only the few codes within that bound, and [`select`]
-//! finds the `k` nearest of those. Samples are spread evenly, so the codes' order does not matter.
+//! A search goes in stages, over ever larger samples of the codes and last over all of them. A sample
+//! holds only a few of the `k` nearest codes, so one that ranks a little after those bounds them all.
+//! In the next stage a filter, on [`tensor`] cores or by [`popc`], shortlists only the codes within that
+//! bound, and [`select`] finds the nearest of those. Samples are spread evenly, so the codes' order does
+//! not matter. If the bound turns out too tight, the last selection looks at every code instead.
+//!
+//! A search within a given bound is one filter, with another [`sink`].
 
+pub mod direct;
+pub mod groups;
+pub mod measure;
 pub mod popc;
+pub mod results;
 pub mod select;
+pub mod sink;
 pub mod survey;
 pub mod tensor;
 
 use crate::codes::{CHUNK_BYTES, Codes, distance};
+use crate::pack::Pack;
 use core::array::from_fn;
-use twinops_device::Global;
+use measure::{Bits, Measure};
+use sink::{Forest, Sink};
+use twinops_device::{Global, opaque};
+
+/// The key of a code that is not allowed, and a bound that keeps out only those.
+pub const NO_KEY: u64 = u64::MAX;
+pub const NO_BOUND: u64 = NO_KEY - 1;
 
 /// One row from each run of `2^stride_bits`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +57,7 @@ impl Sample {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Keys {
-    row_bits: u32,
+    pub row_bits: u32,
 }
 
 impl Keys {
@@ -68,12 +83,13 @@ impl Keys {
     /// The greatest distance at which a row from `least_row` on can be within `bound`.
     #[inline]
     fn reach(self, bound: u64, least_row: u64) -> i32 {
-        self.distance(bound) - i32::from(least_row > self.row(bound))
+        (bound >> self.row_bits).min(i32::MAX as u64) as i32
+            - i32::from(least_row > self.row(bound))
     }
 }
 
 /// A stage is valid if its codes and queries are on the device and of one length, its sample is of
-/// the codes' rows and not empty, and it has [its scratch memory](Self::scratch_bytes).
+/// the codes' rows and not empty, and it has its mask and its sink's memory.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Stage {
@@ -81,9 +97,18 @@ pub struct Stage {
     pub queries: Codes,
     pub sample: Sample,
     pub keys: Keys,
-    /// For each query: its bound, the length of its shortlist, and `capacity` keys of that.
+    pub measure: Measure,
+    /// Null, or a byte for each code that says whether it is allowed.
+    pub allowed: Global<u8>,
+    pub allowed_stride: i64,
+    /// Whether the queries are the first codes, and each is to meet only the later ones.
+    pub is_triangular: bool,
+    pub sink: Sink,
+    /// With shortlists, for each query: its bound, the length of its list, and `capacity` keys of that.
     pub scratch: Global<u64>,
     pub capacity: u64,
+    /// With any other sink, the bound of all queries.
+    pub shared_bound: u64,
 }
 
 impl Stage {
@@ -91,7 +116,7 @@ impl Stage {
         queries * (2 + capacity) * size_of::<u64>()
     }
 
-    /// A key that `k` codes are known not to exceed.
+    /// A key that the `k` nearest codes almost surely do not exceed.
     #[inline]
     fn bound(&self, query: u32) -> Global<u64> {
         self.scratch.add(u64::from(query) * (2 + self.capacity))
@@ -108,22 +133,101 @@ impl Stage {
         self.bound(query).add(2u32)
     }
 
-    /// The keys of these rows.
-    ///
     /// # Safety
-    /// The stage must be valid, and the query and the rows its own.
+    /// For this and the next four, the stage must be valid, and the query and the rows its own.
+    #[inline]
+    unsafe fn allows(&self, row: u64) -> bool {
+        // SAFETY: the caller's contract.
+        self.allowed.address() == 0
+            || unsafe { self.allowed.byte_offset(row as i64 * self.allowed_stride).load() != 0 }
+    }
+
+    /// `None` for a query that is not allowed.
+    #[inline]
+    unsafe fn bound_of(&self, query: u32) -> Option<u64> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match self.sink {
+                Sink::Shortlists => Some(self.bound(query).load()),
+                _ => {
+                    (!self.is_triangular || self.allows(query.into())).then_some(self.shared_bound)
+                }
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn compare<const N: usize>(&self, query: u32, rows: [u64; N]) -> [Bits; N] {
+        let (Self { codes, queries, .. }, mut counts) = (self, [Bits { differing: 0, set: 0 }; N]);
+        let (mine, theirs) = (queries.row(query.into()), rows.map(|row| codes.row(row)));
+        let mut add = |mine: Pack, theirs: [Pack; N]| {
+            (0..N).for_each(|i| counts[i].differing += distance(mine, theirs[i]));
+            if self.measure == Measure::Tanimoto {
+                let set = |pack| distance(pack, Pack::default());
+                (0..N).for_each(|i| counts[i].set += set(mine) + set(theirs[i]));
+            }
+        };
+        let mut start = 0;
+        // SAFETY: the caller's contract, and only bytes within the rows are read.
+        unsafe {
+            while codes.aligned && queries.aligned && start + CHUNK_BYTES <= codes.bytes {
+                let chunk =
+                    |row: Global<u8>| Pack::load(row.add(start), CHUNK_BYTES as usize, true);
+                add(chunk(mine), theirs.map(chunk));
+                start += opaque(CHUNK_BYTES);
+            }
+            // A word at a time, which keeps the kernels quick to load.
+            while start < codes.bytes {
+                let word = |of: &Codes, row| Pack::of_bits(of.word(row, start).into());
+                add(word(queries, mine), theirs.map(|row| word(codes, row)));
+                start += opaque(4);
+            }
+        }
+        counts
+    }
+
+    /// The keys of these rows.
     #[inline]
     unsafe fn measure<const N: usize>(&self, query: u32, rows: [u64; N]) -> [u64; N] {
-        let (Self { codes, queries, .. }, mut distances) = (self, [0; N]);
-        for start in (0..codes.chunks()).map(|chunk| chunk * CHUNK_BYTES) {
-            // SAFETY: the caller's contract.
-            let (theirs, mine) = unsafe {
-                let theirs = rows.map(|row| codes.chunk(codes.row(row), start));
-                (theirs, queries.chunk(queries.row(query.into()), start))
-            };
-            distances = from_fn(|i| distances[i] + distance(mine, theirs[i]));
+        // SAFETY: the caller's contract.
+        let (counts, allowed) =
+            unsafe { (self.compare(query, rows), rows.map(|row| self.allows(row))) };
+        from_fn(|i| {
+            if allowed[i] {
+                self.keys.of(self.measure.distance(counts[i]), rows[i])
+            } else {
+                NO_KEY
+            }
+        })
+    }
+
+    /// Passes a pair to the sink if it is within its bound. Returns whether the search may end.
+    #[inline]
+    unsafe fn admit(&self, query: u32, key: u64) -> bool {
+        let row = self.keys.row(key);
+        // SAFETY: the caller's contract, and each slot is claimed once.
+        unsafe {
+            if self.bound_of(query).is_none_or(|bound| key > bound)
+                || (self.is_triangular && row <= query.into())
+            {
+                return false;
+            }
+            match self.sink {
+                Sink::Shortlists => self.shortlist(query, self.list_len(query).fetch_add(1), key),
+                Sink::Matches { packing, list, count, capacity, most } => {
+                    let slot = count.fetch_add(1);
+                    if slot < capacity {
+                        list.add(slot).store(packing.pack(query, key));
+                    }
+                    return slot >= most;
+                }
+                Sink::Groups { parents, first_row } => {
+                    Forest(|row, limit| parents.add(row).fetch_min(limit))
+                        .join(first_row + u64::from(query), first_row + row);
+                }
+            }
         }
-        from_fn(|i| self.keys.of(distances[i], rows[i]))
+        false
     }
 
     /// # Safety

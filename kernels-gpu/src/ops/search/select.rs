@@ -1,10 +1,11 @@
 //! The `k` nearest of a query's shortlist. A block takes a query.
 
-use super::Stage;
+use super::results::Results;
+use super::{NO_BOUND, Stage};
 use core::array::from_fn;
 use core::ops::RangeInclusive;
 use twinops_device::warp::{self, WARP_SIZE};
-use twinops_device::{Global, Shared, kernels, reduce, thread};
+use twinops_device::{Shared, kernels, reduce, thread};
 
 /// The codes that a thread measures between barriers.
 pub const UNROLL: usize = 2;
@@ -24,8 +25,7 @@ pub struct SelectArgs {
     /// The keys in shared memory: a power of two, and at least `2 * UNROLL` for each thread.
     pub room: u32,
     /// With `k` for each query. They are written only if the sample is every code.
-    pub distances: Global<i32>,
-    pub ids: Global<i64>,
+    pub results: Results,
 }
 
 /// Sorts the first `len` keys in shared memory, by a bitonic network.
@@ -104,7 +104,7 @@ unsafe fn first_ceiling(mut least: u64, most: u32) -> u64 {
 #[derive(Clone, Copy)]
 struct Candidates {
     len: u64,
-    /// Otherwise they are the whole sample: there is no shortlist, or it overflowed.
+    /// Otherwise they are the whole sample: there is no shortlist, or it overflowed, or the last is too short.
     are_listed: bool,
 }
 
@@ -183,9 +183,11 @@ unsafe fn select(args: &SelectArgs) {
     unsafe {
         let [bound, listed] = match args.is_shortlisted {
             true => [stage.bound(query), stage.list_len(query)].map(|word| word.load()),
-            false => [u64::MAX; 2],
+            false => [NO_BOUND, u64::MAX],
         };
-        let are_listed = listed <= stage.capacity;
+        let is_short = stage.sample.stride_bits == 0 && listed < args.k.into() && bound != NO_BOUND;
+        let (bound, are_listed) =
+            if is_short { (NO_BOUND, false) } else { (bound, listed <= stage.capacity) };
         let candidates =
             Candidates { len: if are_listed { listed } else { stage.sample.len }, are_listed };
         let (mut done, mut floor, mut last) = (0, 0, bound);
@@ -195,8 +197,7 @@ unsafe fn select(args: &SelectArgs) {
             for slot in thread::block_stride(if stage.sample.stride_bits == 0 { most } else { 0 }) {
                 let key = (slot < held).then(|| keys.add(slot).load());
                 let place = u64::from(query) * u64::from(args.k) + u64::from(done + slot);
-                args.distances.add(place).store(key.map_or(i32::MAX, |k| stage.keys.distance(k)));
-                args.ids.add(place).store(key.map_or(-1, |key| stage.keys.row(key) as i64));
+                args.results.write(stage, place, query, key);
             }
             last = if held == most { keys.add(most - 1).load() } else { bound };
             (done, floor) = (done + most, last.saturating_add(1));

@@ -2,7 +2,7 @@
 //! Each block shortlists the nearest of its part of a large sample. The `k`-th of those bounds the
 //! search almost as well as the sample's own `k`-th would.
 
-use super::Stage;
+use super::{NO_BOUND, Stage};
 use crate::index::Divisor;
 use twinops_device::{kernels, reduce, thread};
 
@@ -30,7 +30,7 @@ unsafe fn survey(SurveyArgs { stage, parts }: &SurveyArgs) {
         let Some(inverted) = reduce::block(!least, u64::max) else { return };
         stage.shortlist(query, part.into(), !inverted);
         if part == 0 {
-            stage.bound(query).store(u64::MAX);
+            stage.bound(query).store(NO_BOUND);
             stage.list_len(query).store(parts.get().into());
         }
     }

@@ -17,6 +17,7 @@ mod min_max;
 mod pack_bits;
 mod quantile;
 mod reduce;
+mod rescore;
 mod scatter;
 mod search;
 mod take;

@@ -50,6 +50,7 @@ fn most_cases_are_valid_and_every_op_and_error_occurs() {
         "non_finite_range",
         "shape_mismatch",
         "too_many_bins",
+        "too_many_matches",
     ];
     assert_eq!(Vec::from_iter(errors), kinds);
 }

@@ -3,7 +3,9 @@
 use crate::large::{LargeTest, Scale, differences, filled};
 use crate::support::{tensor, vector};
 use crate::target::{Verdict, named};
-use twinops::{Device, Tensor, hamming_search};
+use twinops::{
+    Device, SearchOptions, Tensor, hamming_range_search, hamming_search, tanimoto_search,
+};
 
 pub const TESTS: &[LargeTest] = named![search_codes, search_results];
 
@@ -15,6 +17,13 @@ fn search_codes(device: &Device, scale: &Scale) -> Verdict {
         let ids = [&scale.marks().map(|row| row as i64)[..], &[0, 1]].concat();
         assert_eq!(nearest.ids.to_vec::<i64>()?, ids);
         assert_eq!(nearest.distances.to_vec::<i32>()?, [1, 1, 1, 3, 3]);
+        let (codes, options) = (codes.reshape(&[scale.len(), 1])?, SearchOptions::new());
+        assert_eq!(
+            hamming_range_search(&codes, &query, 1, options)?.ids.to_vec::<i64>()?,
+            ids[..3]
+        );
+        let marked = codes.slice(0, scale.limit()..=scale.limit(), 1)?;
+        assert_eq!(tanimoto_search(&codes, &marked, 5, options)?.ids.to_vec::<i64>()?, ids);
         Verdict::Ok(())
     };
     check(scale.marked(device, 7u8, 1)?)?;

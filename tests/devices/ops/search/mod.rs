@@ -3,6 +3,7 @@
 #[path = "../../../../examples/search.rs"]
 #[expect(dead_code, reason = "its `main` is not called")]
 mod example;
+mod jobs;
 mod large;
 mod problem;
 mod refusals;
@@ -20,7 +21,8 @@ use libtest_mimic::Trial;
 use problem::{Data, Problem};
 use std::ops::Range;
 use twinops::{
-    BinaryOp, DType, Device, Neighbors, Result, Tensor, broadcast, hamming_search, pack_bits,
+    BinaryOp, DType, Device, Neighbors, Result, SearchOptions, Tensor, broadcast, duplicate_groups,
+    hamming_range_search, hamming_search, pack_bits, tanimoto_search,
 };
 
 inventory::submit!(SUITE);
@@ -38,8 +40,27 @@ const SUITE: Suite = Suite {
 
 const _: () = is_shareable::<Neighbors>();
 
-const FORMS: &[Form] =
-    &[Form { name: "hamming_search", call: |x, y| Ok(hamming_search(x, y, 4)?.ids), into: None }];
+const FORMS: &[Form] = &[
+    Form { name: "hamming_search", call: |x, y| Ok(hamming_search(x, y, 4)?.ids), into: None },
+    Form {
+        name: "tanimoto_search",
+        call: |x, y| {
+            let [x, y] = [x, y].map(|codes| codes.slice(1, ..codes.shape()[1].min(99), 1));
+            Ok(tanimoto_search(x?, y?, 4, SearchOptions::new())?.similarities)
+        },
+        into: None,
+    },
+    Form {
+        name: "hamming_range_search",
+        call: |x, y| Ok(hamming_range_search(x, y, 2 * x.shape()[1], SearchOptions::new())?.ids),
+        into: None,
+    },
+    Form {
+        name: "duplicate_groups",
+        call: |x, _| duplicate_groups(x, 2 * x.shape()[1]),
+        into: None,
+    },
+];
 
 fn trials() -> Vec<Trial> {
     use Target::{Cpu, Gpu, Tiny, Turing};
@@ -62,7 +83,10 @@ fn trials() -> Vec<Trial> {
     trials.extend(on_each(&[Cpu, Turing, Tiny, Gpu], "search", thorough));
     trials.extend(on_each(&[Cpu, Gpu], "search", large));
     trials.push(opt_in(Gpu, "search::millions_of_codes", millions_of_codes));
-    [trials, refusals::trials(), shortlists::trials()].into_iter().flatten().collect()
+    [trials, jobs::trials(), refusals::trials(), shortlists::trials()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Several ops, each on what the last has only queued.

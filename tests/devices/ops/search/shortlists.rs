@@ -6,7 +6,11 @@ use libtest_mimic::Trial;
 use twinops::{Device, SimulatorOptions, hamming_search};
 
 pub fn trials() -> Vec<Trial> {
-    let tests = named![every_filter_finds_the_nearest, an_overflowing_shortlist_loses_nothing];
+    let tests = named![
+        every_filter_finds_the_nearest,
+        an_overflowing_shortlist_loses_nothing,
+        a_bound_that_is_too_tight_loses_nothing
+    ];
     let mut trials = on_each(Target::CARDS, "search", tests);
     trials.extend(on_each(&[Target::Gpu], "search", named![a_survey_bounds_few_queries]));
     trials.push(Trial::test("sim_small::search::a_survey_bounds_few_queries", simulated_survey));
@@ -28,7 +32,7 @@ fn every_filter_finds_the_nearest(device: &Device) -> Verdict {
     let mut random = fastrand::Rng::with_seed(1);
     for (len, queries) in [(3, 2), (5, 17), (13, 9), (48, 3), (128, 1), (130, 2), (272, 1)] {
         let mut bytes = |rows| (0..rows * len).map(|_| random.u8(..)).collect::<Vec<_>>();
-        agrees(device, &bytes(2101), &bytes(queries), len, 5)?;
+        agrees(device, &bytes(2101), &bytes(queries), len, 17)?;
     }
     Ok(())
 }
@@ -48,6 +52,19 @@ fn an_overflowing_shortlist_loses_nothing(device: &Device) -> Verdict {
         sample.for_each(|position| codes[sampled_row(position, stride_bits)] = [255; 8]);
     }
     agrees(device, codes.as_flattened(), &[0; 8], 8, 1)
+}
+
+/// Whatever the last sample's stride is, one of the queries finds its 30 nearest codes all in it.
+fn a_bound_that_is_too_tight_loses_nothing(device: &Device) -> Verdict {
+    let (mut codes, mut queries) = (vec![0; 8 * 20_000], Vec::new());
+    for stride_bits in 2..8 {
+        let query = u64::to_le_bytes(255 << (8 * stride_bits));
+        for position in 30..60 {
+            codes[8 * sampled_row(position, stride_bits)..][..8].copy_from_slice(&query);
+        }
+        queries.extend(query);
+    }
+    agrees(device, &codes, &queries, 8, 50)
 }
 
 fn survey_of(device: &Device, rows: usize) -> Verdict {

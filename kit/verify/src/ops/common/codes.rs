@@ -36,3 +36,18 @@ pub fn array(draw: &mut Draw, dtype: DType, shape: &[usize]) -> Array {
         _ => draw.array_of_bits(dtype, shape, &mut |draw| draw.rng.u64(..)),
     }
 }
+
+/// Makes most rows of both arrays copies of a few codes, some with a bit flipped.
+pub fn cluster(draw: &mut Draw, codes: &mut Array, queries: &mut Array) {
+    let (len, width) = (codes.shape().get(1).copied().unwrap_or(1), 8 * codes.dtype().size());
+    if codes.bits.is_empty() {
+        return;
+    }
+    let centres = codes.bits[..len * draw.between(1, codes.bits.len() / len)].to_vec();
+    for row in codes.bits.chunks_exact_mut(len).chain(queries.bits.chunks_exact_mut(len)) {
+        if !draw.one_in(4) {
+            row.copy_from_slice(&centres[len * draw.below(centres.len() / len)..][..len]);
+            (0..draw.below(3)).for_each(|_| row[draw.below(len)] ^= 1 << draw.below(width));
+        }
+    }
+}

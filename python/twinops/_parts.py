@@ -1,0 +1,97 @@
+"""Searching more codes than fit, a part at a time, and merging the parts' results."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._inputs import Array
+
+PART_BYTES = 256 << 20
+MAX_MATCHES = 100_000_000
+
+
+def on_cpu(op: str, array: Array) -> NDArray[Any]:
+    """Any library's array as NumPy's."""
+    if isinstance(array, np.ndarray | np.generic):
+        return np.asarray(array)
+    tensor = _native.on_cpu(op, array)
+    dtype = "uint16" if tensor.dtype == "bfloat16" else tensor.dtype
+    found = np.frombuffer(tensor.to_bytes(), dtype).reshape(tensor.shape)
+    return found if dtype == tensor.dtype else (found.astype(np.uint32) << 16).view(np.float32)
+
+
+def merge_searches(results: Iterable[tuple[Array, ...]]) -> tuple[NDArray[Any], ...]:
+    """What one search of all the codes would give, from those of its parts, as NumPy's arrays.
+
+    The parts had the same queries and bound, and each had its `first_id`.
+    """
+    parts = [[on_cpu("merge_searches", array) for array in result] for result in results]
+    if len({(len(part), part[0].shape, part[-2].dtype) for part in parts}) != 1:
+        raise ValueError("merge_searches: it needs one or more results of the same search")
+    *limits, values, ids = zip(*parts, strict=True)
+    value, id_ = np.concatenate(values, axis=-1), np.concatenate(ids, axis=-1)
+    # Unsigned, an id of -1 comes last.
+    keys = id_.view(np.uint64), -value if value.dtype.kind == "f" else value
+    if not limits:
+        best = np.lexsort(keys)[..., : ids[0].shape[-1]]
+        return np.take_along_axis(value, best, -1), np.take_along_axis(id_, best, -1)
+    queries = [np.repeat(np.arange(len(ends) - 1), np.diff(ends)) for ends in limits[0]]
+    order = np.lexsort((*keys, np.concatenate(queries)))
+    return np.sum(limits[0], axis=0), value[order], id_[order]
+
+
+def search_in_parts(
+    search: Callable[..., tuple[Array, ...]],
+    codes: Any,
+    queries: Array,
+    bound: Any,
+    *,
+    allowed: Array | None = None,
+    progress: Callable[[list[Any]], Iterable[Any]] = iter,
+    **options: Any,
+) -> tuple[NDArray[Any], ...]:
+    """`search(codes, queries, bound)` on the queries' device, 256 MB of the codes at a time.
+
+    `codes` is a NumPy array or the path of a .npy file, or a list of those whose ids run on. Files
+    are mapped, so they may be larger than memory. `progress` wraps the list of parts, as
+    `tqdm.tqdm` does. The results are NumPy's.
+    """
+    shards = [codes] if isinstance(codes, np.ndarray | str | os.PathLike) else list(codes)
+    parts, count = [], 0
+    for shard in shards:
+        table = _opened(shard)
+        step = max(1, PART_BYTES // max(1, table[:1].nbytes))
+        parts += [
+            (shard, slice(row, row + step), count + row) for row in range(0, len(table) or 1, step)
+        ]
+        count += len(table)
+    if allowed is not None and len(allowed) != count:
+        raise ValueError(
+            f"search_in_parts: the mask has {len(allowed)} elements, for {count} codes"
+        )
+    found: list[tuple[Array, ...]] = []
+    for shard, rows, first_id in progress(parts):
+        # Mapped anew, so that earlier parts do not stay resident.
+        part = _opened(shard)[rows]
+        mask = None if allowed is None else allowed[first_id : first_id + len(part)]
+        if hasattr(queries, "__dlpack_device__") and not isinstance(queries, np.ndarray):
+            part = _native.beside(part, queries)
+        result = search(part, queries, bound, allowed=mask, first_id=first_id, **options)
+        found = [merge_searches([*found, result])]
+        most = options.get("max_matches", MAX_MATCHES)
+        if len(result) == 3 and len(found[0][2]) > most:
+            raise ValueError(
+                f"search_in_parts: there are at least {len(found[0][2])} matches, past the limit"
+                f" of {most}; narrow the search, or raise max_matches"
+            )
+    return merge_searches(found)
+
+
+def _opened(shard: Any) -> NDArray[Any]:
+    return np.asarray(
+        np.load(shard, mmap_mode="r") if isinstance(shard, str | os.PathLike) else shard
+    )
