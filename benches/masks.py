@@ -61,15 +61,18 @@ def make_set(folder: Path, images: int) -> None:
 
 
 def count(method: str, truth: Path, guess: Path) -> NDArray[Any]:
-    """Pairs of raw ids, which is quicker than renaming and masking the pixels."""
-    labels, predictions = (np.asarray(Image.open(path)).ravel() for path in (truth, guess))
-    cells = labels * np.uint16(IDS)
-    cells += predictions
-    if method == "bincount":
-        # In parts that stay in the cache.
-        return np.sum([np.bincount(part, minlength=IDS**2) for part in np.split(cells, 32)], 0)
-    starts = np.append(0, np.flatnonzero(cells[1:] != cells[:-1]) + 1)
-    return np.bincount(cells[starts], np.diff(starts, append=len(cells)), IDS**2)
+    """Pairs of raw ids, which is quicker than renaming and masking, in parts that stay cached."""
+    parts = (np.asarray(Image.open(path)).reshape(32, -1) for path in (truth, guess))
+    matrix = np.zeros(IDS**2)
+    for labels, predictions in zip(*parts, strict=True):
+        cells = labels * np.uint16(IDS)
+        cells += predictions
+        if method == "bincount":
+            matrix += np.bincount(cells, minlength=IDS**2)
+        else:
+            starts = np.append(0, np.flatnonzero(cells[1:] != cells[:-1]) + 1)
+            matrix += np.bincount(cells[starts], np.diff(starts, append=len(cells)), IDS**2)
+    return matrix
 
 
 def mean_iou(folder: Path, method: str) -> float:
