@@ -1,7 +1,7 @@
 //! A table that renames labels, or gives the class of each colour.
 
 use super::mask::Colours;
-use super::table::{self, Number};
+use super::table::{self, Number, Rows};
 use crate::output::terminal::one_line;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use std::path::Path;
 
 const MAX_ROWS: usize = 1 << 20;
 const FORMS: &str = "a row is a label or a colour, and then its class: \
-                     7,0 or #804080,0 or 128,64,128,0";
+                     7,0 or #804080,0 or 128,64,128,0; or head two columns \"from\" and \"to\"";
 
 #[derive(Default)]
 pub struct LabelMap(BTreeMap<Old, i32>);
@@ -24,14 +24,21 @@ impl LabelMap {
     /// A class may be given by one of the `names`.
     pub fn read(path: &Path, names: &[String]) -> Result<Self> {
         let mut map = Self::default();
-        let is_data = |cell: &str| Old::of(cell).is_some();
-        super::check_is_file(path)
-            .and_then(|()| {
-                table::for_each_cell(path, Some("1"), is_data, |_, row| {
+        let mut read = || {
+            super::check_is_file(path)?;
+            let Some(mut classes) = named_column(path, "from").and(named_column(path, "to")) else {
+                let is_data = |cell: &str| Old::of(cell).is_some();
+                return table::for_each_cell(path, Some("1"), is_data, |_, row| {
                     map.add(&row.texts()[..row.filled()], names)
-                })
-            })
-            .with_context(|| one_line(path.display()))?;
+                });
+            };
+            let add = |old: &str, _: &Rows| {
+                map.add(&[old.into(), classes.next().unwrap_or_default()], names)
+            };
+            table::for_each_cell(path, Some("from"), |_| false, add)
+        };
+        read().with_context(|| one_line(path.display()))?;
+        ensure!(!map.0.is_empty(), "{}: the map has no rows", one_line(path.display()));
         Ok(map)
     }
 
@@ -73,6 +80,16 @@ impl LabelMap {
     }
 }
 
+/// The cells below that header, if the table has it.
+fn named_column(path: &Path, header: &str) -> Option<impl Iterator<Item = String> + use<>> {
+    let mut cells = Vec::new();
+    let keep = |cell: &str, _: &Rows| {
+        cells.extend((cells.len() <= MAX_ROWS).then(|| cell.to_owned()));
+        Ok(())
+    };
+    table::for_each_cell(path, Some(header), |_| false, keep).ok().map(|()| cells.into_iter())
+}
+
 fn parse(cells: &[String], names: &[String]) -> Result<(Old, i32)> {
     let (old, new) = match cells {
         [old, new] => (old.clone(), &new[..]),
@@ -81,7 +98,7 @@ fn parse(cells: &[String], names: &[String]) -> Result<(Old, i32)> {
         [red, green, rest] if let Some((blue, new)) = rest.split_once(',') => {
             (format!("{red} {green} {blue}"), new)
         }
-        _ => bail!("the row has {} cells, but {FORMS}", cells.len()),
+        _ => bail!("the row's cells number {}, but {FORMS}", cells.len()),
     };
     let old = Old::of(&old).with_context(|| format!("{old:?} is no label or colour; {FORMS}"))?;
     let class = match whole(new) {

@@ -124,6 +124,7 @@ fn the_map_comes_before_what_is_ignored() {
     let table = "t,p,w\n7,0,1\n8,1,2\n8,0,4\n3,0,8\n-1,0,16\n";
     for (options, map, matrix) in [
         ("--ignore 255 --ignore -1", "7,0\n8,1\n3,255\n", json!([[1, 0], [1, 1]])),
+        ("--ignore 3 --ignore -1", "name,To,From\nx,0,7\ny,1,8\n", json!([[1, 0], [1, 1]])),
         ("--ignore 3 --ignore -1 --names names", "7,a\n8,b c\n", json!([[1, 0], [1, 1]])),
         ("--ignore a --ignore -1 --names names", "7,a\n8,1\n3,0\n", json!([[0, 0], [1, 1]])),
         ("--ignore 3 --ignore -1 --weights x.csv:w", "7,0\n8,1\n", json!([[1, 0], [4, 2]])),
@@ -163,7 +164,7 @@ fn bad_maps_and_names_are_placed() {
         ("--map map", "1,0\n1,2\n", "map: line 2, column 1: this row gives the class 2"),
         ("--map map", "1,0\n#00ff00,1\n", "both labels and colours"),
         ("--map map", "1,0\nx,1\n", "\"x\" is no label or colour"),
-        ("--map map", "1,0,5\n2,0,5\n", "the row has 3 cells"),
+        ("--map map", "1,0,5\n2,0,5\n", "the row's cells number 3"),
         ("--map map", "1,cat\n2,dog\n", "\"cat\" is no class number"),
         ("--map map", "1,70000\n", "past the limit of 4096"),
         ("--map map", "99999999,0\n", "renames 99999999"),
