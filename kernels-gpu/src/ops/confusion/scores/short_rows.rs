@@ -147,6 +147,10 @@ kernels! {
     scores_short_rows_f16 = short_rows::<f16, false>;
     scores_short_rows_bf16 = short_rows::<bf16, false>;
     scores_short_rows_f32 = short_rows::<f32, false>;
+}
+
+kernels! {
+    ShortRowsArgs, threads = 768, resident = 1;
     scores_renamed_short_rows_f16 = short_rows::<f16, true>;
     scores_renamed_short_rows_bf16 = short_rows::<bf16, true>;
     scores_renamed_short_rows_f32 = short_rows::<f32, true>;
