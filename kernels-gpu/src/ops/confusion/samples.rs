@@ -211,8 +211,8 @@ impl Samples {
         let mut stray = unsafe { R::read_packs(self, &mut count) };
         Share::of_grid().stream::<2, _>(self.walk.singles, single, |bits| {
             let values = [0, 1].map(|k| label_value(self.dtypes[k], bits[k]));
-            // SAFETY: the caller's contract.
             let values = if R::RENAMES {
+                // SAFETY: the caller's contract.
                 unsafe { renamed::<true>(&self.renamings, values) }
             } else {
                 values
