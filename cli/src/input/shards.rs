@@ -39,7 +39,7 @@ pub fn open_index(path: &Path) -> Result<Bundle> {
 }
 
 /// The model among a folder's files, if it has one. Unless the folder `has_nothing_else` to read, it
-/// must have an index or the usual name, since a model may come with pictures.
+/// must have an index, since masks may lie beside a checkpoint.
 pub fn open_folder(paths: &[PathBuf], has_nothing_else: bool) -> Result<Option<Bundle>> {
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let is_index = |path: &&PathBuf| {
@@ -52,8 +52,7 @@ pub fn open_folder(paths: &[PathBuf], has_nothing_else: bool) -> Result<Option<B
         [] => {}
     }
     let shards = Vec::from_iter(paths.iter().filter(|path| ends_in(path, &["safetensors"])));
-    let has_usual_name = shards.iter().any(|path| name(path).starts_with("model"));
-    if shards.is_empty() || !(has_nothing_else || has_usual_name) {
+    if shards.is_empty() || !has_nothing_else {
         return Ok(None);
     }
     check_all_are_there(&shards.iter().map(|path| name(path)).collect::<Vec<_>>())?;
