@@ -11,6 +11,7 @@ pub enum Number {
 
 impl Number {
     /// With a decimal point or a decimal comma. True is 1 and false is 0.
+    #[inline]
     pub fn of(cell: &str) -> Option<Self> {
         if let Ok(int) = cell.parse() {
             return Some(Self::Int(int));
@@ -38,6 +39,13 @@ impl Number {
             Self::Real(real) => (real.fract() == 0.0 && real.abs() < EXACT).then_some(real as i64),
         }
     }
+}
+
+/// As [`str::trim`], but quick for the usual cell.
+#[inline]
+pub fn trimmed(cell: &str) -> &str {
+    let is_bare = matches!(cell.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']);
+    if is_bare { cell } else { cell.trim() }
 }
 
 /// Whether the comma could as well separate thousands, as in `1,234`.

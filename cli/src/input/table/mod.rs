@@ -97,10 +97,13 @@ impl Layout {
     }
 
     /// Moves to the next row of data, if there is one.
+    #[inline]
     fn advance(&self, rows: &mut Rows) -> Result<bool> {
         let [least, most] = self.widths;
         while rows.advance()? {
-            rows.watch_quotes(least);
+            if rows.breaks > 0 {
+                rows.watch_quotes(least);
+            }
             let (line, width) = (rows.line, rows.width());
             // In a full row of several cells, it is part of the data.
             let is_comment = match self.dialect.delimiter {
@@ -126,7 +129,7 @@ impl Layout {
         while self.advance(rows)? {
             let cell = str::from_utf8(rows.cell(self.column)).ok();
             let cell = cell.context("the text is not UTF-8; save the table as CSV in UTF-8");
-            cell.and_then(|cell| visit(cell.trim(), rows))
+            cell.and_then(|cell| visit(cell::trimmed(cell), rows))
                 .with_context(|| self.place(rows.line))?;
         }
         Ok(())

@@ -26,7 +26,7 @@ pub struct Rows<'a> {
     keys: &'a [String],
     record: ByteRecord,
     /// The line ends inside the current row.
-    breaks: u64,
+    pub breaks: u64,
     /// Where the current row starts, from 1.
     pub line: u64,
     /// The first and last line of the first row that [swallows others](Self::watch_quotes).
@@ -57,6 +57,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Moves to the next row, if there is one.
+    #[inline]
     pub fn advance(&mut self) -> Result<bool> {
         loop {
             self.parser.get_mut().set_limit(MAX_ROW_BYTES);
@@ -86,7 +87,8 @@ impl<'a> Rows<'a> {
             } else if self.dialect.delimiter == SPACES {
                 self.record = spaces::split(&self.record);
             }
-            if self.filled() > 0 {
+            let first = self.record.as_slice().first();
+            if first.is_some_and(u8::is_ascii_alphanumeric) || self.filled() > 0 {
                 return Ok(true);
             }
         }
@@ -95,7 +97,7 @@ impl<'a> Rows<'a> {
     /// Notices a row whose lines could mostly be rows of `width` cells, as between two stray quotes.
     pub fn watch_quotes(&mut self, width: usize) {
         let Dialect { delimiter, line_end } = self.dialect;
-        if self.swallowed.is_none() && self.breaks > 0 {
+        if self.swallowed.is_none() {
             let text = bstr::join([delimiter], &self.record);
             let lines =
                 || text.split(|&it| it == line_end).filter(|it| !it.trim_ascii().is_empty());
@@ -119,6 +121,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Without spaces around it. Past the end of the row, it is empty.
+    #[inline(always)]
     pub fn cell(&self, index: usize) -> &[u8] {
         let raw = self.record.get(index).unwrap_or_default();
         // After a space, the parser takes quotes for text.

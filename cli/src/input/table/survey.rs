@@ -29,6 +29,7 @@ pub struct Survey {
 }
 
 impl Survey {
+    #[inline]
     pub fn add(&mut self, cells: Cells, line: u64, cell: &str) -> Result<()> {
         if cell.is_empty() {
             ensure!(cells == Cells::NumbersOrGaps, "the cell is empty; fill it or delete its row");
@@ -49,7 +50,8 @@ impl Survey {
             self.commas_are_decimal |= mark == b',' && !may_group_thousands(cell);
         }
         self.has_names |= number.is_none();
-        match (cells, number, number.and_then(Number::whole)) {
+        let class = number.filter(|_| matches!(cells, Cells::Classes { .. }));
+        match (cells, number, class.and_then(Number::whole)) {
             (Cells::Classes { .. }, Some(_), None) => {
                 bail!("{cell:?} is not a class, which is a whole number or a name")
             }
