@@ -46,14 +46,17 @@ fn a_model_that_is_not_whole_is_refused() {
         (("m/x.safetensors", shard("b", [0, 0])), "the tensor \"b\" is in both"),
         (("m/a-1-of-3.safetensors", shard("c", [0, 0])), "only 1 of 3 shards"),
     ] {
-        assert_says(&twinops("histogram m").within(model(&[other])).fails(), reason);
+        let folder = model(&[other]);
+        assert_says(&twinops("histogram m").within(&folder).fails(), reason);
     }
-    assert_says(&twinops("histogram m:c").within(model(&[])).fails(), "there is no tensor \"c\"");
+    let folder = model(&[]);
+    assert_says(&twinops("histogram m:c").within(&folder).fails(), "there is no tensor \"c\"");
 }
 
 #[test]
 fn masks_beside_a_checkpoint_are_still_masks() {
     let mask = std::fs::read(fixture("depths/grey_1.png")).unwrap();
-    let found = twinops("histogram m --bins 1").within(model(&[("m/x.png", mask)])).json();
+    let folder = model(&[("m/x.png", mask)]);
+    let found = twinops("histogram m --bins 1").within(&folder).json();
     assert_eq!(found["counts"], json!([55]));
 }
