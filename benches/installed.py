@@ -11,11 +11,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from harness.wheel import binary_ops, calls, families, searches, tables
+from harness.wheel import binary_ops, calls, families, metrics, searches, tables
 from harness.wheel.libraries import LIBRARIES
 from harness.wheel.measure import measure
 
-SUITES = {"calls": calls, "binary": binary_ops, "families": families, "searches": searches}
+SUITES = {
+    "calls": calls,
+    "binary": binary_ops,
+    "families": families,
+    "searches": searches,
+    "metrics": metrics,
+}
 
 
 def main() -> None:

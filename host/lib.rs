@@ -8,6 +8,8 @@
 //! | Histogram | [`histogram`], [`histogram_with`], [`histogram2d`], [`histogramdd`], [`bincount`]; over many batches [`HistogramAccumulator`] |
 //! | Reductions | [`sum`], [`min`], [`max`], [`argmin`], [`argmax`], [`min_max`], [`quantile`] |
 //! | Confusion matrix | [`confusion_matrix`]; over many batches [`ConfusionAccumulator`]; [`Metrics`] |
+//! | Classifiers | [`areas`], [`class_areas`], [`curve`]; over many batches [`CurveAccumulator`], [`TopKAccumulator`], [`ReliabilityAccumulator`] |
+//! | Calibration | [`QuantileAccumulator`], with a [`Clipping`] |
 //! | Gather | [`gather_nd`], [`take`], [`take_along_axis`] |
 //! | Scatter | [`scatter_nd`], [`index_add`] |
 //! | Hamming distance | [`hamming`], [`hamming_rows`], [`hamming_pairs`] |
@@ -65,6 +67,10 @@ pub mod unstable;
 pub use checks::defer_checks;
 pub use composed::BinRule;
 pub use composed::bincount::bincount;
+pub use composed::classifier::{
+    Area, Areas, Curve, CurveAccumulator, ReliabilityAccumulator, ReliabilityBin, ScoreKind,
+    TopKAccumulator, areas, class_areas, curve,
+};
 pub use composed::histograms::{
     Bins, CountOptions, JointHistogram, histogram_with, histogram2d, histogramdd,
 };
@@ -79,6 +85,7 @@ pub use half::{bf16, f16};
 pub use layout::axes::Axes;
 pub use ops::astype::{astype, astype_into};
 pub use ops::broadcast::{BinaryOp, OpFamily, broadcast, broadcast_in_place, broadcast_into};
+pub use ops::calibration::{Clipping, QuantileAccumulator};
 pub use ops::confusion::{
     Average, ConfusionAccumulator, ConfusionOptions, Metrics, MetricsOptions, Normalize, Score,
     confusion_matrix, confusion_matrix_add, confusion_matrix_into,

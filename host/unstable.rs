@@ -1,6 +1,7 @@
 //! What the Python package needs beyond the API. It may change in any release.
 
 pub use crate::checks::Checks;
+pub use crate::common::code_table::SparseCounts;
 pub use crate::common::totals::State;
 pub use crate::layout::axes::signed_axes;
 pub use crate::ops::broadcast::Broadcast;

@@ -64,7 +64,7 @@ fn dtypes_promote_as_in_numpy() {
     for &x in DType::ALL {
         for &y in DType::ALL {
             let source = noise(y, &[100], 1);
-            let converted = broadcast(Copy, &zeros(x, &[]), &source).unwrap();
+            let converted = broadcast(Copy, zeros(x, &[]), &source).unwrap();
             assert_eq!(Some(converted.dtype().name()), expected.next(), "{x} with {y}");
             let same = |(a, b): (f64, f64)| a == b || a.is_nan() && b.is_nan();
             assert!(as_f64(&converted).into_iter().zip(as_f64(&source)).all(same), "{x} with {y}");
@@ -167,7 +167,7 @@ fn every_op_runs_or_refuses_every_dtype() {
     let conditions = (0..16).map(|mode| MatchCondition { mode, eps: 1.0 });
     for op in BinaryOp::all().chain(conditions) {
         for &dtype in DType::ALL {
-            match broadcast(op, &noise(dtype, &[40, 1], 1), &noise(dtype, &[40], 2)) {
+            match broadcast(op, noise(dtype, &[40, 1], 1), noise(dtype, &[40], 2)) {
                 Ok(result) if op.family() == OpFamily::Bool => {
                     assert_eq!(result.dtype(), DType::Bool)
                 }
@@ -271,7 +271,7 @@ fn any_layout_gives_the_same_elements_into_an_output_and_in_place() {
 fn a_strided_output_leaves_its_gaps_alone() {
     let mut flags = [true; 6];
     let out = ViewMut::from_slice(&mut flags, &[6]).unwrap().slice(0, .., -2).unwrap();
-    broadcast_into(Less, &row(&[3.0, 2.0, 1.0]), 2, out).unwrap();
+    broadcast_into(Less, row(&[3.0, 2.0, 1.0]), 2, out).unwrap();
     assert_eq!(flags, [true, true, true, false, true, false]);
 }
 
@@ -279,7 +279,7 @@ fn a_strided_output_leaves_its_gaps_alone() {
 fn threads_cover_every_element_once() {
     let mut x = Tensor::from_vec((0..200_001).collect(), &[66_667, 3]).unwrap();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    pool.install(|| broadcast_in_place(Add, &mut x, &row(&[3, 2, 1]))).unwrap();
+    pool.install(|| broadcast_in_place(Add, &mut x, row(&[3, 2, 1]))).unwrap();
     assert!(x.as_slice::<i32>().unwrap().iter().copied().eq((0..200_001).map(|i| i / 3 * 3 + 3)));
 }
 
@@ -302,7 +302,7 @@ fn the_first_negative_exponent_that_is_used_is_named() {
     let exponents = Tensor::from_vec(vec![1i8, -2, -3, 4], &[2, 2]).unwrap();
     let turned = exponents.permute(&[1, 0]).unwrap();
     let words = "exponent -3 at position [0, 1]";
-    assert_refused(broadcast(Power, &row(&[2i32]), &turned), "negative_exponent", words);
+    assert_refused(broadcast(Power, row(&[2i32]), &turned), "negative_exponent", words);
     assert_refused(broadcast(Power, &exponents, -1), "negative_exponent", "exponent -1");
     assert_eq!(apply::<i8>(Power, &zeros(DType::I8, &[0, 1, 1]), &exponents), []);
     assert_eq!(apply::<i8>(Power, &zeros(DType::I8, &[0]), -1), []);
@@ -313,16 +313,16 @@ fn the_first_negative_exponent_that_is_used_is_named() {
 fn bad_arguments_are_named() {
     const INVALID: &str = "invalid_argument";
     let (mut ints, flags) = (zeros(DType::I32, &[3]), zeros(DType::Bool, &[2, 1]));
-    assert_refused(broadcast(Add, &ints, &row(&[1, 2])), "shape_mismatch", "[3] and [2]");
+    assert_refused(broadcast(Add, &ints, row(&[1, 2])), "shape_mismatch", "[3] and [2]");
     assert_refused(broadcast(Add, &flags, &flags), INVALID, "bool and bool give bool");
     assert_refused(
         broadcast(Atan2, &ints, 1),
         INVALID,
         "atan2: the operands must promote to floats",
     );
-    assert_refused(broadcast(ShiftLeft, &ints, &row(&[1u64])), INVALID, "i32 and u64 give f64");
+    assert_refused(broadcast(ShiftLeft, &ints, row(&[1u64])), INVALID, "i32 and u64 give f64");
     assert_refused(broadcast(MatchCondition { mode: 16, eps: 0.0 }, &ints, 1), INVALID, "not 16");
-    assert_refused(broadcast_into(Less, 1, &row(&[1; 3]), &mut ints), INVALID, "bool, not i32");
+    assert_refused(broadcast_into(Less, 1, row(&[1; 3]), &mut ints), INVALID, "bool, not i32");
     assert_refused(broadcast_in_place(Add, &mut ints, 0.5), INVALID, "f64, not i32");
     assert_refused(broadcast_in_place(Add, &mut ints, &flags), "shape_mismatch", "[2, 3] and [3]");
 }
@@ -351,7 +351,7 @@ fn a_plain_divisor_or_exponent_gives_what_a_tensor_of_it_does() {
             for (op, x) in ops.flat_map(|op| {
                 [(op, edges.to_contiguous().unwrap()), (op, noise(dtype, &[999], 5))]
             }) {
-                let expected = broadcast(op, &x, &of(&[number])).unwrap().to_bytes();
+                let expected = broadcast(op, &x, of(&[number])).unwrap().to_bytes();
                 assert!(
                     broadcast(op, &x, number).unwrap().to_bytes() == expected,
                     "{op} {dtype} {number}"

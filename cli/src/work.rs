@@ -24,6 +24,11 @@ impl Work {
         Self { core_seconds: bytes as f64 / CORE_BYTES_PER_SECOND, moved_bytes: bytes as f64 }
     }
 
+    /// Sorting that many scores.
+    pub fn sort(scores: usize) -> Self {
+        Self { core_seconds: scores as f64 * 30e-9, moved_bytes: 8.0 * scores as f64 }
+    }
+
     pub fn search(code_bytes: u64, queries: usize) -> Self {
         let core_seconds = code_bytes as f64 * queries as f64 / CORE_SEARCH_BYTES_PER_SECOND;
         Self { core_seconds, moved_bytes: code_bytes as f64 }

@@ -1,5 +1,6 @@
 //! What the ops share. Nothing here names one.
 
+pub mod code_table;
 pub mod codes;
 pub mod counts;
 pub mod exact;

@@ -214,7 +214,7 @@ impl Totals {
 }
 
 /// Both are contiguous `i64`s of one length, on one device.
-fn add_cells(sums: ViewMut<'_>, more: &Tensor) -> Result<()> {
+pub(crate) fn add_cells(sums: ViewMut<'_>, more: &Tensor) -> Result<()> {
     let Some(gpu) = more.device().gpu() else {
         let more = more.as_slice::<i64>().expect("the cells are contiguous, and on the CPU");
         // Pages without counts stay untouched.

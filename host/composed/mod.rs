@@ -2,6 +2,7 @@
 
 mod bin_rules;
 pub mod bincount;
+pub mod classifier;
 pub mod histograms;
 pub mod indexing;
 mod operators;

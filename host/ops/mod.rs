@@ -4,6 +4,8 @@
 pub mod astype;
 pub mod bincount;
 pub mod broadcast;
+pub mod calibration;
+pub mod classifier;
 pub mod confusion;
 pub mod gather;
 pub mod hamming;

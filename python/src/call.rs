@@ -236,6 +236,11 @@ impl<'a, 'py> Call<'a, 'py> {
         Err(PyTypeError::new_err(format!("{name} must hold ints, not {dtype}")))
     }
 
+    /// As [`tensor`](Self::tensor), but an array of NumPy's is moved to the call's device too.
+    pub fn following(&self, argument: &'a Argument<'a, 'py>) -> PyResult<Cow<'a, Tensor>> {
+        if argument.foreign.is_none() { self.moved(argument.value) } else { self.tensor(argument) }
+    }
+
     /// `None` for an argument that is `None`.
     pub fn optional(&self, argument: &'a Argument<'a, 'py>) -> PyResult<Option<Cow<'a, Tensor>>> {
         (!argument.value.is_none()).then(|| self.tensor(argument)).transpose()

@@ -6,6 +6,7 @@ mod arguments;
 mod broadcast;
 mod call;
 mod checks;
+mod classifier;
 mod device;
 mod dlpack;
 mod dtype;
@@ -29,9 +30,12 @@ use twinops::Error;
 mod _native {
     #[pymodule_export]
     use crate::{
-        accumulators::{ConfusionAccumulator, HistogramAccumulator},
+        accumulators::{
+            ConfusionAccumulator, CurveAccumulator, HistogramAccumulator, QuantileAccumulator,
+        },
         broadcast::{binary_op, ufunc},
         checks::{begin_deferring, check, end_deferring},
+        classifier::{ReliabilityAccumulator, TopKAccumulator, areas, curve},
         device::{Device, release_memory},
         histograms::{bincount, histogram_with, histogramdd},
         indexing::{scatter, take},

@@ -25,6 +25,10 @@ fn choose<T: Copy>(choices: &[(&str, T)], word: &str) -> PyResult<T> {
     })
 }
 
+pub fn average(word: &str) -> PyResult<Average> {
+    choose(AVERAGES, word)
+}
+
 #[pyclass(frozen, module = "twinops._native")]
 pub struct Metrics(pub twinops::Metrics);
 

@@ -1,26 +1,14 @@
 //! Searches of binary codes, and rescoring.
 
-use crate::arguments::{Argument, natural};
-use crate::call::{Call, call};
+use crate::arguments::natural;
+use crate::call::call;
 use crate::ops::{Pair, codes};
 use crate::tensor::Tensor;
 use crate::{Object, exception};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use std::borrow::Cow;
 use twinops::{DType, SearchOptions, VectorMetric};
-
-/// A mask of NumPy's is moved to the call's device.
-fn mask<'a, 'py>(
-    call: &Call<'a, 'py>,
-    allowed: &'a Argument<'a, 'py>,
-) -> PyResult<Option<Cow<'a, Tensor>>> {
-    match allowed.foreign.is_none() && !allowed.value.is_none() {
-        true => call.moved(allowed.value).map(Some),
-        false => call.optional(allowed),
-    }
-}
 
 /// The search of that name, whose `bound` is `k`, a distance or a similarity. Those of the codes among
 /// themselves ignore the queries.
@@ -39,8 +27,10 @@ pub fn search<'py>(
         bound.py(),
         [&inputs.0, &inputs.1, allowed],
         |call, [table, queries, allowed]| {
-            let ([table, queries], allowed) =
-                (codes(call, [table, queries])?, mask(call, allowed)?);
+            let ([table, queries], allowed) = (
+                codes(call, [table, queries])?,
+                (!allowed.value.is_none()).then(|| call.following(allowed)).transpose()?,
+            );
             let options = SearchOptions::new()
                 .first_id(natural("first_id", first_id)? as u64)
                 .max_matches(natural("max_matches", max_matches)?);

@@ -343,3 +343,46 @@ def test_cupy_gives_the_memory_and_captures():
         assert (result.get() == 6).all()
         assert counts.get() == [LENGTH]
         assert all((successor.get() == 1).all() for successor in successors)
+
+
+@EVERY_LIBRARY
+def test_classifiers_and_calibration_give_the_twins_results(name):
+    library, rng = load(name), np.random.default_rng(0)
+    y, x = rng.integers(3, size=LENGTH, dtype=np.int32), rng.random((LENGTH, 3), np.float32)
+    labels, scores = library.array(y), library.array(x)
+    for score in (
+        twinops.roc_auc_score,
+        twinops.top_k_accuracy_score,
+        twinops.expected_calibration_error,
+    ):
+        assert score(labels, scores) == score(np.array(list("abc"))[y], scores) == score(y, x)
+    for make, resident, batch in [
+        (twinops.CurveAccumulator, (labels, scores), (y, x)),
+        (twinops.QuantileAccumulator, (scores,), (x,)),
+    ]:
+        on_gpu, on_cpu = make(device="cuda"), make()
+        on_gpu.update(*resident)
+        on_gpu.update(*batch)
+        on_cpu.update(*batch)
+        copy = pickle.loads(pickle.dumps(on_gpu))
+        assert pickle.dumps(copy.to("cpu")) == pickle.dumps(on_cpu.merge(on_cpu.to("cuda")))
+
+
+@EVERY_LIBRARY
+def test_searches_give_the_twins_results(name):
+    library, rng = load(name), np.random.default_rng(0)
+    vectors = rng.standard_normal((3000, 64), np.float32)
+    codes, allowed = twinops.pack_bits(vectors), rng.random(3000) < 0.5
+    resident, queries = library.array(codes), library.array(codes[:9])
+    for search, bound in [(twinops.hamming_search, 5), (twinops.hamming_range_search, 22)]:
+        expected = search(codes, codes[:9], bound, allowed=allowed)
+        found = map(library.numpy, search(resident, queries, bound, allowed=allowed))
+        np.testing.assert_equal(tuple(found), expected)
+        parts = [codes[:1000], codes[1000:]]
+        in_parts = twinops.search_in_parts(search, parts, queries, bound, allowed=allowed)
+        np.testing.assert_equal(in_parts, expected)
+    groups = twinops.duplicate_groups(resident, 17)
+    np.testing.assert_array_equal(library.numpy(groups), twinops.duplicate_groups(codes, 17))
+    _, shortlist = twinops.hamming_search(resident, queries, 20)
+    best = twinops.rescore(vectors, library.array(vectors[:9]), shortlist, 3, "cosine")[1]
+    assert best[:, 0].tolist() == list(range(9))

@@ -1,5 +1,7 @@
 """Inside PyTorch: autograd and torch.compile on any device; streams and CUDA graphs on a GPU."""
 
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -351,3 +353,33 @@ def test_codes_and_vectors_stay_in_numpy_beside_tensors(device):
     assert_equal(twinops.hamming_search(twinops.pack_bits(x), queries, 5)[1], on_device)
     found = twinops.rescore(vectors, x[:3].bfloat16(), on_device, 2)
     assert_equal([*map(torch.as_tensor, found)], twinops.rescore(x, x[:3].bfloat16(), on_device, 2))
+
+
+SUMMED = """
+import sys, numpy as np, torch.distributed as distributed, twinops
+
+rank = int(sys.argv[1])
+distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=rank, world_size=2)
+rng = np.random.default_rng(0)
+y, x = rng.integers(3, size=50), rng.random((50, 3), np.float32)
+for make, batch in [
+    (twinops.CurveAccumulator, (y, x)),
+    (twinops.TopKAccumulator, (y, x)),
+    (twinops.ReliabilityAccumulator, (y, x)),
+    (twinops.QuantileAccumulator, (x,)),
+    (lambda: twinops.ConfusionAccumulator(3), (y, x.argmax(1))),
+    (lambda: twinops.HistogramAccumulator(4, (0, 1), "float32"), (x,)),
+]:
+    own, whole = make(), make()
+    own.update(*(part[rank::2] for part in batch))
+    whole.update(*batch)
+    for _ in range(2):
+        np.testing.assert_equal(twinops.all_reduce(own).__reduce__()[1], whole.__reduce__()[1])
+distributed.destroy_process_group()
+"""
+
+
+def test_two_processes_sum_their_accumulators(tmp_path):
+    commands = ([sys.executable, "-c", SUMMED, rank, tmp_path / "store"] for rank in "01")
+    processes = list(map(subprocess.Popen, commands))
+    assert [process.wait(300) for process in processes] == [0, 0]

@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import twinops
 
@@ -41,3 +42,19 @@ def test_a_confusion_accumulator_of_format_4_goes_on_renaming():
 
 def test_metrics_of_format_2_keep_their_ignored_labels():
     np.testing.assert_array_equal(stored("metrics_2").iou(), [np.nan, 0.5, np.nan])
+
+
+def test_the_accumulators_of_classifiers_and_calibration_of_format_1():
+    curves, top = stored("curve_accumulator_1"), stored("top_k_accumulator_1")
+    curves.update(["no"], np.float32([0.999]))
+    assert curves.roc_curve()[2].tolist() == pytest.approx([np.inf, 0.999, 0.74994, -3.00049], 1e-5)
+    assert (curves.roc_auc(), top.accuracy(1), top.accuracy(2)) == (0.5, 0.5, 1)
+    assert stored("reliability_accumulator_1").calibration_error() == 0.25
+    assert stored("quantile_accumulator_1").quantiles(1).tolist() == [1.5, -2]
+
+
+def test_pickles_with_labels_keep_them():
+    totals = stored("confusion_accumulator_5")
+    totals.update(["dog"], ["dog"])
+    assert totals.counts().tolist() == [[0, 1], [0, 1]]
+    assert str(stored("metrics_3")).splitlines()[1].split()[:2] == ["cat", "1.0000"]

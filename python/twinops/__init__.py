@@ -36,11 +36,22 @@ from ._broadcast import (
     subtract,
     true_divide,
 )
+from ._calibration import QuantileAccumulator
 from ._checks import check, defer_checks
+from ._classifier import (
+    average_precision_score,
+    expected_calibration_error,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+    top_k_accuracy_score,
+)
+from ._classifier_accumulators import CurveAccumulator, ReliabilityAccumulator, TopKAccumulator
 from ._devices import devices, release_memory
+from ._distributed import all_reduce
 from ._histograms import bincount, histogram, histogram2d, histogramdd
 from ._indexing import gather_nd, index_add, scatter_nd, take, take_along_axis
-from ._metrics import Metrics
+from ._metrics import Metrics, classification_report
 from ._ops import (
     confusion_matrix,
     hamming,
@@ -71,26 +82,34 @@ _rehearsal.rehearse()
 # `sum`, `min` and `max` are left out, or `import *` would hide Python's own.
 __all__ = [
     "ConfusionAccumulator",
+    "CurveAccumulator",
     "HistogramAccumulator",
     "Metrics",
     "Outliers",
+    "QuantileAccumulator",
+    "ReliabilityAccumulator",
+    "TopKAccumulator",
     "add",
+    "all_reduce",
     "arctan2",
     "argmax",
     "argmin",
     "astype",
+    "average_precision_score",
     "binary_op",
     "bincount",
     "bitwise_and",
     "bitwise_or",
     "bitwise_xor",
     "check",
+    "classification_report",
     "confusion_matrix",
     "defer_checks",
     "devices",
     "divide",
     "duplicate_groups",
     "equal",
+    "expected_calibration_error",
     "floor_divide",
     "fmod",
     "gather_nd",
@@ -121,11 +140,14 @@ __all__ = [
     "not_equal",
     "pack_bits",
     "power",
+    "precision_recall_curve",
     "quantile",
     "release_memory",
     "remainder",
     "rescore",
     "right_shift",
+    "roc_auc_score",
+    "roc_curve",
     "scatter_nd",
     "search_in_parts",
     "subtract",
@@ -133,5 +155,6 @@ __all__ = [
     "take_along_axis",
     "tanimoto_range_search",
     "tanimoto_search",
+    "top_k_accuracy_score",
     "true_divide",
 ]

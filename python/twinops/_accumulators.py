@@ -1,13 +1,13 @@
 """Totals that stay on a device and take batch after batch."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _bins, _devices, _limits, _native
+from . import _bins, _devices, _labels, _limits, _native
 from ._dispatch import untraced
 from ._histograms import Axes
 from ._inputs import INTS, Array, dtype_name, natural, refusing_as
@@ -19,6 +19,8 @@ STATE_FORMAT = 3
 """Of pickles with weights, edges or axes. Others keep the formats that earlier releases read."""
 RENAMING_FORMAT = 4
 """Of a confusion accumulator's pickles with maps, several ignored labels or a column for misses."""
+LABELS_FORMAT = 5
+"""Of confusion accumulators with `labels`. It wraps one of the others."""
 
 
 def check_format(version: int, known: int = STATE_FORMAT) -> None:
@@ -52,11 +54,13 @@ class ConfusionAccumulator:
     the samples: each is a dict, or a lookup table, and a value that it lacks stays as it is. With
     `outside_as_miss`, a prediction that is no class is a miss, and the matrix has one more column
     for those, and a last row of zeros. None of these costs a pass over the data.
+
+    `labels` lists the classes in place of `num_classes`, and they may be strings.
     """
 
     def __init__(
         self,
-        num_classes: SupportsIndex,
+        num_classes: SupportsIndex | None = None,
         ignore_label: Ignored = None,
         *,
         skip_out_of_range: bool = False,
@@ -65,9 +69,19 @@ class ConfusionAccumulator:
         label_map: LabelMap = None,
         prediction_map: LabelMap = None,
         outside_as_miss: bool = False,
+        labels: Iterable[Any] | None = None,
     ) -> None:
         with refusing_as("ConfusionAccumulator"):
-            classes = natural("num_classes", num_classes)
+            self._labels = _labels.listed(labels)
+            if self._labels is not None:
+                if (
+                    num_classes not in (None, len(self._labels))
+                    or label_map is not None
+                    or prediction_map is not None
+                ):
+                    raise ValueError("labels= takes no other number of classes, and no maps")
+                num_classes, ignore_label = len(self._labels), self._places_of(ignore_label)
+            classes = natural("num_classes", num_classes)  # type: ignore[arg-type]
             first, *others = ignored_labels(ignore_label) or (None,)
             self._options = (classes, first, skip_out_of_range)
             maps = pairs("label_map", label_map), pairs("prediction_map", prediction_map)
@@ -76,6 +90,17 @@ class ConfusionAccumulator:
             self._totals = _native.ConfusionAccumulator(
                 self._device, *self._options, self._renaming, starting_counts(counts)
             )
+
+    def _places_of(self, ignored: Any) -> list[int]:
+        names = [] if ignored is None else np.ravel(ignored).tolist()
+        return list(_labels.numbered(names, self._labels or ()).tolist())
+
+    def _numbered(self, values: Array, takes_others: bool) -> Array:
+        if self._labels is None:
+            return values
+        with refusing_as("ConfusionAccumulator.update"):
+            unknown = -1 if takes_others or self._options[2] else None
+            return untraced()(_labels.numbered, values, self._labels, unknown)
 
     @property
     def device(self) -> str:
@@ -86,15 +111,20 @@ class ConfusionAccumulator:
 
         Either every batch has weights, of one dtype, or none has. Their sums stay exact.
         """
+        if self._labels is not None:
+            y_true = self._numbered(y_true, False)
+            y_pred = self._numbered(y_pred, self._renaming.outside_as_miss)
         untraced()(self._totals.update, y_true, y_pred, sample_weight)
 
     def update_scores(self, y_true: Array, scores: Array, axis: int = 1) -> None:
         """As `update(y_true, scores.argmax(axis))`, in one pass."""
-        untraced()(self._totals.update_scores, y_true, scores, axis)
+        untraced()(self._totals.update_scores, self._numbered(y_true, False), scores, axis)
 
     def merge(self, other: "ConfusionAccumulator") -> Self:
         """Adds the counts of another, from any device, and returns this one."""
         check_same_class(self, other)
+        if self._labels != other._labels:
+            raise ValueError("merge: their labels differ")
         self._totals.merge(other._totals)
         return self
 
@@ -106,12 +136,13 @@ class ConfusionAccumulator:
         """A copy of the matrix: int64, or float64 with float weights."""
         return self._totals.counts()
 
-    def metrics(self) -> Metrics:
+    def metrics(self, zero_division: float = np.nan) -> Metrics:
         """The scores of the samples so far. Ignored classes and the column for misses have none."""
         (classes, first, _), renaming = self._options, self._renaming
         misses = classes if renaming.outside_as_miss else None
         unscored = ignored_labels([first, *renaming.ignore_labels, misses])
-        return Metrics._around(self._totals.metrics(), unscored)
+        labels = self._labels and self._labels + ("outside",) * renaming.outside_as_miss
+        return Metrics._around(self._totals.metrics(), unscored)._name(labels, zero_division)
 
     def to(self, device: object) -> Self:
         """A copy on `device`."""
@@ -122,6 +153,19 @@ class ConfusionAccumulator:
         return self._recipe(self.device)
 
     def _recipe(self, device: object) -> tuple[Callable[..., Self], tuple[object, ...]]:
+        recipe = self._recipe_of_counts(device)
+        if self._labels is None:
+            return recipe
+        return self._restore_labels, (LABELS_FORMAT, self._labels, *recipe)
+
+    @classmethod
+    def _restore_labels(cls, version: int, labels: Any, restore: Any, arguments: Any) -> Self:
+        check_format(version, LABELS_FORMAT)
+        restored: Self = restore(*arguments)
+        restored._labels = labels
+        return restored
+
+    def _recipe_of_counts(self, device: object) -> tuple[Callable[..., Self], tuple[object, ...]]:
         _, counts, sums = state = self._totals.state()
         if any(self._renaming):
             options = (*self._options, *self._renaming)

@@ -1,9 +1,11 @@
 """Confusion matrices, extremes and the Hamming ops."""
 
-from typing import SupportsIndex
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
 
+from . import _labels
 from ._dispatch import ops
-from ._inputs import Array
+from ._inputs import Array, refusing_as
 
 
 def min_max(x: Array, *, finite: bool = False) -> Array:
@@ -22,6 +24,7 @@ def confusion_matrix(
     ignore_label: SupportsIndex | float | None = None,
     *,
     skip_out_of_range: bool = False,
+    labels: Iterable[Any] | None = None,
 ) -> Array:
     """scikit-learn's confusion matrix with `labels=range(num_classes)`, for arrays of any rank.
 
@@ -29,7 +32,19 @@ def confusion_matrix(
     Without `num_classes`, the largest label or prediction is the last class. Samples whose true
     label is `ignore_label` are dropped. Any other value outside the classes is a ValueError, unless
     `skip_out_of_range` drops its sample too.
+
+    Labels may be strings, whose classes are then in sorted order. As in scikit-learn, `labels`
+    lists the classes instead, and samples with any other value are dropped. Both run on the CPU.
     """
+    if labels is not None or _labels.are_text(y_true):
+        with refusing_as("confusion_matrix"):
+            named = _labels.listed(labels) or _labels.found_in(y_true, y_pred)
+            if num_classes not in (None, len(named)):
+                raise ValueError(f"num_classes is {num_classes}, but there are {len(named)} labels")
+            y_true, y_pred = (_labels.numbered(y, named, -1) for y in (y_true, y_pred))
+            sample_weight = None if sample_weight is None else _labels.on_host(sample_weight)
+            ignore_label = named.index(ignore_label) if ignore_label in named else None
+            num_classes, skip_out_of_range = len(named), True
     return ops().confusion_matrix(
         y_true, y_pred, num_classes, sample_weight, ignore_label, skip_out_of_range
     )

@@ -10,6 +10,9 @@ import numpy as np
 
 from ._accumulators import ConfusionAccumulator, HistogramAccumulator
 from ._broadcast import add
+from ._calibration import QuantileAccumulator
+from ._classifier import expected_calibration_error, roc_auc_score, top_k_accuracy_score
+from ._classifier_accumulators import CurveAccumulator
 from ._histograms import histogram
 from ._ops import confusion_matrix
 from ._reductions import quantile
@@ -27,6 +30,11 @@ def rehearse() -> None:
     hamming_search(x, x, 1)
     HistogramAccumulator(1, range_of=x).quantiles(0)
     ConfusionAccumulator(1, 0).metrics().f1()
+    roc_auc_score(x, x)
+    top_k_accuracy_score(x, [[0, 1]])
+    expected_calibration_error(x, x)
+    QuantileAccumulator().update(x)
+    CurveAccumulator().update(x, x)
     for ignored in (2**127, ""):
         with suppress(OverflowError, TypeError):
             confusion_matrix(x, x, ignore_label=ignored)  # type: ignore[arg-type]

@@ -58,6 +58,10 @@ fn every_op_replays_on_new_data_or_is_refused(device: &Device) -> Verdict {
     }
     // These read a result, infer the classes, or make an accumulator.
     let waiting = [
+        "areas",
+        "streamed_areas",
+        "reliability",
+        "quantile_accumulator",
         "bincount",
         "hamming_range_search",
         "min_max",

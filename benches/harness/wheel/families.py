@@ -84,7 +84,12 @@ def counting(library: Library, size: int, kind: str) -> dict[str, Callable[[], J
     def median() -> Job:
         return lambda x: twinops.quantile(x, 0.5), (x,), peers.median(x)
 
-    counts = [(10, None), (1000, None), (50_000, None), (1 << 20, None)]
+    counts: list[tuple[int, str | None]] = [
+        (10, None),
+        (1000, None),
+        (50_000, None),
+        (1 << 20, None),
+    ]
     counts += [(cells, "float32") for cells in (10, 100, 1000, 4000, 20_000, 1 << 20)]
     counts += [(cells, "float64") for cells in (10, 1000)]
     return {

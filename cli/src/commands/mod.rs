@@ -2,6 +2,7 @@
 
 mod bincount;
 mod broadcast;
+mod calibrate;
 mod classes;
 mod codes;
 mod confusion;
@@ -14,6 +15,7 @@ mod histogram;
 mod histogramdd;
 mod new;
 mod scatter;
+mod scores;
 mod search;
 mod verify;
 
@@ -35,6 +37,8 @@ pub enum Command {
     Histogramdd(histogramdd::Histogramdd),
     Bincount(bincount::Bincount),
     Confusion(confusion::Confusion),
+    Scores(scores::Scores),
+    Calibrate(calibrate::Calibrate),
     Gather(gather::Gather),
     Scatter(scatter::Scatter),
     Hamming(hamming::Hamming),
@@ -54,6 +58,8 @@ impl Command {
             Self::Histogramdd(command) => command.run()?,
             Self::Bincount(command) => command.run()?,
             Self::Scatter(command) => command.run()?,
+            Self::Scores(command) => command.run()?,
+            Self::Calibrate(command) => command.run()?,
             Self::Gather(command) => command.run()?,
             Self::Hamming(command) => command.run()?,
             Self::Search(command) => command.run()?,

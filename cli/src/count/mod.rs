@@ -4,3 +4,4 @@ pub mod confusion;
 mod faults;
 pub mod histogram;
 pub mod rules;
+pub mod scores;

@@ -54,7 +54,7 @@ pub fn texts(argument: &OsStr, beside: &OsStr, len: usize) -> Result<Vec<String>
     let cells = read(false).and_then(|cells| {
         if is_numbered && cells.len() + 1 == len { read(true) } else { Ok(cells) }
     })?;
-    ensure!(cells.len() == len, "{file} has {} ids, but there are {len} codes", cells.len());
+    ensure!(cells.len() == len, "{file} has {} rows, but the other input has {len}", cells.len());
     Ok(cells)
 }
 

@@ -107,6 +107,10 @@ pub fn are_parts_of_one_file(a: &OsStr, b: &OsStr) -> bool {
     a.name != b.name && a.path.canonicalize().ok() == b.path.canonicalize().ok()
 }
 
+pub fn is_table(argument: &OsStr) -> bool {
+    table::is_one(Source::of(argument).path)
+}
+
 /// As [`open`], but not a folder.
 pub fn array(argument: &OsStr) -> Result<Array> {
     let mut input = open(argument, Cells::Numbers)?;

@@ -1,4 +1,4 @@
-//! Boxes and text, placed in pixels from the top left.
+//! Boxes, lines and text, placed in pixels from the top left.
 
 use anyhow::{Result, anyhow, ensure};
 use plotters::coord::Shift;
@@ -23,6 +23,7 @@ static FAMILY: LazyLock<&str> = LazyLock::new(|| {
 pub struct Figure {
     size: (u32, u32),
     boxes: Vec<Rectangle<(i32, i32)>>,
+    lines: Vec<PathElement<(i32, i32)>>,
     texts: Vec<(String, (i32, i32), Pen)>,
 }
 
@@ -60,11 +61,23 @@ impl Pen {
 
 impl Figure {
     pub fn new(width: i32, height: i32) -> Self {
-        Self { size: (width as u32, height as u32), boxes: Vec::new(), texts: Vec::new() }
+        Self {
+            size: (width as u32, height as u32),
+            boxes: Vec::new(),
+            lines: Vec::new(),
+            texts: Vec::new(),
+        }
     }
 
     pub fn fill(&mut self, x: Range<i32>, y: Range<i32>, color: RGBColor) {
         self.boxes.push(Rectangle::new([(x.start, y.start), (x.end, y.end)], color.filled()));
+    }
+
+    pub fn join(&mut self, points: impl IntoIterator<Item = (i32, i32)>, color: RGBColor) {
+        // A curve may have millions of points, but crosses few pixels.
+        let mut last = None;
+        let distinct = points.into_iter().filter(|&point| last.replace(point) != Some(point));
+        self.lines.push(PathElement::new(Vec::from_iter(distinct), color.stroke_width(2)));
     }
 
     pub fn write(&mut self, text: impl Into<String>, at: (i32, i32), pen: Pen) {
@@ -105,6 +118,7 @@ impl Figure {
         let draw_all = || {
             area.fill(&WHITE)?;
             self.boxes.iter().try_for_each(|rectangle| area.draw(rectangle))?;
+            self.lines.iter().try_for_each(|line| area.draw(line))?;
             for (text, (x, y), pen) in &self.texts {
                 let (turn, at) = match pen.turned {
                     true => (FontTransform::Rotate270, (x + lowering(pen.size), *y)),

@@ -2,6 +2,7 @@
 
 mod axis;
 mod confusion;
+mod curves;
 mod figure;
 mod heat;
 mod histogram;
@@ -9,6 +10,7 @@ mod histogram;
 use crate::output::{by_ending, file};
 use anyhow::{Context, Result};
 pub use confusion::confusion;
+pub use curves::curves;
 use figure::Figure;
 pub use heat::{elements, joint};
 pub use histogram::{histogram, histograms};
@@ -39,6 +41,10 @@ pub struct ScaleOption {
 }
 
 impl PlotOption {
+    pub fn is_wanted(&self) -> bool {
+        self.plot.is_some()
+    }
+
     /// Refuses, before the work, a file that could not be saved after it.
     pub fn check(&self) -> Result<()> {
         self.plot.iter().try_for_each(|(path, _)| file::check(path))

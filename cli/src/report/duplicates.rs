@@ -55,8 +55,9 @@ impl Report for Groups {
     fn text(&self) -> Result<String> {
         let (count, members) = (self.groups.len(), self.groups.iter().map(Vec::len).sum::<usize>());
         let title = format!(
-            "{members} of {} codes are in {count} groups, on {}",
+            "{members} of {} codes are in {count} group{}, on {}",
             self.labels.len(),
+            if count == 1 { "" } else { "s" },
             self.labels.device()
         );
         let line = |group: &Vec<i64>| {

@@ -27,7 +27,7 @@ fn groups_and_pairs_go_by_their_ids() {
     let words = "t.csv:phash --within 1 --id t.csv:1";
     assert_eq!(
         with_table(PHOTOS, words, Call::prints),
-        "2 of 5 codes are in 1 groups, on cpu\n=b.jpg, d.jpg\n"
+        "2 of 5 codes are in 1 group, on cpu\n=b.jpg, d.jpg\n"
     );
     assert_eq!(
         with_table(PHOTOS, words, |call| call.writes("-o", "x.csv")),

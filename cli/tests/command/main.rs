@@ -17,6 +17,7 @@ mod plots;
 mod printing;
 mod rig;
 mod saving;
+mod scores;
 mod search;
 mod segmentation;
 mod shards;

@@ -1,7 +1,7 @@
 //! Searches as kernel launches.
 
 use super::Request;
-use super::matches::{BATCH_BITS, Batch};
+use super::batch::{BATCH_BITS, Batch};
 use super::plan::{self, Plan};
 use crate::common::codes::rows_as_codes;
 use crate::cpu::pieces;

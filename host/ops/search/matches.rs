@@ -1,15 +1,13 @@
 //! All the codes within a bound. The queries go in batches, whose matches are sorted as words.
 
+use super::batch::{BATCH_BITS, Batch};
 use super::{Request, SearchOptions, cpu, gpu, with_request};
-use crate::common::sort::{MOST_KEYS, sorted};
+use crate::common::sort::{MOST_KEYS, sort};
 use crate::cpu::pieces;
 use crate::{DType, Error, Result, Tensor};
 use twinops_kernels::ops::search::Keys;
 use twinops_kernels::ops::search::measure::{Bits, Measure};
 use twinops_kernels::ops::search::sink::Packing;
-
-/// The queries in a batch, as a power of two.
-pub(super) const BATCH_BITS: u32 = 16;
 
 /// The result of [`hamming_range_search`], laid out as in faiss. Query `i` has the matches from `limits[i]`
 /// up to `limits[i + 1]`, in order of distance and then of id.
@@ -140,18 +138,6 @@ pub fn hamming_duplicates(
     Ok(Duplicates { pairs, distances })
 }
 
-/// One batch's matches, and where they go.
-pub(super) struct Batch<'a> {
-    pub packing: Packing,
-    /// Sorted.
-    pub words: &'a Tensor,
-    pub first_query: usize,
-    /// The matches of earlier batches.
-    pub earlier: usize,
-    /// The limits, the values and the ids of all batches, which are new.
-    pub results: &'a [Tensor; 3],
-}
-
 fn within(request: &Request<'_>, farthest: u32, most: usize) -> Result<[Tensor; 3]> {
     let (&Request { op, is_triangular, .. }, [n, m]) = (request, request.rows());
     let device = request.codes.device();
@@ -173,10 +159,11 @@ fn within(request: &Request<'_>, farthest: u32, most: usize) -> Result<[Tensor; 
             Some(gpu) => gpu::matches(gpu, part, packing, farthest, room),
             None => cpu::matches(part, packing, farthest, room),
         })?;
-        let words = words.ok_or(Error::TooManyMatches { op, limit: found + room })?;
+        let mut words = words.ok_or(Error::TooManyMatches { op, limit: found + room })?;
         found += words.len();
         let bits = packing.key_bits() + queries.len().next_power_of_two().ilog2();
-        batches.push((queries, sorted(op, words, 0..bits)?));
+        sort(op, words.view_mut(), 0..bits)?;
+        batches.push((queries, words));
     }
     let ids =
         Tensor::unfilled(op, device, DType::I64, &[found, 2][..1 + usize::from(is_triangular)])?;

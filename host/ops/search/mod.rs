@@ -1,5 +1,6 @@
 //! Searches of binary codes: their options and argument checks.
 
+mod batch;
 mod cpu;
 mod gpu;
 mod groups;

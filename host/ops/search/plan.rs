@@ -93,7 +93,10 @@ impl Plan {
         loop {
             let rank = rank_beyond(k, stride_bits);
             let listed = |growth: u32| rank_beyond(k, stride_bits + growth) << growth;
-            let growth = allowed.clone().rfind(|&growth| listed(growth) <= shortlist + 2 * rank);
+            // The sample of an earlier step is short, so that many queries' lists take most of its time.
+            let longest =
+                2 * rank + if are_few || stride_bits == 0 { shortlist } else { shortlist / 2 };
+            let growth = allowed.clone().rfind(|&growth| listed(growth) <= longest);
             let growth = growth.unwrap_or(*allowed.start()).min(first_bits - stride_bits);
             let room = 2 * shortlist.max(listed(growth)).next_power_of_two();
             let sample = Sample { len: (codes >> stride_bits) as u64, stride_bits };

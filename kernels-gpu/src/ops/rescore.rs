@@ -99,6 +99,7 @@ impl Matrix {
             let dtype = if takes(dtype) { dtype } else { DType::F32 };
             // SAFETY: as above.
             columns.map(|column| {
+                // SAFETY: the caller's contract.
                 f32::convert(dtype, unsafe { Self { dtype, ..*self }.bits(row, column) })
             })
         })

@@ -1,7 +1,7 @@
 //! One kernel for every tally whose op has only to say which cell a sample falls in.
 
 use super::held::{Held, HeldPlan};
-use super::weights::Weights;
+use super::weights::{Ones, Weights};
 use crate::dtype::DType;
 use crate::exact::{Ledger, Scale, Term};
 use crate::far::FarIndexer;
@@ -202,6 +202,79 @@ impl<L: Locator> TallyArgs<L> {
                 held.finish();
                 job += thread::grid_dim_x();
             }
+            if stray {
+                self.alarm.raise();
+            }
+        }
+    }
+}
+
+/// For a kernel that keeps its own counters, and takes the samples of a single slice.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct VisitArgs<L> {
+    pub locator: L,
+    pub walk: Walk<3>,
+    pub out: Global<u64>,
+    pub out_len: u32,
+    /// What the block's shared memory has room for, in the kernel's own units.
+    pub room: u32,
+    /// Raised by a stray.
+    pub alarm: Alarm,
+}
+
+/// The walk must be over the locator's operands, in packs of [`PACK_LEN`], and not be empty. The locator
+/// must need no shared memory.
+impl<L: Locator> VisitArgs<L> {
+    #[inline]
+    fn reading<'a>(&self, locator: &'a L) -> Reading<'a, L, false> {
+        Reading { locator, weights: DType::Bool, strides: self.walk.strides }
+    }
+
+    /// # Safety
+    /// The arguments must be as described, and the walk have that element.
+    #[inline]
+    pub unsafe fn cell_at(&self, index: u32) -> u64 {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let packs = self.reading(&self.locator).load::<Ones>(self.walk.element(index), 1, true);
+            self.locator.cells::<1>(&Inputs { packs, strides: self.walk.strides }, &mut false)[0]
+        }
+    }
+
+    /// Visits the cells of this thread's share of the samples.
+    ///
+    /// # Safety
+    /// The arguments must be as described.
+    #[inline]
+    pub unsafe fn for_each_cell(&self, mut visit: impl FnMut(u64)) {
+        let (Self { walk, locator, .. }, share, mut stray) = (self, Share::of_grid(), false);
+        let inputs = |packs| Inputs { packs, strides: walk.strides };
+        // SAFETY: the caller's contract.
+        unsafe {
+            macro_rules! visit_packs {
+                ($locator:expr) => {
+                    walk.stream_packs::<2, _>(
+                        share,
+                        |addresses, aligned| {
+                            self.reading($locator).load::<Ones>(addresses, PACK_LEN, aligned)
+                        },
+                        |packs| {
+                            let cells = $locator.cells::<PACK_LEN>(&inputs(packs), &mut stray);
+                            (0..PACK_LEN).for_each(|nth| visit(cells[nth]));
+                        },
+                    )
+                };
+            }
+            match locator.as_usual() {
+                Some(ref usual) => visit_packs!(usual),
+                None => visit_packs!(locator),
+            }
+            share.stream::<1, _>(
+                walk.singles,
+                |index| self.reading(locator).load::<Ones>(walk.single(index), 1, true),
+                |packs| visit(locator.cells::<1>(&inputs(packs), &mut stray)[0]),
+            );
             if stray {
                 self.alarm.raise();
             }

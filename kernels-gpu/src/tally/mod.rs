@@ -5,6 +5,7 @@ mod held;
 pub mod located;
 pub mod merge;
 mod packed;
+pub mod paged;
 mod replicated;
 pub mod weights;
 
@@ -110,7 +111,7 @@ impl Run<u32, u32> {
 /// # Safety
 /// The whole block must call it, and have `bytes`, rounded up to 16, of shared memory.
 #[inline]
-unsafe fn clear_shared(bytes: u32) {
+pub(crate) unsafe fn clear_shared(bytes: u32) {
     // SAFETY: the caller's contract.
     unsafe {
         for vector in thread::block_stride(bytes.div_ceil(16)) {

@@ -1,7 +1,10 @@
 //! The accumulators. Their reads give NumPy arrays.
 
+mod by_code;
 mod shared;
 mod state;
+
+pub use by_code::{CurveAccumulator, QuantileAccumulator};
 
 use crate::arguments;
 use crate::call::call;

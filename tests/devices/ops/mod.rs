@@ -4,6 +4,8 @@ mod astype;
 mod bincount;
 mod broadcast;
 mod calibration;
+mod classifier;
+mod clipping;
 mod confusion;
 mod evaluation;
 mod exact_sums;

@@ -23,7 +23,7 @@ pub(crate) use weight::{One, Weight};
 /// The samples to locate and add at a time. Their cells stay in the first-level cache.
 pub(crate) const BLOCK: usize = 512;
 /// The samples that make it worth waking a thread.
-pub(super) const GRAIN: usize = 1 << 16;
+pub(crate) const GRAIN: usize = 1 << 16;
 /// The samples that a thread takes at a time.
 const TURN: usize = 1 << 14;
 /// A small table keeps this many sums for each cell and uses them in turn, so that in a run of one

@@ -2,11 +2,11 @@
 
 use super::plan::Room;
 use super::{Samples, Target};
-use crate::DType;
 use crate::common::exact::collect;
 use crate::cpu::pieces;
 use crate::layout::indexing::{threads_for, vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};
+use crate::{DType, ViewMut};
 use std::sync::Arc;
 use twinops_device::alarm::Alarm;
 use twinops_device::kernel::{Kernel, LaunchShape};
@@ -14,12 +14,15 @@ use twinops_kernels::exact::{Ledger, Scale};
 use twinops_kernels::fold::{Folding, Kind};
 use twinops_kernels::index::Divisor;
 use twinops_kernels::tally::HeldPlan;
-use twinops_kernels::tally::located::{Locator, PACK_LEN, RESERVED_BYTES, TallyArgs};
+use twinops_kernels::tally::located::{Locator, PACK_LEN, RESERVED_BYTES, TallyArgs, VisitArgs};
+use twinops_kernels::tally::paged;
 use twinops_kernels::tally::weights::{Narrow, Ones, Weights, Wide};
 use twinops_runtime::{Buffer, Error, Gpu, Limits, Result, global};
 
 /// When memory is short, a ledger may take this many times the passes that it would otherwise.
 const MOST_SHRINKING: usize = 256;
+/// The samples that repay choosing pages.
+const FEWEST_PAGED: usize = 1 << 14;
 
 /// An op's locator, with its kernels for counts, narrow weights and wide ones.
 pub(crate) struct Kernels<L: 'static> {
@@ -165,6 +168,75 @@ impl Samples<'_> {
             }
         }
         Ok(())
+    }
+}
+
+impl Samples<'_> {
+    /// Has a kernel with counters of its own add the samples to `out`. It has `room` in that much shared memory.
+    ///
+    /// # Safety
+    /// There must be one slice and no weights. The samples and `out`, which is contiguous and of 64-bit
+    /// cells, must be on this GPU, and everything be as the kernel requires.
+    pub unsafe fn visit_on_gpu<L: Locator>(
+        &self,
+        gpu: &Gpu,
+        (kernel, locator): (&'static Kernel<VisitArgs<L>>, L),
+        out: ViewMut<'_>,
+        [room, shared_bytes]: [usize; 2],
+        alarm: Alarm,
+    ) -> Result<()> {
+        let sizes = self.dtypes().map(|dtype| dtype.map_or(0, DType::size));
+        let space = self.in_memory_order(self.within.origins, []);
+        space.pieces(&gpu.limits).iter().filter(|_| self.len() > 0).try_for_each(|piece| {
+            let walk = piece.walk(sizes, PACK_LEN);
+            let shape = gpu.limits.resident(&kernel.entry, threads_for(&walk, 2), shared_bytes);
+            let args = VisitArgs {
+                locator,
+                walk,
+                out: global(out.address),
+                out_len: out.len() as u32,
+                room: room as u32,
+                alarm,
+            };
+            // SAFETY: the caller's contract.
+            unsafe { gpu.launch(kernel, shape, &args) }
+        })
+    }
+
+    /// Adds counts to `out`, by the [`paged`] kernel where that can take them.
+    ///
+    /// # Safety
+    /// As for [`add_on_gpu`](Self::add_on_gpu), with no weights and an even number of cells.
+    pub unsafe fn count_on_gpu<L: Locator>(
+        &self,
+        gpu: &Arc<Gpu>,
+        out: ViewMut<'_>,
+        kernels: &Kernels<L>,
+        by_pages: &'static Kernel<VisitArgs<L>>,
+    ) -> Result<()> {
+        let [directory, page] =
+            [paged::DIRECTORY_BYTES, paged::PAGE_BYTES].map(|bytes| bytes as usize);
+        let pages = out.len().div_ceil(paged::PAGE_CELLS as usize);
+        // The rest serves as L1 cache, which holds the loads that are in flight.
+        let room = (gpu.limits.shared_bytes_per_block * 7 / 8).saturating_sub(directory) / page;
+        let is_paged = self.slices.len() == 1
+            && pages <= paged::MOST_PAGES as usize
+            && room > 0
+            && self.len() >= FEWEST_PAGED;
+        let room = room.min(pages);
+        // SAFETY: the caller's contract.
+        unsafe {
+            match is_paged {
+                true => self.visit_on_gpu(
+                    gpu,
+                    (by_pages, kernels.locator),
+                    out,
+                    [room, directory + room * page],
+                    kernels.alarm,
+                ),
+                false => self.add_on_gpu(gpu, Target::Total(out, 0), kernels),
+            }
+        }
     }
 }
 

@@ -63,7 +63,11 @@ impl<'a> Sieve<'a> {
         let mut sieve = Self {
             keep,
             measure: request.measure,
-            query_bits: if is_tanimoto { super::scan::set_bits(bytes) } else { 0 },
+            query_bits: if is_tanimoto {
+                bytes.iter().map(|byte| byte.count_ones()).sum()
+            } else {
+                0
+            },
             allowed: request.allowed,
             least_id: if request.is_triangular { number + 1 } else { 0 },
             bound: u64::MAX,

@@ -1,6 +1,6 @@
 //! The codes within a bound on the CPU, as a list or as groups.
 
-use super::super::matches::{BATCH_BITS, Batch};
+use super::super::batch::{BATCH_BITS, Batch};
 use super::sieve::{Keep, Sieve, forest};
 use super::{Request, Rows, Tasks, run};
 use crate::cpu::{map_ranges, memory, pieces, slice_mut, zeroed_vec};

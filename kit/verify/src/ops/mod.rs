@@ -3,6 +3,7 @@
 mod astype;
 mod bincount;
 mod broadcast;
+mod classifier;
 mod common;
 mod confusion;
 mod confusion_accumulator;
@@ -16,6 +17,7 @@ mod histogramdd;
 mod min_max;
 mod pack_bits;
 mod quantile;
+mod quantile_accumulator;
 mod reduce;
 mod rescore;
 mod scatter;

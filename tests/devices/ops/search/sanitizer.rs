@@ -8,7 +8,7 @@ use twinops::{
 
 pub const PARTS: &[Part] = &[
     ("search", &["search_"], search),
-    ("duplicates", &["search_groups", "search_unpack", "sort_"], duplicates),
+    ("duplicates", &["search_groups", "search_unpack"], duplicates),
 ];
 
 fn search(bench: &mut Bench<'_>) -> Result<()> {

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import twinops
 from rdkit import Chem, DataStructs, RDConfig, RDLogger
 from rdkit.Chem import MACCSkeys, rdFingerprintGenerator
+
+import twinops
 
 QUERY_STEP, K, THRESHOLD = 10, 20, 0.4
 

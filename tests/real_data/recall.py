@@ -4,41 +4,30 @@ The sentences are those of NumPy's, PyTorch's and scikit-learn's docstrings, emb
 all-MiniLM-L6-v2. Needs those three, transformers and the network.
 """
 
-import re
-from importlib.metadata import files
-
 import numpy as np
 import torch
-import twinops
+from corpus import sentences
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
+import twinops
+
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCES, QUERIES, K = 12_000, 500, 10
-SENTENCE = re.compile(r"\b[A-Z][a-z]+(?: [a-z]+,?){6,20}\.")
 
 
-def sentences() -> list[str]:
-    found = set()
-    for package in ("numpy", "torch", "scikit-learn"):
-        for file in files(package) or []:
-            if file.suffix == ".py":
-                found.update(SENTENCE.findall(" ".join(file.read_text().split())))
-    return np.random.default_rng(0).permutation(sorted(found))[:SENTENCES].tolist()
-
-
-@torch.no_grad()
 def embed(texts: list[str]) -> NDArray[np.float32]:
     tokenizer, model = AutoTokenizer.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL)
     parts = []
     for start in range(0, len(texts), 128):
         batch = tokenizer(texts[start : start + 128], padding=True, return_tensors="pt")
         parts.append((model(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(1))
-    return torch.nn.functional.normalize(torch.cat(parts)).numpy()
+    return np.asarray(torch.nn.functional.normalize(torch.cat(parts)))
 
 
 def main() -> None:
-    queries, vectors = np.split(embed(sentences()), [QUERIES])
+    torch.set_grad_enabled(False)
+    queries, vectors = np.split(embed(sentences(SENTENCES)), [QUERIES])
     truth = np.argsort(-queries @ vectors.T)[:, :K]
     codes = twinops.pack_bits(vectors), twinops.pack_bits(queries)
     for factor in (1, 2, 4, 10):

@@ -1,0 +1,70 @@
+//! `twinops scores` and `twinops calibrate`
+
+use crate::rig::{DEVICES, assert_says, folder_of, save, twinops};
+use serde_json::json;
+
+const PETS: &str =
+    "label,cat,dog,<b>\ncat,0.5,0.5,0\ndog,0.5,0.25,0.25\n<b>,0,0.25,0.75\ndog,0,1,0\n";
+
+#[test]
+fn columns_of_scores_go_with_the_names() {
+    let folder = folder_of([("t.csv", PETS), ("names.txt", "cat\ndog\n<b>\n")]);
+    let call = || {
+        twinops("scores t.csv:label t.csv:2 t.csv:3 t.csv:4 --names names.txt --top-k 1,2 --probabilities --bins 2").within(&folder)
+    };
+    for device in DEVICES {
+        let found = call().on(device).json();
+        assert_eq!(found["roc_auc"], json!([2.5 / 3.0, 0.625, 1.0]));
+        assert_eq!(found["average_precision"], json!([0.5, 0.75, 1.0]));
+        assert_eq!(found["top_k_accuracy"], json!({"1": 0.75, "2": 1.0}));
+        assert_eq!(found["calibration_error"], 0.0625);
+    }
+    assert_says(
+        &String::from_utf8(call().writes("--plot", "x.svg")).unwrap(),
+        "&lt;b&gt;: ROC-AUC 1.0000",
+    );
+    assert!(call().writes("--plot", "x.png").starts_with(b"\x89PNG"));
+    assert_says(
+        &String::from_utf8(call().writes("-o", "x.csv")).unwrap(),
+        "\ndog,2,0.625,0.75,0.625,0.625,0.75,0.75\n",
+    );
+}
+
+#[test]
+fn nothing_about_the_scores_is_guessed() {
+    let folder = folder_of([("t.csv", "y,name,s\n0,a,40\n1,b,41\n0,a,42\n1,b,43\n1,b,44\n")]);
+    let call = |words: &str| twinops(&format!("scores {words}")).within(&folder);
+    assert_eq!(call("t.csv:y t.csv:s").json()["roc_auc"], json!([5.0 / 6.0]));
+    assert_eq!(call("t.csv:name t.csv:s --positive a").json()["roc_auc"], json!([1.0 / 6.0]));
+    assert_eq!(call("t.csv:y t.csv:s --positive 0").json()["roc_auc"], json!([1.0 / 6.0]));
+    assert_says(
+        &call("t.csv:y t.csv:s --probabilities").fails(),
+        "at position [0] is not a probability",
+    );
+    assert_says(&call("t.csv:name t.csv:s").fails(), "give --positive or --names");
+    assert_says(&call("t.csv:name t.csv:s --positive c").fails(), "no label is \"c\"");
+    assert_says(&call("t.csv:s t.csv:y").fails(), "is not 0 or 1");
+}
+
+#[test]
+fn batches_are_calibrated_together() {
+    let folder = tempfile::tempdir().unwrap();
+    save(folder.path().join("a.npy"), "<f4", "2, 2", [1f32, -8.0, 2.0, 0.0].map(f32::to_le_bytes));
+    save(folder.path().join("b.npy"), "<f4", "1, 2", [-3f32, 4.0].map(f32::to_le_bytes));
+    let call =
+        |words: &str| twinops(&format!("calibrate . --percentile 50 {words}")).within(&folder);
+    for device in DEVICES {
+        let [whole, channels] = ["--bits 16", "--channel-axis -1"]
+            .map(|words| call(words).on(device).json()["tensors"]["."].clone());
+        assert_eq!(
+            [&whole["max"], &whole["percentile"], &whole["entropy"]],
+            [&json!([8.0]), &json!([2.5]), &json!([null])]
+        );
+        assert_eq!(
+            [&channels["max"], &channels["percentile"]],
+            [&json!([3.0, 8.0]), &json!([2.0, 4.0])]
+        );
+    }
+    assert_says(&call("--channel-axis 0").fails(), "does not have 2 channels");
+    assert_says(&call("--channel-axis 2").fails(), "has no axis 2");
+}

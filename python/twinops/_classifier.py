@@ -1,0 +1,128 @@
+"""A classifier's metrics in one call, under scikit-learn's names."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
+
+from . import _curves, _labels, _native
+from ._classifier_accumulators import AVERAGE_PRECISION, ROC_AUC, as_classes, columns, picked
+from ._dispatch import untraced
+from ._inputs import Array, natural, refusing_as
+from ._metrics import Average
+
+
+def roc_auc_score(
+    y_true: Array,
+    y_score: Array,
+    *,
+    average: Average | None = "macro",
+    multi_class: Literal["ovr"] = "ovr",
+    labels: Iterable[Any] | None = None,
+) -> Any:
+    """The exact area under the ROC curve. Only the order of the scores matters.
+
+    With scores `[n]`, the greater of two labels is the positive. With scores `[n, classes]`, each
+    class is judged against the rest; the labels are classes `[n]`, or 0s and 1s `[n, classes]`.
+    Labels that are not numbers from 0 go with the columns in sorted order, or in that of `labels`.
+    A class without both positives and negatives has the area NaN, and is left out of means.
+    """
+    if multi_class != "ovr":
+        raise ValueError(f"roc_auc_score: multi_class must be 'ovr', not {multi_class!r}")
+    areas = _judge(_native.areas, "roc_auc_score", y_true, y_score, labels, None, average)
+    return picked(areas, ROC_AUC, 0, average)
+
+
+def average_precision_score(
+    y_true: Array,
+    y_score: Array,
+    *,
+    average: Average | None = "macro",
+    pos_label: Any = None,
+    labels: Iterable[Any] | None = None,
+) -> Any:
+    """The exact average precision. The arguments are as for `roc_auc_score`."""
+    op = "average_precision_score"
+    areas = _judge(_native.areas, op, y_true, y_score, labels, pos_label, average)
+    return picked(areas, AVERAGE_PRECISION, 0, average)
+
+
+def roc_curve(
+    y_true: Array, y_score: Array, *, pos_label: Any = None, drop_intermediate: bool = True
+) -> _curves.Curve:
+    """The false and true positive rates, and their thresholds. Several classes are pooled."""
+    counts = _judge(_native.curve, "roc_curve", y_true, y_score, None, pos_label)
+    return _curves.roc(counts, drop_intermediate)
+
+
+def precision_recall_curve(
+    y_true: Array, y_score: Array, *, pos_label: Any = None, drop_intermediate: bool = False
+) -> _curves.Curve:
+    """The precisions and recalls, and their thresholds. Several classes are pooled."""
+    counts = _judge(_native.curve, "precision_recall_curve", y_true, y_score, None, pos_label)
+    return _curves.precision_recall(counts, drop_intermediate)
+
+
+def top_k_accuracy_score(
+    y_true: Array, y_score: Array, *, k: SupportsIndex = 2, labels: Iterable[Any] | None = None
+) -> float:
+    """The share of samples whose label is among the `k` highest of their scores, `[n, classes]`.
+
+    Ties go to the lower class, as in `argmax`. scikit-learn gives them to the higher.
+    """
+    op, totals = "top_k_accuracy_score", _native.TopKAccumulator()
+    _judge(totals.update, op, y_true, y_score, labels, None)
+    with refusing_as(op):
+        return totals.accuracy(natural("k", k))
+
+
+def expected_calibration_error(
+    y_true: Array,
+    y_score: Array,
+    n_bins: SupportsIndex = 15,
+    *,
+    logits: bool = False,
+    labels: Iterable[Any] | None = None,
+) -> float:
+    """The mean gap between probabilities and how often they came true, over equal bins.
+
+    With a class for each sample and scores `[n, classes]`, it judges the predicted class's
+    probability. Otherwise it judges each score as the probability of a 1. With `logits`, the
+    scores first go through a softmax in the one case, and a sigmoid in the other.
+    """
+    op = "expected_calibration_error"
+    with refusing_as(op):
+        totals = _native.ReliabilityAccumulator(natural("n_bins", n_bins), logits)
+    _judge(totals.update, op, y_true, y_score, labels, None)
+    return totals.calibration_error()
+
+
+def _judge(
+    call: Any, op: str, y_true: Array, y_score: Array, labels: Any, pos_label: Any, *more: Any
+) -> Any:
+    def judge(named: _labels.Labels | None) -> Any:
+        if pos_label is not None and columns(y_score) == 2 and len(np.shape(y_true)) == 1:
+            named = _ending_with(pos_label, named or (0, 1))
+        return call(op, as_classes(y_true, y_score, named), y_score, *more)
+
+    def with_any_labels() -> Any:
+        with refusing_as(op):
+            if labels is not None or _labels.are_text(y_true):
+                return judge(_labels.listed(labels) or _labels.found_in(y_true))
+            try:
+                return judge(None)
+            except ValueError:
+                # Looking at the labels takes a pass, which those that count from 0 are spared.
+                found = _labels.found_in(y_true) if len(np.shape(y_true)) == 1 else ()
+                if len(found) != columns(y_score) or not np.isfinite(found).all():
+                    raise
+            return judge(found)
+
+    return untraced()(with_any_labels)
+
+
+def _ending_with(positive: Any, labels: _labels.Labels) -> _labels.Labels | None:
+    if positive not in labels:
+        raise ValueError(f"pos_label is {positive!r}, but the labels are {list(labels)}")
+    ordered = labels if labels[-1] == positive else labels[::-1]
+    return None if ordered == (0, 1) else ordered
