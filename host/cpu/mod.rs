@@ -10,6 +10,7 @@ pub(crate) use threads::{in_pool, map_ranges, on_threads, pool_depth, thread_cou
 use bytemuck::Pod;
 use std::ops::Range;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use twinops_kernels::dtype::DType;
 
 /// # Safety
 /// `len` contiguous elements of a CPU tensor must start at `address`, and nothing may write them
@@ -50,6 +51,21 @@ pub(crate) unsafe fn load_sized(address: usize, size: usize) -> u64 {
 #[multiversion::multiversion(targets("x86_64+avx2+bmi2+popcnt"))]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
+}
+
+/// As [`vectorised`], with `dtype` a constant in `work`. Its loops must be `for` loops, as a closure that is
+/// not inlined would lose both.
+#[inline(always)]
+pub(crate) fn vectorised_for<R>(dtype: DType, work: impl FnOnce(DType) -> R) -> R {
+    macro_rules! each {
+        ($($name:ident)+) => {
+            match dtype {
+                $(DType::$name => vectorised(#[inline(always)] || work(DType::$name)),)+
+                _ => work(dtype),
+            }
+        };
+    }
+    each!(Bool U8 I32 I64 F16 BF16 F32 F64)
 }
 
 pub(crate) const CACHE_LINE: usize = 64;

@@ -3,6 +3,7 @@
 use crate::checks::settle_deferred;
 use crate::common::fault::{Check, Offender, checked};
 use crate::common::tally::located::{Input, Kernels, SCRATCH_BYTES, Samples, Target};
+use crate::cpu::vectorised_for;
 use crate::layout::axes::Split;
 use crate::{DType, Error, Result, Tensor};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,7 +12,6 @@ use twinops_kernels::dtype::{extend_int, int_value};
 use twinops_kernels::ops::bincount::{
     Values, bincount_find_stray, bincount_narrow, bincount_ones, bincount_screen, bincount_wide,
 };
-use twinops_kernels::pack::with_constant_dtype;
 
 pub(crate) const OP: &str = "bincount";
 
@@ -46,13 +46,13 @@ pub(crate) fn count(x: &Tensor, weights: Option<&Tensor>, bins: usize) -> Result
         let has_stray = AtomicBool::new(false);
         samples.add_on_cpu(target, &|[elements, _], cells| {
             let mut stray = false;
-            with_constant_dtype(
+            vectorised_for(
                 values.dtype,
                 #[inline(always)]
                 |dtype| {
-                    cells.iter_mut().zip(elements).for_each(|(cell, &bits)| {
-                        *cell = values.cell(extend_int(dtype, bits), &mut stray)
-                    });
+                    for (cell, &bits) in cells.iter_mut().zip(elements) {
+                        *cell = values.cell(extend_int(dtype, bits), &mut stray);
+                    }
                 },
             );
             if stray {

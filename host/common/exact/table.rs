@@ -4,7 +4,7 @@ use super::{LongSpill, Sum};
 use crate::Result;
 use crate::cpu::zeroed_vec;
 use std::collections::HashMap;
-use twinops_kernels::exact::{Pair, Scale, Spill};
+use twinops_kernels::exact::{Pair, Scale, Spill, two_sum};
 
 pub(crate) struct PairTable {
     scale: Scale,
@@ -21,6 +21,14 @@ impl PairTable {
     #[inline(always)]
     pub fn add(&mut self, cell: usize, term: f64) {
         if let Some(pair) = self.pairs.get_mut(cell) {
+            // Whether a sum of doubles is exact is too hard to predict for a branch.
+            if self.scale == Scale::DOUBLE {
+                let [high, error] = two_sum(pair.high, term);
+                if let [low, 0.0] = two_sum(pair.low, error) {
+                    *pair = Pair { high, low };
+                    return;
+                }
+            }
             pair.add(term, |rest| spill(&mut self.spills, self.scale, cell, rest));
         }
     }

@@ -8,11 +8,11 @@ pub use clipping::Clipping;
 use crate::common::code_table::{CodeTable, SparseCounts};
 use crate::common::tally::located::{Input, Kernels, Samples, Target};
 use crate::common::totals::Resident;
+use crate::cpu::vectorised_for;
 use crate::layout::axes::Split;
 use crate::{DType, Device, Error, Result, Tensor};
 use distribution::Distribution;
 use twinops_kernels::ops::calibration::{Rounding, calibration_count, calibration_count_paged};
-use twinops_kernels::pack::with_constant_dtype;
 
 const OP: &str = "QuantileAccumulator";
 
@@ -88,7 +88,7 @@ impl QuantileAccumulator {
                     }?);
                 }
                 samples.add_on_cpu(Target::Total(table, 0), &|[elements, slices], cells| {
-                    with_constant_dtype(
+                    vectorised_for(
                         rounding.dtype,
                         #[inline(always)]
                         |dtype| {

@@ -4,39 +4,39 @@ use super::{Slotted, Sorted};
 use crate::common::tally::cpu::{BLOCK, GRAIN};
 use crate::common::tally::located::{Samples, Target};
 use crate::copy::reader::Reader;
-use crate::cpu::{load_sized, map_ranges, pieces, store_sized};
-use crate::{Result, Tensor, ViewMut};
+use crate::cpu::vectorised_for;
+use crate::cpu::{map_ranges, pieces, slice_mut, store_sized, vectorised};
+use crate::{DType, Result, Tensor, ViewMut};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use twinops_kernels::number::promotes_to;
 use twinops_kernels::ops::classifier::exact::{Keying, Lists, RUN, Sums};
 use twinops_kernels::ops::classifier::grid::Grid;
 use twinops_kernels::ops::classifier::ranks::is_ahead;
 use twinops_kernels::ops::classifier::reliability::{Bins, WORDS};
 use twinops_kernels::ops::classifier::{Types, is_nan, key, slot};
-use twinops_kernels::pack::with_constant_dtype;
 use twinops_kernels::tally::located::NOWHERE;
 
 pub(super) fn count(grid: Grid, samples: &Samples<'_>, table: ViewMut<'_>) -> Result<bool> {
     let are_good = AtomicBool::new(true);
     samples.add_on_cpu(Target::Total(table, 0), &|[scores, slots], cells| {
-        with_constant_dtype(
+        vectorised_for(
             grid.types.slots,
             #[inline(always)]
             |dtype| {
-                cells
-                    .iter_mut()
-                    .zip(slots)
-                    .for_each(|(cell, &bits)| *cell = slot(dtype, bits).into());
+                for (cell, &bits) in cells.iter_mut().zip(slots) {
+                    *cell = slot(dtype, bits).into();
+                }
             },
         );
-        with_constant_dtype(
+        vectorised_for(
             grid.types.scores,
             #[inline(always)]
             |dtype| {
-                cells.iter_mut().zip(scores).for_each(|(cell, &bits)| {
-                    *cell = grid.cell(Grid::read(dtype, bits), *cell as u32)
-                });
+                for (cell, &bits) in cells.iter_mut().zip(scores) {
+                    *cell = grid.cell(Grid::read(dtype, bits), *cell as u32);
+                }
             },
         );
         if cells.contains(&NOWHERE) {
@@ -56,11 +56,13 @@ fn for_each_block(
         ([batch.scores, batch.slots].map(Reader::in_row_major_order), [0; BLOCK]);
     for block in pieces(range, BLOCK) {
         let words = given.words(block.clone());
-        with_constant_dtype(
+        vectorised_for(
             batch.slots.dtype(),
             #[inline(always)]
             |dtype| {
-                slots.iter_mut().zip(words).for_each(|(own, &bits)| *own = slot(dtype, bits));
+                for (own, &bits) in slots.iter_mut().zip(words) {
+                    *own = slot(dtype, bits);
+                }
             },
         );
         visit(&mut scores, block.clone(), &slots[..block.len()]);
@@ -68,7 +70,9 @@ fn for_each_block(
 }
 
 fn added(mut sums: Vec<u64>, more: Vec<u64>) -> Vec<u64> {
-    sums.iter_mut().zip(more).for_each(|(sum, term)| *sum += term);
+    for (sum, term) in sums.iter_mut().zip(more) {
+        *sum += term;
+    }
     sums
 }
 
@@ -110,7 +114,7 @@ pub(super) fn split(batch: Slotted<'_>, keying: Keying, keys: &mut Tensor) -> Op
                 front.fetch_add(positives, Relaxed),
             ];
             let scores = scores.words(block);
-            with_constant_dtype(
+            vectorised_for(
                 keying.types.scores,
                 #[inline(always)]
                 |dtype| {
@@ -157,42 +161,57 @@ pub(super) fn sums(&Sorted { lists, ref keys }: &Sorted) -> Vec<Sums> {
     words.as_chunks().0.to_vec()
 }
 
-pub(super) fn ranks(types: Types, labels: &Tensor, scores: &Tensor, out: &mut Tensor) {
-    let (classes, address, class_stride) =
-        (scores.shape()[1] as u32, out.address, scores.byte_stride(1));
-    let row_of =
-        |x: &Tensor, row: usize| x.address.wrapping_add_signed(row as isize * x.byte_stride(0));
-    // SAFETY: the tensors are on the CPU and borrowed, only their elements are read, and each rank is one thread's.
-    let rank = |row: usize| unsafe {
-        let (label, first) = (
-            slot(types.slots, load_sized(row_of(labels, row), types.slots.size())),
-            row_of(scores, row),
-        );
-        let rank = with_constant_dtype(
-            types.scores,
-            #[inline(always)]
-            |dtype| {
-                let score = |class: u32| {
-                    load_sized(
-                        first.wrapping_add_signed(class as isize * class_stride),
-                        dtype.size(),
-                    )
-                };
-                let (own, mut rank, mut is_bad) =
-                    ((label, score(label.min(classes - 1))), 0, label >= classes);
-                for class in 0..classes {
-                    is_bad |= is_nan(dtype, score(class));
-                    rank += u32::from(is_ahead(dtype, (class, score(class)), own));
-                }
-                if is_bad { classes } else { rank }
-            },
-        );
-        store_sized(address + 4 * row, 4, rank.into());
+/// Of a row of floats, whose comparisons take whole vectors.
+#[inline(always)]
+fn rank_among(scores: &[f32], label: usize) -> u32 {
+    let count = |scores: &[f32], test: fn(f32, f32) -> bool, own| {
+        scores.iter().map(|&score| u32::from(test(score, own))).sum::<u32>()
     };
-    map_ranges(
-        out.len(),
-        GRAIN.div_ceil(classes as usize),
-        |rows| rows.for_each(rank),
-        |(), ()| (),
-    );
+    match scores.get(label) {
+        Some(&own) if count(scores, |score, _| score.is_nan(), own) == 0 => {
+            count(&scores[..label], |score, own| score >= own, own)
+                + count(&scores[label..], |score, own| score > own, own)
+        }
+        _ => scores.len() as u32,
+    }
+}
+
+pub(super) fn ranks(types: Types, labels: &Tensor, scores: &Tensor, out: &mut Tensor) {
+    let (classes, address) = (scores.shape()[1], out.address);
+    let rank_rows = |rows: Range<usize>| {
+        let [mut labels, mut scores] = [labels, scores].map(Reader::in_row_major_order);
+        for block in pieces(rows, BLOCK.div_ceil(classes)) {
+            let labels = labels.words(block.clone()).iter().map(|&bits| slot(types.slots, bits));
+            // SAFETY: the output is new, and these rows are this thread's.
+            let ranks = unsafe { slice_mut::<u32>(address + 4 * block.start, block.len()) };
+            let (places, dtype) = (block.start * classes..block.end * classes, types.scores);
+            if promotes_to(dtype, DType::F32) {
+                let rows = scores.values::<f32>(places).chunks(classes).zip(labels);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (rank, (row, label)) in ranks.iter_mut().zip(rows) {
+                            *rank = rank_among(row, label as usize);
+                        }
+                    },
+                );
+                continue;
+            }
+            for (rank, (row, label)) in
+                ranks.iter_mut().zip(scores.words(places).chunks(classes).zip(labels))
+            {
+                let own = row
+                    .get(label as usize)
+                    .filter(|_| !row.iter().any(|&bits| is_nan(dtype, bits)));
+                let ahead = |&own| {
+                    (0..)
+                        .zip(row)
+                        .filter(|&(class, &bits)| is_ahead(dtype, (class, bits), (label, own)))
+                        .count()
+                };
+                *rank = own.map_or(classes, ahead) as u32;
+            }
+        }
+    };
+    map_ranges(out.len(), GRAIN.div_ceil(classes), rank_rows, |(), ()| ());
 }

@@ -2,12 +2,13 @@
 
 use crate::common::tally::cpu::Table;
 use crate::common::tally::located::Samples;
-use crate::cpu::{map_ranges, slice_mut, store_sized};
+use crate::cpu::vectorised_for;
+use crate::cpu::{map_ranges, slice_mut, store_sized, vectorised};
 use crate::{Result, Tensor};
 use bytemuck::cast_slice;
 use std::array::from_fn;
-use twinops_kernels::ops::quantile::{Between, Level, Pass, Target};
-use twinops_kernels::pack::with_constant_dtype;
+use twinops_kernels::ops::quantile::{Between, FEW, Level, Pass, Target};
+use twinops_kernels::tally::located::NOWHERE;
 
 /// The targets that make it worth waking a thread.
 const GRAIN: usize = 1 << 10;
@@ -29,24 +30,40 @@ pub(super) fn narrow(
     let known = |target: u64| targets[target as usize][0];
     Table::cleared(counts.view_mut());
     samples.add_on_cpu(super::into(counts), &|[elements, slices], cells| {
-        with_constant_dtype(
+        vectorised_for(
             pass.dtype,
             #[inline(always)]
             |dtype| {
-                cells
-                    .iter_mut()
-                    .zip(elements)
-                    .for_each(|(cell, &bits)| *cell = Pass::key(dtype, bits));
+                for (cell, &bits) in cells.iter_mut().zip(elements) {
+                    *cell = Pass::key(dtype, bits);
+                }
             },
         );
+        if targets.len() == pass.targets as usize && targets.len() <= FEW {
+            let starts: [u64; FEW] = from_fn(|k| targets[k.min(targets.len() - 1)][0]);
+            return vectorised(
+                #[inline(always)]
+                move || {
+                    for key in cells {
+                        let (head, mut cell) = (*key >> pass.shift, NOWHERE);
+                        for k in (0..FEW).rev() {
+                            if head >> pass.bits == starts[k] {
+                                cell = (k as u64) << pass.bits | head & ((1 << pass.bits) - 1);
+                            }
+                        }
+                        *key = cell;
+                    }
+                },
+            );
+        }
         let ((groups, rest), (slice_groups, slice_rest)) =
             (cells.as_chunks_mut::<GROUP>(), slices.as_chunks::<GROUP>());
         for (keys, slices) in groups.iter_mut().zip(slice_groups) {
             *keys = pass.cells(from_fn(|i| slices[i] as u32), *keys, known);
         }
-        rest.iter_mut()
-            .zip(slice_rest)
-            .for_each(|(key, &slice)| [*key] = pass.cells([slice as u32], [*key], known));
+        for (key, &slice) in rest.iter_mut().zip(slice_rest) {
+            [*key] = pass.cells([slice as u32], [*key], known);
+        }
     })?;
     let counts = counts.as_slice::<i64>().expect("the counts are contiguous");
     let narrow = |index: usize| {

@@ -22,7 +22,10 @@ pub(super) fn run(&Request { folding, ref kept, ref reduced, out }: &Request<'_>
     } else {
         is_nearer && row.len >= 4 * FEWEST_LANES
     };
+    let is_dense =
+        is_along && row.strides[0] == folding.dtype.size() as isize && row.len >= 4 * FEWEST_LANES;
     let lanes = match is_along {
+        true if is_dense => 1,
         true => (reduced.len() / ELEMENTS_PER_LANE)
             .next_power_of_two()
             .clamp(FEWEST_LANES, MOST_LANES)
@@ -41,6 +44,12 @@ pub(super) fn run(&Request { folding, ref kept, ref reduced, out }: &Request<'_>
         let (([start, _], results), mut position) = (block(number), positions.start);
         folds.reset(lanes);
         reduced.for_each_run(positions, |[offset], len| {
+            if is_dense {
+                // SAFETY: these are elements of the input, which the request borrows.
+                unsafe { folds.add_along(start.wrapping_add(offset), len, position as u64) };
+                position += len;
+                return;
+            }
             for part in pieces(0..len, if is_along { lanes } else { 1 }) {
                 let [first] = step([start.wrapping_add(offset)], row.strides, part.start);
                 let (stride, len) = if is_along {

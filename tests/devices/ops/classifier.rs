@@ -156,13 +156,13 @@ fn scores_are_never_taken_for_logits(device: &Device) -> Verdict {
 }
 
 fn ties_go_to_the_lower_class(device: &Device) -> Verdict {
-    for classes in [2, 9, 300] {
+    for (classes, dtype) in [(2, DType::F16), (9, DType::F64), (300, DType::F32)] {
         let zeros =
             Vec::from_iter((0..classes * classes).map(|at| if at % 3 == 0 { -0f32 } else { 0.0 }));
         let mut seen = TopKAccumulator::new();
         seen.update(
             vector(device, &Vec::from_iter(0..classes as i64))?.slice(0, 1.., 1)?,
-            tensor(device, &zeros, &[classes; 2])?.slice(0, 1.., 1)?,
+            astype(tensor(device, &zeros, &[classes; 2])?, dtype)?.slice(0, 1.., 1)?,
         )?;
         assert_eq!(seen.counts(), [vec![0], vec![1; classes - 1]].concat());
         seen.reset();

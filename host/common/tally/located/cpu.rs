@@ -4,7 +4,9 @@ use super::{Samples, Target};
 use crate::common::exact::{PairTable, Sum};
 use crate::common::tally::cpu::{BLOCK, Blocks, GRAIN, One, Table, share_blocks};
 use crate::copy::reader::Reader;
-use crate::cpu::{load_sized, map_ranges, memory, pieces, slice_mut, store_sized, thread_count};
+use crate::cpu::{
+    load_sized, map_ranges, memory, pieces, slice_mut, store_sized, thread_count, vectorised,
+};
 use crate::layout::space::{Space, step};
 use crate::{DType, Error, Result};
 use std::ops::Range;
@@ -112,7 +114,10 @@ impl Samples<'_> {
                 let mut cursor = Cursor::new(self, space);
                 for block in blocks {
                     let (found, _) = cursor.locate(block, locate);
-                    found.iter_mut().for_each(|cell| *cell = (cells as u64).min(*cell));
+                    vectorised(
+                        #[inline(always)]
+                        || found.iter_mut().for_each(|cell| *cell = (cells as u64).min(*cell)),
+                    );
                     tally.count(found);
                 }
             });

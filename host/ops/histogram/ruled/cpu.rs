@@ -3,16 +3,15 @@
 use super::{Counting, Edges, Making, Scale};
 use crate::common::tally::cpu::BLOCK;
 use crate::common::tally::located::{Input, Samples, Target};
+use crate::cpu::vectorised_for;
 use crate::cpu::{load_sized, map_ranges, slice_mut, store_sized};
 use crate::layout::space::step;
 use crate::ops::histogram::finite;
 use crate::{DType, Result};
-use std::array::from_fn;
 use std::ops::Range;
 use twinops_kernels::cast::float_bits;
 use twinops_kernels::keys::Order;
 use twinops_kernels::ops::histogram::ruler::Ruler;
-use twinops_kernels::pack::with_constant_dtype;
 use twinops_kernels::tally::located::NOWHERE;
 
 /// The bins that make it worth waking a thread.
@@ -98,27 +97,24 @@ impl Scale {
                 has_outliers,
             }
         };
-        if self.slices() > 1 {
-            for ((cell, &bits), &slice) in cells.iter_mut().zip(elements).zip(slices) {
-                of_slice(slice).place(self.dtype, [bits], std::array::from_mut(cell));
-            }
-            return;
-        }
-        let (marks, (groups, rest), (cell_groups, cell_rest)) =
-            (of_slice(0), elements.as_chunks::<GROUP>(), cells.as_chunks_mut());
-        with_constant_dtype(
+        vectorised_for(
             self.dtype,
             #[inline(always)]
             |dtype| {
-                groups
-                    .iter()
-                    .zip(cell_groups)
-                    .for_each(|(&bits, cells)| marks.place(dtype, bits, cells));
+                let mut first = 0;
+                while first < cells.len() {
+                    let is_own = |&&slice: &&u64| slice == slices[first];
+                    let len = if self.slices() == 1 {
+                        cells.len()
+                    } else {
+                        slices[first..].iter().take_while(is_own).count()
+                    };
+                    let marks = of_slice(if self.slices() == 1 { 0 } else { slices[first] });
+                    marks.place(dtype, &elements[first..][..len], &mut cells[first..][..len]);
+                    first += len;
+                }
             },
         );
-        rest.iter()
-            .zip(cell_rest)
-            .for_each(|(&bits, cell)| marks.place(self.dtype, [bits], std::array::from_mut(cell)));
     }
 }
 
@@ -131,26 +127,37 @@ struct Marks<'a> {
 
 impl Marks<'_> {
     #[inline(always)]
-    fn place<const N: usize>(&self, dtype: DType, bits: [u64; N], cells: &mut [u64; N]) {
-        let Self { ruler, marks, bins, has_outliers } = self;
-        let (keys, mark) =
-            (from_fn(|i| Order::key_of(dtype, bits[i])), |index: u32| marks[index as usize]);
-        let found: [u32; N] = match ruler.is_even() {
-            true => from_fn(|i| {
-                let guess = ruler.guess(*bins, dtype, bits[i]);
-                Ruler::beside(guess, keys[i], mark(guess))
-            }),
-            false => Ruler::search(*bins, keys, mark),
-        };
-        for i in 0..N {
-            let bin = ruler
-                .settle(keys[i], found[i])
-                .or_else(|| has_outliers.then(|| bins + ruler.outlier_kind(dtype, keys[i])));
-            cells[i] = match bin {
-                Some(bin) if cells[i] != NOWHERE => cells[i] * u64::from(*bins) + u64::from(bin),
-                _ => NOWHERE,
-            };
+    fn place(&self, dtype: DType, elements: &[u64], cells: &mut [u64]) {
+        let Self { ruler, marks, bins, .. } = *self;
+        if ruler.is_even() {
+            for (cell, &bits) in cells.iter_mut().zip(elements) {
+                let (key, guess) = (Order::key_of(dtype, bits), ruler.guess(bins, dtype, bits));
+                self.append(dtype, key, Ruler::beside(guess, key, marks[guess as usize]), cell);
+            }
+            return;
         }
+        for (cells, elements) in cells.chunks_mut(GROUP).zip(elements.chunks(GROUP)) {
+            let mut keys = [0; GROUP];
+            for (key, &bits) in keys.iter_mut().zip(elements) {
+                *key = Order::key_of(dtype, bits);
+            }
+            let found = Ruler::search(bins, keys, |index| marks[index as usize]);
+            for (i, cell) in cells.iter_mut().enumerate() {
+                self.append(dtype, keys[i], found[i], cell);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn append(&self, dtype: DType, key: u64, found: u32, cell: &mut u64) {
+        let bin = match self.ruler.settle(key, found) {
+            None if self.has_outliers => Some(self.bins + self.ruler.outlier_kind(dtype, key)),
+            bin => bin,
+        };
+        *cell = match bin {
+            Some(bin) if *cell != NOWHERE => *cell * u64::from(self.bins) + u64::from(bin),
+            _ => NOWHERE,
+        };
     }
 }
 
@@ -179,7 +186,7 @@ pub(super) fn count(
                 let elements = &mut [0; BLOCK][..cells.len()];
                 for (x, scale) in coordinates {
                     let (first, stride) = ([x.address], [x.byte_stride(0)]);
-                    with_constant_dtype(
+                    vectorised_for(
                         x.dtype(),
                         #[inline(always)]
                         |dtype| {

@@ -1,17 +1,18 @@
 //! Many folds side by side on the CPU, so that a row of elements takes vector instructions.
 
-use crate::DType;
-use crate::common::exact::Sum;
-use crate::cpu::{load_sized, slice, store_sized, vectorised};
-use crate::dtype::cast::convert;
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+mod floats;
+
+use crate::cpu::{load_sized, pieces, slice, store_sized, vectorised};
+use bytemuck::{cast_slice, cast_slice_mut};
+use floats::Floats;
 use std::any::Any;
 use std::marker::PhantomData;
-use twinops_kernels::exact::{Pair, Scale, two_sum};
 use twinops_kernels::fold::{Best, Fold, Folding, IntSum, Kind};
 use twinops_kernels::number::{Int, Number};
 
 pub(crate) const MOST_LANES: usize = 1024;
+/// The elements of a row that stay in the first-level cache, in case they need a second look.
+const BLOCK: usize = 1024;
 
 /// Element `i` of each row goes to lane `i`.
 pub(crate) struct Lanes {
@@ -24,6 +25,8 @@ pub(crate) struct Lanes {
 trait Folds: Any + Send {
     fn reset(&mut self, lanes: usize);
     fn add(&mut self, row: &[u8], position: u64);
+    /// Adds a whole row to lane 0, with the work kept in registers.
+    fn add_along(&mut self, row: &[u8], position: u64);
     /// Takes in the lanes of another of this kind.
     fn merge(&mut self, other: &dyn Any);
     /// Moves everything to lane 0. An element's position is that of its row plus its lane.
@@ -83,6 +86,18 @@ impl Lanes {
         self.folds.add(row, position);
     }
 
+    /// Adds neighbouring elements to lane 0.
+    ///
+    /// # Safety
+    /// `len` elements of a borrowed CPU tensor must lie side by side from `first` on.
+    pub unsafe fn add_along(&mut self, first: usize, len: usize, position: u64) {
+        for part in pieces(0..len, BLOCK) {
+            // SAFETY: the caller's contract.
+            let row = unsafe { slice(first + part.start * self.size, part.len() * self.size) };
+            self.folds.add_along(row, position + part.start as u64);
+        }
+    }
+
     /// Both have one folding, and as many lanes.
     pub fn merge(mut self, other: Self) -> Self {
         self.folds.merge(&*other.folds);
@@ -128,6 +143,15 @@ impl<Bits: Number, const SIZE: usize> Folds for Ints<Bits, SIZE> {
         vectorised(
             #[inline(always)]
             || pairs.for_each(|(sum, bits)| *sum = sum.wrapping_add(fold.value(bits.to_bits()))),
+        );
+    }
+
+    fn add_along(&mut self, row: &[u8], _: u64) {
+        let (fold, sum) = (self.0, self.1[0]);
+        let values = cast_slice::<_, Bits>(row).iter().map(|bits| fold.value(bits.to_bits()));
+        self.1[0] = vectorised(
+            #[inline(always)]
+            || values.fold(sum, u64::wrapping_add),
         );
     }
 
@@ -197,6 +221,31 @@ impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
         );
     }
 
+    fn add_along(&mut self, row: &[u8], position: u64) {
+        let (fold, elements) = (Best::<K, SIZE>::new(self.folding), cast_slice::<_, Bits>(row));
+        vectorised(
+            #[inline(always)]
+            move || {
+                let mut best = K::min_value();
+                for bits in elements {
+                    best = best.max(fold.rank(bits.to_bits()));
+                }
+                if best > self.ranks[0] && !self.positions.is_empty() {
+                    let mut first = u32::MAX;
+                    for (at, bits) in elements.iter().enumerate() {
+                        first = first.min(if fold.rank(bits.to_bits()) == best {
+                            at as u32
+                        } else {
+                            u32::MAX
+                        });
+                    }
+                    self.positions[0] = position + u64::from(first);
+                }
+                self.ranks[0] = self.ranks[0].max(best);
+            },
+        );
+    }
+
     fn merge(&mut self, other: &dyn Any) {
         let other = same_kind::<Self>(other);
         (0..self.ranks.len()).for_each(|lane| {
@@ -215,128 +264,5 @@ impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
             let extreme = || self.folding.extreme(Best::<K, SIZE>::key(self.ranks[lane]));
             *result = self.positions.get(lane).copied().unwrap_or_else(extreme);
         }
-    }
-}
-
-/// The halves of a [`Pair`] for each lane.
-struct Floats {
-    folding: Folding,
-    highs: Vec<f64>,
-    lows: Vec<f64>,
-    /// What each lane's pair could not hold. Empty until one needs that.
-    rests: Vec<Sum>,
-    widened: Vec<f64>,
-}
-
-impl Floats {
-    fn new(folding: Folding) -> Self {
-        Self {
-            folding,
-            highs: Vec::new(),
-            lows: Vec::new(),
-            rests: Vec::new(),
-            widened: Vec::new(),
-        }
-    }
-
-    fn rest(&mut self, lane: usize) -> &mut Sum {
-        self.rests.resize(self.highs.len(), Sum::of(Pair::default()));
-        &mut self.rests[lane]
-    }
-
-    fn sum(&self, lane: usize) -> Sum {
-        let mut sum = Sum::of(Pair { high: self.highs[lane], low: self.lows[lane] });
-        self.rests
-            .get(lane)
-            .into_iter()
-            .for_each(|rest| sum.absorb(Scale::of(self.folding.dtype), rest));
-        sum
-    }
-
-    #[inline(always)]
-    fn add_all<T: Pod + Into<f64>>(&mut self, terms: &[T]) {
-        const GROUP: usize = 8;
-        let (groups, _) = terms.as_chunks::<GROUP>();
-        let mut done = 0;
-        while done < terms.len() {
-            let pairs = self.highs[done..]
-                .as_chunks_mut::<GROUP>()
-                .0
-                .iter_mut()
-                .zip(self.lows[done..].as_chunks_mut::<GROUP>().0);
-            for ((highs, lows), terms) in pairs.zip(&groups[done / GROUP..]) {
-                let (mut new_highs, mut new_lows, mut fits) = (*highs, *lows, true);
-                for i in 0..GROUP {
-                    let [high, error] = two_sum(highs[i], terms[i].into());
-                    let [low, rest] = two_sum(lows[i], error);
-                    (new_highs[i], new_lows[i], fits) = (high, low, fits & (rest == 0.0));
-                }
-                if !fits {
-                    break;
-                }
-                (*highs, *lows, done) = (new_highs, new_lows, done + GROUP);
-            }
-            let end = terms.len().min(done + GROUP);
-            (done..end).for_each(|lane| self.add_one(lane, terms[lane].into()));
-            done = end;
-        }
-    }
-
-    #[inline]
-    fn add_one(&mut self, lane: usize, term: f64) {
-        let (mut pair, scale) =
-            (Pair { high: self.highs[lane], low: self.lows[lane] }, Scale::of(self.folding.dtype));
-        pair.add(term, |rest| self.rest(lane).add(scale, rest));
-        (self.highs[lane], self.lows[lane]) = (pair.high, pair.low);
-    }
-}
-
-impl Folds for Floats {
-    fn reset(&mut self, lanes: usize) {
-        refill(&mut self.highs, lanes, 0.0);
-        refill(&mut self.lows, lanes, 0.0);
-        self.rests.clear();
-    }
-
-    fn add(&mut self, row: &[u8], _: u64) {
-        let dtype = self.folding.dtype;
-        if dtype == DType::F32 {
-            return vectorised(
-                #[inline(always)]
-                || self.add_all::<f32>(cast_slice(row)),
-            );
-        }
-        let mut widened = std::mem::take(&mut self.widened);
-        if dtype != DType::F64 {
-            widened.resize(row.len() / dtype.size(), 0.0);
-            convert(dtype, row, &mut widened);
-        }
-        vectorised(
-            #[inline(always)]
-            || self.add_all::<f64>(if dtype == DType::F64 { cast_slice(row) } else { &widened }),
-        );
-        self.widened = widened;
-    }
-
-    fn merge(&mut self, other: &dyn Any) {
-        let (other, scale) = (same_kind::<Self>(other), Scale::of(self.folding.dtype));
-        self.add_all(&other.highs);
-        self.add_all(&other.lows);
-        other.rests.iter().enumerate().for_each(|(lane, rest)| self.rest(lane).absorb(scale, rest));
-    }
-
-    fn join(&mut self) {
-        let (mut total, scale) = (self.sum(0), Scale::of(self.folding.dtype));
-        (1..self.highs.len()).for_each(|lane| total.absorb(scale, &self.sum(lane)));
-        self.reset(1);
-        self.rests.push(total);
-    }
-
-    fn results(&mut self, results: &mut [u64]) {
-        let Folding { dtype, result, .. } = self.folding;
-        results
-            .iter_mut()
-            .enumerate()
-            .for_each(|(lane, bits)| *bits = self.sum(lane).round(Scale::of(dtype), result));
     }
 }

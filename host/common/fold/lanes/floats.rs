@@ -1,0 +1,213 @@
+//! Exact sums of floats, side by side.
+
+use super::{Folds, refill, same_kind};
+use crate::common::exact::Sum;
+use crate::cpu::vectorised;
+use crate::dtype::cast::convert;
+use crate::{DType, f16};
+use bytemuck::{Pod, cast_slice};
+use half::slice::HalfFloatSliceExt;
+use std::any::Any;
+use twinops_kernels::exact::{Pair, Scale, two_sum};
+use twinops_kernels::fold::Folding;
+
+/// The sums that a row is dealt into, so that no addition waits for the one before.
+const WAYS: usize = 16;
+
+/// The halves of a [`Pair`] for each lane.
+pub(super) struct Floats {
+    folding: Folding,
+    highs: Vec<f64>,
+    lows: Vec<f64>,
+    /// What each lane's pair could not hold. Empty until one needs that.
+    rests: Vec<Sum>,
+    widened: Vec<f32>,
+}
+
+impl Floats {
+    pub fn new(folding: Folding) -> Self {
+        Self {
+            folding,
+            highs: Vec::new(),
+            lows: Vec::new(),
+            rests: Vec::new(),
+            widened: Vec::new(),
+        }
+    }
+
+    fn rest(&mut self, lane: usize) -> &mut Sum {
+        self.rests.resize(self.highs.len(), Sum::of(Pair::default()));
+        &mut self.rests[lane]
+    }
+
+    fn sum(&self, lane: usize) -> Sum {
+        let mut sum = Sum::of(Pair { high: self.highs[lane], low: self.lows[lane] });
+        self.rests
+            .get(lane)
+            .into_iter()
+            .for_each(|rest| sum.absorb(Scale::of(self.folding.dtype), rest));
+        sum
+    }
+
+    #[inline(always)]
+    fn add_all<T: Pod + Into<f64>>(&mut self, terms: &[T]) {
+        const GROUP: usize = 8;
+        let (groups, _) = terms.as_chunks::<GROUP>();
+        let mut done = 0;
+        while done < terms.len() {
+            let pairs = self.highs[done..]
+                .as_chunks_mut::<GROUP>()
+                .0
+                .iter_mut()
+                .zip(self.lows[done..].as_chunks_mut::<GROUP>().0);
+            for ((highs, lows), terms) in pairs.zip(&groups[done / GROUP..]) {
+                let (mut new_highs, mut new_lows, mut fits) = (*highs, *lows, true);
+                for i in 0..GROUP {
+                    let [high, error] = two_sum(highs[i], terms[i].into());
+                    let [low, rest] = two_sum(lows[i], error);
+                    (new_highs[i], new_lows[i], fits) = (high, low, fits & (rest == 0.0));
+                }
+                if !fits {
+                    break;
+                }
+                (*highs, *lows, done) = (new_highs, new_lows, done + GROUP);
+            }
+            let end = terms.len().min(done + GROUP);
+            (done..end).for_each(|lane| self.add_one(lane, terms[lane].into()));
+            done = end;
+        }
+    }
+
+    /// Lends `add` a row of floats that `f32` holds.
+    fn with_singles(&mut self, row: &[u8], add: impl FnOnce(&mut Self, &[f32])) {
+        let dtype = self.folding.dtype;
+        if dtype == DType::F32 {
+            return add(self, cast_slice(row));
+        }
+        let mut widened = std::mem::take(&mut self.widened);
+        widened.resize(row.len() / dtype.size(), 0.0);
+        match dtype {
+            DType::F16 => cast_slice::<_, f16>(row).convert_to_f32_slice(&mut widened),
+            _ => convert(dtype, row, &mut widened),
+        }
+        add(self, &widened);
+        self.widened = widened;
+    }
+
+    /// Adds to lane 0.
+    fn add_in_pairs<T: Pod + Into<f64>>(&mut self, terms: &[T]) {
+        let (groups, mut rest) = terms.as_chunks::<WAYS>();
+        let (parts, lost) = vectorised(
+            #[inline(always)]
+            || {
+                let (mut highs, mut lows, mut lost) = ([0.0; WAYS], [0.0; WAYS], [0.0; WAYS]);
+                for group in groups {
+                    for i in 0..WAYS {
+                        let [high, error] = two_sum(highs[i], group[i].into());
+                        let [low, rest] = two_sum(lows[i], error);
+                        (highs[i], lows[i], lost[i]) = (high, low, lost[i] + rest.abs());
+                    }
+                }
+                ([highs, lows], lost)
+            },
+        );
+        match lost == [0.0; WAYS] {
+            true => parts.as_flattened().iter().for_each(|&part| self.add_one(0, part)),
+            false => rest = terms,
+        }
+        rest.iter().for_each(|&term| self.add_one(0, term.into()));
+    }
+
+    #[inline]
+    fn add_one(&mut self, lane: usize, term: f64) {
+        let (mut pair, scale) =
+            (Pair { high: self.highs[lane], low: self.lows[lane] }, Scale::of(self.folding.dtype));
+        pair.add(term, |rest| self.rest(lane).add(scale, rest));
+        (self.highs[lane], self.lows[lane]) = (pair.high, pair.low);
+    }
+}
+
+/// The sum in `f64`, if the terms' exponents are so close that no order of addition can round.
+#[inline(always)]
+fn plain_sum(terms: &[f32]) -> Option<f64> {
+    let (mut least, mut greatest) = (u32::MAX, 0);
+    for magnitude in terms.iter().map(|term| term.abs().to_bits()) {
+        // A zero wraps round, and so does not count as the least.
+        (least, greatest) = (least.min(magnitude.wrapping_sub(1)), greatest.max(magnitude));
+    }
+    let spread =
+        (greatest >> 23).saturating_sub(least >> 23) + terms.len().next_power_of_two().ilog2();
+    if greatest >= f32::INFINITY.to_bits() || spread > f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS {
+        return None;
+    }
+    let ((groups, rest), mut sums) = (terms.as_chunks::<WAYS>(), [0.0; WAYS]);
+    for group in groups {
+        for i in 0..WAYS {
+            sums[i] += f64::from(group[i]);
+        }
+    }
+    Some(sums.into_iter().chain(rest.iter().map(|&term| term.into())).sum())
+}
+
+impl Folds for Floats {
+    fn reset(&mut self, lanes: usize) {
+        refill(&mut self.highs, lanes, 0.0);
+        refill(&mut self.lows, lanes, 0.0);
+        self.rests.clear();
+    }
+
+    fn add(&mut self, row: &[u8], _: u64) {
+        match self.folding.dtype {
+            DType::F64 => vectorised(
+                #[inline(always)]
+                || self.add_all::<f64>(cast_slice(row)),
+            ),
+            _ => self.with_singles(row, |this, terms| {
+                vectorised(
+                    #[inline(always)]
+                    || this.add_all(terms),
+                )
+            }),
+        }
+    }
+
+    fn add_along(&mut self, row: &[u8], _: u64) {
+        match self.folding.dtype {
+            DType::F64 => self.add_in_pairs::<f64>(cast_slice(row)),
+            _ => self.with_singles(row, |this, terms| {
+                match vectorised(
+                    #[inline(always)]
+                    || plain_sum(terms),
+                ) {
+                    Some(sum) => this.add_one(0, sum),
+                    None => this.add_in_pairs(terms),
+                }
+            }),
+        }
+    }
+
+    fn merge(&mut self, other: &dyn Any) {
+        let (other, scale) = (same_kind::<Self>(other), Scale::of(self.folding.dtype));
+        self.add_all(&other.highs);
+        self.add_all(&other.lows);
+        other.rests.iter().enumerate().for_each(|(lane, rest)| self.rest(lane).absorb(scale, rest));
+    }
+
+    fn join(&mut self) {
+        if self.highs.len() == 1 {
+            return;
+        }
+        let (mut total, scale) = (self.sum(0), Scale::of(self.folding.dtype));
+        (1..self.highs.len()).for_each(|lane| total.absorb(scale, &self.sum(lane)));
+        self.reset(1);
+        self.rests.push(total);
+    }
+
+    fn results(&mut self, results: &mut [u64]) {
+        let Folding { dtype, result, .. } = self.folding;
+        results
+            .iter_mut()
+            .enumerate()
+            .for_each(|(lane, bits)| *bits = self.sum(lane).round(Scale::of(dtype), result));
+    }
+}
