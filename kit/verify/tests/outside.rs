@@ -2,7 +2,7 @@
 #![cfg(feature = "sim")]
 
 use serde::{Deserialize, Serialize};
-use twinops::{BinaryOp, ConfusionOptions, DType, Device, Result, Tensor, broadcast};
+use twinops::{BinaryOp, DType, Device, Result, Tensor, broadcast};
 use twinops_verify::{Arguments, Array, Draw, Op, Tensors, Tolerance, check};
 
 /// Doubles `x`, except that off the CPU it adds `error` to a last axis past `LONGEST_RIGHT`.
@@ -75,7 +75,7 @@ fn a_failure_is_reported_though_it_cannot_be_saved() {
     assert!(error.contains("elements wrong") && error.contains("could not save"), "{error}");
 }
 
-/// Adds floats by atomics, in an order that differs from the twin's.
+/// Adds floats in an order that differs from the twin's.
 struct Total {
     states_its_order: bool,
 }
@@ -100,9 +100,12 @@ impl Op for Total {
     }
 
     fn run(&self, classes: &Classes, tensors: &Tensors) -> Result<Vec<Tensor>> {
-        let labels = Tensor::zeros(tensors.device(), DType::U8, tensors["terms"].shape())?;
-        let options = ConfusionOptions::from(classes.count).weights(&tensors["terms"]);
-        Ok(vec![twinops::confusion_matrix(&labels, &labels, options)?])
+        let (mut terms, mut sums) = (tensors["terms"].to_vec::<f64>()?, vec![0.0; classes.count]);
+        if !tensors.device().is_cpu() {
+            terms.reverse();
+        }
+        sums[0] = terms.iter().sum();
+        Ok(vec![Tensor::from_vec(sums, &[1, classes.count])?.to_device(tensors.device())?])
     }
 
     fn tolerance(&self, _: &Classes, arguments: &Arguments, _: &Array) -> Tolerance {

@@ -229,19 +229,16 @@ fn a_bad_batch_counts_nothing(device: &Device) -> Verdict {
     assert_works(device)
 }
 
-/// No warp's favourite can spare all of these cells from wrapping, nor the sums of the probabilities.
+/// Zeros are the warps' favourites, which leaves the other cells to wrap.
 fn crowded_counters_carry(device: &Device) -> Verdict {
-    const EACH: u64 = 66_000;
-    let labels = vector(device, &Vec::from_iter((0..4 * EACH).map(|at| at % 2 == 1)))?;
-    let scores = vector(
-        device,
-        &Vec::from_iter((0..4 * EACH).map(|at| if at % 4 < 2 { 0.5f32 } else { 1.0 })),
-    )?;
+    const EACH: u64 = 75_000;
+    let labels = vector(device, &Vec::from_iter((0..7 * EACH).map(|at| at % 7 == 6)))?;
+    let scores = vector(device, &Vec::from_iter((0..7 * EACH).map(|at| f32::from(at % 7 >= 5))))?;
     let mut seen = CurveAccumulator::new(device);
     seen.update(&labels, &scores)?;
     let curve = seen.curve(Some(0))?;
-    assert_eq!([curve.true_positives, curve.false_positives], [[EACH, 2 * EACH]; 2]);
-    assert_eq!(calibration_error(&labels, &scores, ScoreKind::Probabilities)?, 0.25);
+    assert_eq!([curve.true_positives, curve.false_positives], [[EACH, EACH], [EACH, 6 * EACH]]);
+    assert_eq!(calibration_error(&labels, &scores, ScoreKind::Probabilities)?, 1.0 / 7.0);
     Ok(())
 }
 

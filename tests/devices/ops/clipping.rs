@@ -13,7 +13,11 @@ inventory::submit!(Suite {
     trials: || on_each(
         Target::ALL,
         "clipping",
-        named![quantiles_are_within_the_stated_error, bad_arguments]
+        named![
+            quantiles_are_within_the_stated_error,
+            no_number_is_rounded_to_infinity,
+            bad_arguments
+        ]
     ),
     forms: &[Form {
         name: "quantile_accumulator",
@@ -73,6 +77,16 @@ fn quantiles_are_within_the_stated_error(device: &Device) -> Verdict {
             (dtype.size() == 2, 2u64)
         );
     }
+    Ok(())
+}
+
+fn no_number_is_rounded_to_infinity(device: &Device) -> Verdict {
+    let mut seen = QuantileAccumulator::new(device);
+    seen.update(vector(device, &[f32::MIN, f32::MAX])?)?;
+    let greatest = seen.quantiles(&[1.0])?[0][0];
+    assert!(
+        seen.non_finite()? == [0] && greatest / f64::from(f32::MAX) >= 1.0 - seen.relative_error()
+    );
     Ok(())
 }
 

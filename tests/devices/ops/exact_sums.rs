@@ -17,6 +17,8 @@ inventory::submit!(Suite {
             random_terms_give_the_rounded_integer_sum,
             only_the_last_rounding_shows,
             small_weights_survive_a_large_one,
+            weights_far_below_the_largest_carry,
+            a_row_of_singles_is_exact_however_far_they_spread,
             a_scatter_is_the_same_in_any_order,
             an_accumulator_takes_weights_of_one_dtype,
         ];
@@ -65,6 +67,7 @@ fn by_every_op(device: &Device, terms: &[f64]) -> Result<Vec<f64>> {
         sum(&terms, ..)?,
         sum(terms.reshape(&[len, 1])?.broadcast_to(&[len, 2])?.to_contiguous()?, 0)?,
         bincount(&zeros, Some(&terms), 1)?,
+        bincount(&zeros, Some(&terms), 9 * len)?,
         histogram_with(&zeros, &edges, CountOptions::new().weights(&terms))?.counts,
         confusion_matrix(&zeros, &zeros, ConfusionOptions::from(1).weights(&terms))?,
         index_add(vector(device, &[0.0])?, 0, &zeros, &terms)?,
@@ -126,6 +129,32 @@ fn small_weights_survive_a_large_one(device: &Device) -> Verdict {
     Ok(())
 }
 
+/// They miss a block's window of digits, and are enough to overflow a word of the ledger.
+fn weights_far_below_the_largest_carry(device: &Device) -> Verdict {
+    let small = |at: i32| 16_777_215.0 * 2f32.powi(at % 32 - 110);
+    let weights = Vec::from_iter(
+        (0..16_000).flat_map(|at| [small(at), if at % 2 == 0 { 1e38 } else { -1e38 }]),
+    );
+    let cells = Tensor::zeros(device, DType::I32, &[weights.len()])?;
+    let sums = bincount(cells, Some(&vector(device, &weights)?), 1000)?.to_vec::<f64>()?;
+    assert_eq!(sums[0], (500 * 16_777_215 * u128::from(u32::MAX)) as f64 * 2f64.powi(-110));
+    Ok(())
+}
+
+fn a_row_of_singles_is_exact_however_far_they_spread(device: &Device) -> Verdict {
+    for exponent in [10, 19, 22, 26, 30, 60, 120] {
+        let (mut terms, small) = (vec![2f32.powi(exponent).next_down(); 2048], 1f32.next_up());
+        terms[1024..].fill(-2f32.powi(exponent).next_down());
+        (terms[5], terms[2000]) = (small, 0.0);
+        assert_eq!(
+            sum(vector(device, &terms)?, ..)?.to_scalar::<f32>()?,
+            small,
+            "beside 2^{exponent}"
+        );
+    }
+    Ok(())
+}
+
 fn a_scatter_is_the_same_in_any_order(device: &Device) -> Verdict {
     let (mut terms, mut rng) = ([33_554_432.0f32, 1.0, -33_554_432.0, 1.0], Rng::with_seed(1));
     for _ in 0..12 {
@@ -154,5 +183,7 @@ fn an_accumulator_takes_weights_of_one_dtype(device: &Device) -> Verdict {
     let refusal = totals.update_weighted(&stray, &labels, &weights).and_then(|()| totals.counts());
     assert_refused(refusal, "label_out_of_range", "[1]");
     assert_eq!(totals.counts()?.to_vec::<f64>()?, [1.0, 0.0, 0.0, 4.0]);
+    totals.reset()?;
+    assert_eq!(totals.counts()?.to_vec::<f64>()?, [0.0; 4]);
     Ok(())
 }

@@ -13,7 +13,11 @@ inventory::submit!(Suite {
     trials: || on_each(
         Target::ALL,
         "quantile",
-        named![they_are_the_sorted_elements, bad_arguments]
+        named![
+            they_are_the_sorted_elements,
+            they_are_measured_from_the_nearer_element,
+            bad_arguments
+        ]
     ),
     forms: &[Form { name: "quantiles", call: |x, _| quantiles(x, &[0.3, 0.5], ..), into: None }],
     foreign_bools: &[("quantiles", |x| quantiles(x, &[0.1, 0.5, 1.0], ..))],
@@ -34,6 +38,15 @@ fn they_are_the_sorted_elements(device: &Device) -> Verdict {
         assert!(found[0].is_nan());
         assert_eq!(found[1..], [1, 2].map(|row| f64::from(values[row * 1025 + rank])));
     }
+    Ok(())
+}
+
+/// As in NumPy. From the lower one, this would round to 0.52.
+fn they_are_measured_from_the_nearer_element(device: &Device) -> Verdict {
+    assert_eq!(
+        quantile(vector(device, &[0.1, 0.7])?, 0.7, ..)?.to_scalar::<f64>()?,
+        0.5199999999999999
+    );
     Ok(())
 }
 

@@ -14,7 +14,12 @@ inventory::submit!(Suite {
     trials: || on_each(
         Target::ALL,
         "reduce",
-        named![zeros_and_nans, positions_count_over_the_axes, bad_axes]
+        named![
+            zeros_and_nans,
+            positions_count_over_the_axes,
+            the_first_of_many_equals_wins,
+            bad_axes
+        ]
     ),
     forms: &[
         Form { name: "sum", call: |x, _| sum(x, 0), into: None },
@@ -51,6 +56,15 @@ fn positions_count_over_the_axes(device: &Device) -> Verdict {
     assert_eq!((found.shape(), found.to_vec::<i64>()?), (&[1, 2, 1][..], vec![2, 0]));
     assert_eq!(sum(&x, [0, 1])?.to_vec::<u64>()?, [20, 22]);
     assert_eq!(sum(vector(device, &[i64::MAX, 1])?, ..)?.to_scalar::<i64>()?, i64::MIN);
+    Ok(())
+}
+
+/// Several blocks share them, and none meets an element that beats the lowest.
+fn the_first_of_many_equals_wins(device: &Device) -> Verdict {
+    let mut elements = vec![i64::MIN; 40_000];
+    assert_eq!(argmax(vector(device, &elements)?, ..)?.to_scalar::<i64>()?, 0);
+    (elements[30_001], elements[30_002], elements[39_000]) = (5, 5, 5);
+    assert_eq!(argmax(vector(device, &elements)?, ..)?.to_scalar::<i64>()?, 30_001);
     Ok(())
 }
 
