@@ -21,15 +21,18 @@ impl PairTable {
     #[inline(always)]
     pub fn add(&mut self, cell: usize, term: f64) {
         if let Some(pair) = self.pairs.get_mut(cell) {
-            // Whether a sum of doubles is exact is too hard to predict for a branch.
-            if self.scale == Scale::DOUBLE {
-                let [high, error] = two_sum(pair.high, term);
-                if let [low, 0.0] = two_sum(pair.low, error) {
-                    *pair = Pair { high, low };
-                    return;
-                }
-            }
             pair.add(term, |rest| spill(&mut self.spills, self.scale, cell, rest));
+        }
+    }
+
+    /// As [`add`](Self::add), with no branch on whether the first sum is exact, which for doubles is hard to predict.
+    #[inline(always)]
+    pub fn add_double(&mut self, cell: usize, term: f64) {
+        let Some(pair) = self.pairs.get_mut(cell) else { return };
+        let [high, error] = two_sum(pair.high, term);
+        match two_sum(pair.low, error) {
+            [low, 0.0] => *pair = Pair { high, low },
+            _ => self.add(cell, term),
         }
     }
 

@@ -181,9 +181,15 @@ impl Samples<'_> {
             let threads = if repaid < 2 { 1 } else { thread_count().min(repaid) };
             let tables = share_blocks(0..samples, threads, |blocks| {
                 let mut table = PairTable::new(scale, pass.len())?;
-                Cursor::new(self, space).for_each_term(blocks, locate, |cell, term| {
-                    table.add(cell.wrapping_sub(pass.start), term)
-                });
+                let (mut cursor, own) =
+                    (Cursor::new(self, space), |cell: usize| cell.wrapping_sub(pass.start));
+                match dtype {
+                    DType::F64 => cursor.for_each_term(blocks, locate, |cell, term| {
+                        table.add_double(own(cell), term)
+                    }),
+                    _ => cursor
+                        .for_each_term(blocks, locate, |cell, term| table.add(own(cell), term)),
+                }
                 Ok(table)
             });
             let tables = match tables {
