@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the Markdown for docs/performance.md from the records of run.py and sweep.py."""
+"""Prints the Markdown for the performance pages from the records of run.py and sweep.py."""
 
 from __future__ import annotations
 
