@@ -14,7 +14,7 @@ from harness.records import Record
 from harness.workloads import Spec
 
 POISON = 0xA5
-# The reference rounds at each step of a float sum, so an f64 cell within this relative error is right.
+# The reference rounds each step of a sum, so an f64 cell within this relative error is right.
 F64_SUM_TOLERANCE = 1e-10
 
 
