@@ -57,6 +57,10 @@ kernels! {
     TallyArgs<Values>, threads = 768, resident = 1;
     bincount_ones = tally::<Values, Ones, 4>;
     bincount_narrow = tally::<Values, Narrow, 2>;
+}
+
+kernels! {
+    TallyArgs<Values>, threads = 640, resident = 1;
     bincount_wide = tally::<Values, Wide, 2>;
 }
 

@@ -303,7 +303,7 @@ kernels! {
 }
 
 kernels! {
-    TallyArgs<OnLine<u32>>, threads = 640, resident = 1;
+    TallyArgs<OnLine<u32>>, threads = 512, resident = 1;
     histogram_on_line_wide = tally::<OnLine<u32>, Wide, 2>;
 }
 

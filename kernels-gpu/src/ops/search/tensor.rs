@@ -463,11 +463,11 @@ unsafe fn filter<
 
 /// Declares the kernels for each measure and length of code, and lists them from the shortest.
 macro_rules! forms {
-    ($($name:ident: $measure:ident, $words:literal words, $tiles:literal tiles, $turn:literal a turn;)+) => {
-        kernels! {
-            TensorArgs, threads = 384, resident = 1;
-            $($name = filter::<$words, $tiles, $turn, { matches!(Measure::$measure, Measure::Tanimoto) }>;)+
-        }
+    ($($name:ident: $measure:ident, $words:literal words, $tiles:literal tiles, $turn:literal a turn, $threads:literal threads;)+) => {
+        $(kernels! {
+            TensorArgs, threads = $threads, resident = 1;
+            $name = filter::<$words, $tiles, $turn, { matches!(Measure::$measure, Measure::Tanimoto) }>;
+        })+
 
         #[cfg(not(target_arch = "nvptx64"))]
         pub static FORMS: &[Form] = &[$(Form {
@@ -481,16 +481,16 @@ macro_rules! forms {
 }
 
 forms! {
-    search_tensor_256: Hamming, 2 words, 8 tiles, 4 a turn;
-    search_tensor_512: Hamming, 4 words, 4 tiles, 2 a turn;
-    search_tensor_1024: Hamming, 8 words, 4 tiles, 2 a turn;
-    search_tensor_2048: Hamming, 16 words, 2 tiles, 2 a turn;
-    search_tensor_4096: Hamming, 32 words, 1 tiles, 1 a turn;
-    search_tanimoto_256: Tanimoto, 2 words, 4 tiles, 4 a turn;
-    search_tanimoto_512: Tanimoto, 4 words, 4 tiles, 4 a turn;
-    search_tanimoto_1024: Tanimoto, 8 words, 4 tiles, 2 a turn;
-    search_tanimoto_2048: Tanimoto, 16 words, 2 tiles, 2 a turn;
-    search_tanimoto_4096: Tanimoto, 32 words, 1 tiles, 1 a turn;
+    search_tensor_256: Hamming, 2 words, 8 tiles, 4 a turn, 384 threads;
+    search_tensor_512: Hamming, 4 words, 4 tiles, 2 a turn, 384 threads;
+    search_tensor_1024: Hamming, 8 words, 4 tiles, 2 a turn, 384 threads;
+    search_tensor_2048: Hamming, 16 words, 2 tiles, 2 a turn, 384 threads;
+    search_tensor_4096: Hamming, 32 words, 1 tiles, 1 a turn, 256 threads;
+    search_tanimoto_256: Tanimoto, 2 words, 4 tiles, 4 a turn, 384 threads;
+    search_tanimoto_512: Tanimoto, 4 words, 4 tiles, 4 a turn, 384 threads;
+    search_tanimoto_1024: Tanimoto, 8 words, 4 tiles, 2 a turn, 384 threads;
+    search_tanimoto_2048: Tanimoto, 16 words, 2 tiles, 2 a turn, 384 threads;
+    search_tanimoto_4096: Tanimoto, 32 words, 1 tiles, 1 a turn, 256 threads;
 }
 
 /// A kernel, and what a plan must know of it.
