@@ -43,10 +43,8 @@ class Judge(Stored):
         untraced()(self._count, f"{type(self).__name__}.update", y_true, y_score)
 
     def _count(self, op: str, y_true: Array, y_score: Array) -> None:
-        labels = self._options["labels"]
-        if labels is not None or not hasattr(y_true, "__dlpack__") or _labels.are_text(y_true):
-            with refusing_as(op):
-                y_true = as_classes(y_true, y_score, labels)
+        with refusing_as(op):
+            y_true = as_classes(y_true, y_score, self._options["labels"])
         self._totals.update(op, y_true, y_score)
 
 

@@ -56,6 +56,11 @@ def as_brain_floats(bits: NDArray[np.uint16]) -> NDArray[Any]:
     return bits.view(brain_float)
 
 
+def is_foreign(value: object) -> bool:
+    """Whether it is an array of another library than NumPy."""
+    return hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
+
+
 def has_axes(value: object) -> bool:
     """Whether it is a NumPy array that should not be moved to a GPU unasked."""
     return isinstance(value, np.ndarray) and value.ndim > 0

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._inputs import Array
+from ._inputs import Array, is_foreign
 from ._parts import on_cpu
 
 Labels: TypeAlias = tuple[Any, ...]
@@ -14,13 +14,11 @@ Labels: TypeAlias = tuple[Any, ...]
 
 
 def on_host(values: Array) -> NDArray[Any]:
-    is_foreign = hasattr(values, "__dlpack__") and not isinstance(values, np.ndarray)
-    return on_cpu("labels", values) if is_foreign else np.asarray(values)
+    return on_cpu("labels", values) if is_foreign(values) else np.asarray(values)
 
 
 def are_text(values: Array) -> bool:
-    is_foreign = hasattr(values, "__dlpack__") and not isinstance(values, np.ndarray)
-    return not is_foreign and np.asarray(values).dtype.kind in "OSTU"
+    return not is_foreign(values) and np.asarray(values).dtype.kind in "OSTU"
 
 
 def listed(labels: Iterable[Any] | None) -> Labels | None:

@@ -14,9 +14,9 @@ from ._renaming import Ignored, ignored_labels
 Average: TypeAlias = Literal["macro", "micro", "weighted"]
 
 PICKLE_FORMAT = 2
+"""Format 1 has one ignored label or none, where this has a tuple."""
 NAMED_FORMAT = 3
 """Of pickles with `labels` or `zero_division`."""
-"""Format 1 has one ignored label or none, where this has a tuple."""
 
 
 class Score:
@@ -30,14 +30,23 @@ class Score:
     @overload
     def __call__(self, average: Average) -> float: ...
     def __call__(self, average: Average | None = None) -> NDArray[np.float64] | float:
-        fill, scores = self._owner._zero_division, np.array(self._metrics.per_class(self._name))
+        fill = self._owner._zero_division
+        if not np.isnan(fill):
+            return self._filled(fill, average)
+        if average is None:
+            return np.array(self._metrics.per_class(self._name))
+        return self._metrics.mean(self._name, average)
+
+    def _filled(self, fill: float, average: Average | None) -> NDArray[np.float64] | float:
+        """With `fill` in place of the undefined scores of the classes that are not ignored."""
+        scores = np.array(self._metrics.per_class(self._name))
         is_scored = ~np.isin(np.arange(len(scores)), np.array(self._owner._ignored, object))
         scores[np.isnan(scores) & is_scored] = fill
         if average is None:
             return scores
         mean = self._metrics.mean(self._name, average)
         weights = (self._owner.support() if average == "weighted" else 1.0) * is_scored
-        if np.isnan(fill) or average == "micro" or not weights.any():
+        if average == "micro" or not weights.any():
             return fill if np.isnan(mean) else mean
         return float(np.average(scores[is_scored], weights=weights[is_scored]))
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._inputs import Array
+from ._inputs import Array, is_foreign
 
 PART_BYTES = 256 << 20
 MAX_MATCHES = 100_000_000
@@ -78,7 +78,7 @@ def search_in_parts(
         # Mapped anew, so that earlier parts do not stay resident.
         part = _opened(shard)[rows]
         mask = None if allowed is None else allowed[first_id : first_id + len(part)]
-        if hasattr(queries, "__dlpack_device__") and not isinstance(queries, np.ndarray):
+        if is_foreign(queries):
             part = _native.beside(part, queries)
         result = search(part, queries, bound, allowed=mask, first_id=first_id, **options)
         found = [merge_searches([*found, result])]
