@@ -14,13 +14,13 @@ import torch
 from torch import Tensor
 
 from harness.case import Case
+from harness.idle import await_idle_threads
 from harness.records import Record
 
 TIME_PER_PEER_S = 0.1
 CPU_ROUND_S = 0.01
 CPU_WARM_UP_S = 0.01
 WARM_ENOUGH_S = 0.03  # Waking threads and filling caches are a small part of a call this long.
-IDLE_WINDOW_S, IDLE_WINDOWS = 0.01, 30  # A window spans a tick of the coarsest process clock.
 SLOW_CALL_S = 0.1  # A call this slow is timed once.
 MIN_REPEATS, MAX_REPEATS = 3, 30
 LATENCY_REPEATS = 300
@@ -117,15 +117,6 @@ def traced_times(call: Call, wait: Wait) -> list[float]:
 def latency_times(call: Call, wait: Wait) -> list[float]:
     """Wall seconds of each of many calls, each waited for."""
     return [wall_time(call, wait) for _ in range(LATENCY_REPEATS + 50)][50:]
-
-
-def await_idle_threads() -> None:
-    """Waits for this process's threads to sleep. OpenMP's spin for a while after their work."""
-    for _ in range(IDLE_WINDOWS):
-        used = time.process_time()
-        time.sleep(IDLE_WINDOW_S)
-        if time.process_time() - used < IDLE_WINDOW_S / 2:
-            return
 
 
 def times_within(call: Call, budget: float) -> list[float]:

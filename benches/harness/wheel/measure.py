@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+from harness.idle import await_idle_threads
 from harness.wheel.libraries import Library
 
 ROUNDS = 5
@@ -54,11 +55,17 @@ def measure(library: Library, size: int, workload: Workload) -> dict[str, Any]:
         scope = workload.scope if name == "twinops" else nullcontext
         return seconds_per_call(library, calls[name], scope, count)
 
+    def turn(name: str, count: int) -> float:
+        if not library.on_gpu:
+            await_idle_threads()
+            once(name, count)
+        return once(name, count)
+
     warm = {name: min(once(name, 1), once(name, 1)) for name in calls}
     counts = {name: max(1, min(MOST_CALLS, int(ROUND_S / warm[name]))) for name in calls}
-    rounds = [{name: once(name, counts[name]) for name in calls} for _ in range(ROUNDS)]
+    rounds = [{name: turn(name, counts[name]) for name in calls} for _ in range(ROUNDS)]
     times = {
-        name: round(statistics.median(turn[name] for turn in rounds) * 1e6, 2) for name in calls
+        name: round(statistics.median(each[name] for each in rounds) * 1e6, 2) for name in calls
     }
     floor = {"floor_us": round(workload.moved * copy_us(library), 2)} if workload.moved else {}
     return {
