@@ -1,6 +1,8 @@
 """An example of each pickle format that no release has pinned yet. They are never written again."""
 
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -58,3 +60,12 @@ def test_pickles_with_labels_keep_them():
     totals.update(["dog"], ["dog"])
     assert totals.counts().tolist() == [[0, 1], [0, 1]]
     assert str(stored("metrics_3")).splitlines()[1].split()[:2] == ["cat", "1.0000"]
+
+
+def test_a_damaged_state_is_refused_or_usable():
+    command = [sys.executable, Path(__file__).with_name("fuzz_pickles.py"), "40"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    assert result.returncode == 0, result.stderr
+    taken, refused = map(int, result.stdout.split())
+    assert taken > 0
+    assert refused > 0
