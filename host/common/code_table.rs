@@ -47,6 +47,11 @@ impl CodeTable {
         self.counted.as_ref().map(|(dtype, _)| *dtype)
     }
 
+    /// Refuses a read before the first batch.
+    pub fn dtype_to_read(&self) -> Result<DType> {
+        self.dtype().ok_or_else(|| Error::invalid(self.op, "it has had no batch"))
+    }
+
     pub fn rows(&self) -> usize {
         self.counted.as_ref().map_or(0, |(_, totals)| totals.shape()[0])
     }

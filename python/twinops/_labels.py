@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._download import on_cpu
 from ._inputs import Array, is_foreign
-from ._parts import on_cpu
 
 Labels: TypeAlias = tuple[Any, ...]
 """The label of each class, in order."""

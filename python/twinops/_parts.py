@@ -8,20 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._download import on_cpu
 from ._inputs import Array, is_foreign
 
 PART_BYTES = 256 << 20
 MAX_MATCHES = 100_000_000
-
-
-def on_cpu(op: str, array: Array) -> NDArray[Any]:
-    """Any library's array as NumPy's."""
-    if isinstance(array, np.ndarray | np.generic):
-        return np.asarray(array)
-    tensor = _native.on_cpu(op, array)
-    dtype = "uint16" if tensor.dtype == "bfloat16" else tensor.dtype
-    found = np.frombuffer(tensor.to_bytes(), dtype).reshape(tensor.shape)
-    return found if dtype == tensor.dtype else (found.astype(np.uint32) << 16).view(np.float32)
 
 
 def merge_searches(results: Iterable[tuple[Array, ...]]) -> tuple[NDArray[Any], ...]:
@@ -73,7 +64,9 @@ def search_in_parts(
         raise ValueError(
             f"search_in_parts: the mask has {len(allowed)} elements, for {count} codes"
         )
-    found: list[tuple[Array, ...]] = []
+    if not parts:
+        raise ValueError("search_in_parts: there are no arrays or files of codes")
+    found: list[tuple[NDArray[Any], ...]] = []
     for shard, rows, first_id in progress(parts):
         # Mapped anew, so that earlier parts do not stay resident.
         part = _opened(shard)[rows]
@@ -88,7 +81,7 @@ def search_in_parts(
                 f"search_in_parts: there are at least {len(found[0][2])} matches, past the limit"
                 f" of {most}; narrow the search, or raise max_matches"
             )
-    return merge_searches(found)
+    return found[0]
 
 
 def _opened(shard: Any) -> NDArray[Any]:

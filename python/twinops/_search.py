@@ -5,8 +5,9 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 
 from ._dispatch import ops
+from ._download import on_cpu
 from ._inputs import Array
-from ._parts import MAX_MATCHES, on_cpu
+from ._parts import MAX_MATCHES
 
 
 def hamming_search(

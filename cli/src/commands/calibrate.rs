@@ -104,19 +104,15 @@ impl Calibrate {
         device: &Device,
         progress: &ProgressBar,
     ) -> Result<Vec<[f64; 4]>> {
-        let place = |shape: &[usize]| {
-            Some(if axis < 0 { axis + shape.len() as isize } else { axis } as usize)
-                .filter(|&axis| axis < shape.len())
-        };
         let first = &input.arrays[0].stored;
-        let channels = first.shape
-            [place(&first.shape).with_context(|| format!("{first} has no axis {axis}"))?];
+        let channels =
+            first.shape[first.axis(axis).with_context(|| format!("{first} has no axis {axis}"))?];
         let mut rows = Vec::new();
         for start in (0..channels).step_by(CHANNELS) {
             let mut seen = QuantileAccumulator::per_channel(device, axis);
             for array in &input.arrays {
                 let own =
-                    place(&array.stored.shape).filter(|&own| array.stored.shape[own] == channels);
+                    array.stored.axis(axis).filter(|&own| array.stored.shape[own] == channels);
                 let own = own.with_context(|| {
                     format!(
                         "{} is {}, which does not have {channels} channels",

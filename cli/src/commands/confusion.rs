@@ -9,7 +9,7 @@ use crate::output::{OutputOption, csv, file};
 use crate::plot::{self, PlotOption};
 use crate::report::{self, PerFile};
 use crate::work::Work;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use twinops::Tensor;
@@ -110,8 +110,9 @@ impl Confusion {
             return Ok(None);
         };
         let rank = stored.shape.len();
-        let from_start = (if axis < 0 { rank as isize + axis } else { axis }) as usize;
-        ensure!(from_start < rank, "{name} is {stored}, and has no axis {axis}");
+        let from_start = stored
+            .axis(axis)
+            .with_context(|| format!("{name} is {stored}, and has no axis {axis}"))?;
         for other in predictions {
             let (shape, name) = (&other.stored.shape, &other.name);
             ensure!(!other.is_mask(), "{name} is an image, but scores must be an array");

@@ -11,7 +11,7 @@ use crate::plot::{self, PlotOption, ScaleOption};
 use crate::progress;
 use crate::report::{Histograms, Joint};
 use crate::work::Work;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ArgAction;
 use std::ffi::{OsStr, OsString};
 use twinops::{BinRule, Bins, CountOptions, Device, Tensor, histogram_with};
@@ -131,14 +131,13 @@ impl Histogram {
     }
 
     fn of_slices(&self, request: Request, input: &Input, device: &Device) -> Result<Joint> {
-        let (x, shape) = (input.only("--axis")?.load()?, input.shape());
-        let from_start = |&axis: &isize| match usize::try_from(if axis < 0 {
-            axis + shape.len() as isize
-        } else {
-            axis
-        }) {
-            Ok(axis) if axis < shape.len() => Ok(axis),
-            _ => bail!("{} has no axis {axis}", input.summary()),
+        let array = input.only("--axis")?;
+        let (x, shape) = (array.load()?, input.shape());
+        let from_start = |&axis: &isize| {
+            array
+                .stored
+                .axis(axis)
+                .with_context(|| format!("{} has no axis {axis}", input.summary()))
         };
         let axes = self.axis.iter().map(from_start).collect::<Result<Vec<_>>>()?;
         let kept = (0..shape.len()).filter(|axis| !axes.contains(axis));

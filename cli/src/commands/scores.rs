@@ -53,10 +53,14 @@ impl Scores {
         self.plot.check()?;
         let arrays =
             self.scores.iter().map(|file| input::array(file)).collect::<Result<Vec<_>>>()?;
-        let (loaded, stacked) =
-            (arrays[0].load()?, (arrays.len() > 1).then(|| side_by_side(&arrays)).transpose()?);
-        let scores =
-            stacked.as_ref().map_or_else(|| loaded.view(), |stacked| Ok(stacked.view()))?;
+        let (loaded, stacked);
+        let scores = if let [array] = &arrays[..] {
+            loaded = array.load()?;
+            loaded.view()?
+        } else {
+            stacked = side_by_side(&arrays)?;
+            stacked.view()
+        };
         ensure!(
             matches!(scores.shape().len(), 1 | 2),
             "{} is {}, but must have one or two axes",

@@ -66,6 +66,12 @@ impl Stored {
         (self.len() as u64).saturating_mul(self.dtype.size() as u64)
     }
 
+    /// The axis that a user's number names. A negative one counts from the end.
+    pub fn axis(&self, number: isize) -> Option<usize> {
+        let rank = self.shape.len();
+        (if number < 0 { rank } else { 0 }).checked_add_signed(number).filter(|&axis| axis < rank)
+    }
+
     /// Refuses a header that promises more than a source of `size` bytes holds.
     pub fn check_fits(&self, size: u64) -> Result<()> {
         let held = size.saturating_sub(self.offset);

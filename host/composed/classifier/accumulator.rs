@@ -90,13 +90,9 @@ impl CurveAccumulator {
         self.0.reset()
     }
 
-    fn dtype(&self) -> Result<DType> {
-        self.0.dtype().ok_or_else(|| Error::invalid(OP, "it has had no batch"))
-    }
-
     /// The counts of these classes together.
     fn pooled(&self, classes: std::ops::Range<usize>) -> Result<Vec<i64>> {
-        let sums = Mutex::new(vec![0; width(self.dtype()?)]);
+        let sums = Mutex::new(vec![0; width(self.0.dtype_to_read()?)]);
         self.0.map_rows(classes, |_, counts| {
             let mut sums = sums.lock().unwrap_or_else(PoisonError::into_inner);
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
@@ -110,17 +106,16 @@ impl CurveAccumulator {
     /// [`Error::InvalidArgument`] before the first batch, as for every read.
     pub fn areas(&self, average: Average) -> Result<Areas> {
         match average {
-            Average::Micro => Ok(Areas::of(steps(self.dtype()?, &self.pooled(0..self.0.rows())?))),
-            _ => Ok(Areas::mean(
-                &self.class_areas()?,
-                average == Average::Weighted && self.0.rows() > 1,
-            )),
+            Average::Micro => {
+                Ok(Areas::of(steps(self.0.dtype_to_read()?, &self.pooled(0..self.0.rows())?)))
+            }
+            _ => Ok(Areas::mean(&self.class_areas()?, average == Average::Weighted)),
         }
     }
 
     /// The areas of each class.
     pub fn class_areas(&self) -> Result<Vec<Areas>> {
-        let dtype = self.dtype()?;
+        let dtype = self.0.dtype_to_read()?;
         self.0.map_rows(0..self.0.rows(), |_, counts| Areas::of(steps(dtype, counts)))
     }
 
@@ -129,7 +124,7 @@ impl CurveAccumulator {
     /// # Errors
     /// [`Error::InvalidArgument`] if there is no such class.
     pub fn curve(&self, class: Option<usize>) -> Result<Curve> {
-        let (dtype, classes) = (self.dtype()?, self.0.rows());
+        let (dtype, classes) = (self.0.dtype_to_read()?, self.0.rows());
         if let Some(class) = class.filter(|&class| class >= classes) {
             return Err(Error::invalid(
                 OP,

@@ -44,6 +44,8 @@ pub struct Areas {
 impl Areas {
     /// The mean of the classes, alike or by their positives. NaNs are left out.
     pub fn mean(classes: &[Self], is_weighted: bool) -> Self {
+        // A lone class is its own mean, even with no positives.
+        let is_weighted = is_weighted && classes.len() > 1;
         let mean = |area: fn(&Self) -> Area| {
             let weight = |class: &Self| if is_weighted { class.positives as f64 } else { 1.0 };
             let defined = || classes.iter().filter(|class| !area(class).value.is_nan());

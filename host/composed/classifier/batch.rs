@@ -136,7 +136,7 @@ impl<'a> Batch<'a> {
     }
 
     /// How many classes come before each sample's own, and how many samples have each such rank.
-    pub fn ranks(&self) -> Result<(Tensor, Vec<i64>)> {
+    pub fn ranks(&self) -> Result<(Tensor, Tensor)> {
         if !self.is_one_of_many {
             let [labels, scores] = self.given.map(Tensor::shape);
             return Err(Error::shapes(
@@ -150,7 +150,7 @@ impl<'a> Batch<'a> {
             ranks(self.op, &*self.labels()?.reshape(&self.scores.shape()[..1])?, &self.scores)?;
         let counts =
             bincount::count(&ranks, None, self.classes())?.ok_or_else(|| self.refusal())?;
-        Ok((ranks, counts.to_vec()?))
+        Ok((ranks, counts))
     }
 
     /// Refuses the first score that is no probability.

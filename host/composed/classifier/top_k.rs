@@ -35,7 +35,7 @@ impl TopKAccumulator {
     /// classes than before. Such a batch counts nothing.
     pub fn update(&mut self, labels: impl AsRef<Tensor>, scores: impl AsRef<Tensor>) -> Result<()> {
         let (_, counts) = Batch::new(OP, labels.as_ref(), scores.as_ref())?.ranks()?;
-        self.restore(bytemuck::cast_slice(&counts))
+        self.restore(bytemuck::cast_slice(&counts.to_vec::<i64>()?))
     }
 
     /// Adds the counts of another.

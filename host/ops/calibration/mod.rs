@@ -135,7 +135,7 @@ impl QuantileAccumulator {
     }
 
     fn map_channels<T: Send>(&self, read: impl Fn(Distribution) -> T + Sync) -> Result<Vec<T>> {
-        let dtype = self.table.dtype().ok_or_else(|| Error::invalid(OP, "it has had no batch"))?;
+        let dtype = self.table.dtype_to_read()?;
         self.table.map_rows(0..self.table.rows(), |_, counts| {
             read(Distribution::new(self.rounding(dtype), counts))
         })
