@@ -81,3 +81,12 @@ def test_rescore(dtype, metric):
     scores, ids = twinops.rescore(vectors, queries, shortlists, 5, metric)
     np.testing.assert_array_equal(ids, np.take_along_axis(shortlists, best, 1))
     np.testing.assert_allclose(scores, np.take_along_axis(exact, best, 1), 1e-5)
+
+
+def test_results_merge_after_jax_has_narrowed_their_ids():
+    parts = [
+        twinops.hamming_search(CODES[first : first + 450], CODES[:7], 5, first_id=first)
+        for first in (0, 450)
+    ]
+    merged = twinops.merge_searches((distances, ids.astype(np.int32)) for distances, ids in parts)
+    np.testing.assert_equal(merged, twinops.hamming_search(CODES, CODES[:7], 5))

@@ -26,7 +26,7 @@ def merge_searches(results: Iterable[tuple[Array, ...]]) -> tuple[NDArray[Any], 
     *limits, values, ids = zip(*parts, strict=True)
     value, id_ = np.concatenate(values, axis=-1), np.concatenate(ids, axis=-1)
     # Unsigned, an id of -1 comes last.
-    keys = id_.view(np.uint64), -value if value.dtype.kind == "f" else value
+    keys = id_.astype(np.uint64), -value if value.dtype.kind == "f" else value
     if not limits:
         best = np.lexsort(keys)[..., : ids[0].shape[-1]]
         return np.take_along_axis(value, best, -1), np.take_along_axis(id_, best, -1)
