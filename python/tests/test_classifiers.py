@@ -84,6 +84,34 @@ def test_top_k_and_calibration(digits):
     assert twinops.expected_calibration_error(y, probabilities) == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("name", "y", "chosen"),
+    [
+        ("average_precision_score", [1, 2, 1, 2, 2], {}),
+        ("average_precision_score", [-1, 1, -1, 1, 1], {}),
+        ("average_precision_score", [0, 1, 0, 1, 1], {"pos_label": 0}),
+        ("average_precision_score", [2, 2, 2, 2, 2], {"pos_label": 2}),
+        ("roc_auc_score", [1, 2, 1, 2, 2], {}),
+        ("roc_curve", [0, 1, 2, 0, 2], {"pos_label": 2}),
+        ("roc_curve", [0, 1, 2, 0, 2], {"pos_label": 1}),
+        ("precision_recall_curve", list("abcac"), {"pos_label": "c"}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:A single label")
+def test_the_positive_label_is_scikit_learns(name, y, chosen):
+    found, expected = (getattr(it, name)(y, [4, 5, 6, 7, 8], **chosen) for it in (twinops, metrics))
+    close(np.r_[found], np.r_[expected])
+
+
+@pytest.mark.parametrize("y", [[0, 2], ["a", "b"]])
+def test_a_positive_label_is_asked_for(y):
+    for function in (twinops.average_precision_score, twinops.roc_curve):
+        with pytest.raises(ValueError, match="pos_label is 1, but the labels are"):
+            function(y, [0.1, 0.2])
+    with pytest.raises(ValueError, match=r"label nan at position \[1\]"):
+        twinops.roc_curve([2, np.nan], [0.1, 0.2], pos_label=2)
+
+
 def test_nothing_is_guessed():
     assert twinops.roc_auc_score([0, 1, 0, 1, 1], [40, 41, 42, 43, 44]) == 5 / 6
     assert twinops.roc_auc_score([-1, 1, -1, 1, 1], [40, 41, 42, 43, 44]) == 5 / 6

@@ -1,5 +1,6 @@
 """A classifier's metrics in one call, under scikit-learn's names."""
 
+import reprlib
 from collections.abc import Iterable
 from typing import Any, Literal, SupportsIndex
 
@@ -10,6 +11,9 @@ from ._classifier_accumulators import AVERAGE_PRECISION, ROC_AUC, as_classes, co
 from ._dispatch import untraced
 from ._inputs import Array, natural, refusing_as
 from ._metrics import Average
+
+GREATER = object()
+"""In place of a `pos_label`: the greater of two labels."""
 
 
 def roc_auc_score(
@@ -29,7 +33,7 @@ def roc_auc_score(
     """
     if multi_class != "ovr":
         raise ValueError(f"roc_auc_score: multi_class must be 'ovr', not {multi_class!r}")
-    areas = _judge(_native.areas, "roc_auc_score", y_true, y_score, labels, None, average)
+    areas = _judge(_native.areas, "roc_auc_score", y_true, y_score, labels, GREATER, average)
     return picked(areas, ROC_AUC, 0, average)
 
 
@@ -41,7 +45,11 @@ def average_precision_score(
     pos_label: Any = None,
     labels: Iterable[Any] | None = None,
 ) -> Any:
-    """The exact average precision. The arguments are as for `roc_auc_score`."""
+    """The exact average precision. The arguments are as for `roc_auc_score`.
+
+    But with scores `[n]` the positive is `pos_label`, against all other labels. By default it is 1,
+    or the last of `labels`.
+    """
     op = "average_precision_score"
     areas = _judge(_native.areas, op, y_true, y_score, labels, pos_label, average)
     return picked(areas, AVERAGE_PRECISION, 0, average)
@@ -71,7 +79,7 @@ def top_k_accuracy_score(
     Ties go to the lower class, as in `argmax`. scikit-learn gives them to the higher.
     """
     op, totals = "top_k_accuracy_score", _native.TopKAccumulator()
-    _judge(totals.update, op, y_true, y_score, labels, None)
+    _judge(totals.update, op, y_true, y_score, labels, GREATER)
     with refusing_as(op):
         return totals.accuracy(natural("k", k))
 
@@ -93,36 +101,41 @@ def expected_calibration_error(
     op = "expected_calibration_error"
     with refusing_as(op):
         totals = _native.ReliabilityAccumulator(natural("n_bins", n_bins), logits)
-    _judge(totals.update, op, y_true, y_score, labels, None)
+    _judge(totals.update, op, y_true, y_score, labels, GREATER)
     return totals.calibration_error()
 
 
 def _judge(
     call: Any, op: str, y_true: Array, y_score: Array, labels: Any, pos_label: Any, *more: Any
 ) -> Any:
-    def judge(named: _labels.Labels | None) -> Any:
-        if pos_label is not None and columns(y_score) == 2 and len(np.shape(y_true)) == 1:
-            named = _ending_with(pos_label, named or (0, 1))
-        return call(op, as_classes(y_true, y_score, named), y_score, *more)
-
+    @refusing_as(op)
     def with_any_labels() -> Any:
-        with refusing_as(op):
-            if labels is not None or _labels.are_text(y_true):
-                return judge(_labels.listed(labels) or _labels.found_in(y_true))
+        is_chosen = pos_label not in (None, GREATER)
+        is_binary = np.shape(y_score)[1:] in ((), (1,))
+        if not is_binary and is_chosen and pos_label != 1:
+            raise ValueError("pos_label needs one score for each sample")
+        if labels is not None or _labels.are_text(y_true) or (is_chosen and pos_label != 1):
+            found = _labels.listed(labels) or _labels.found_in(y_true)
+        else:
             try:
-                return judge(None)
+                return call(op, y_true, y_score, *more)
             except ValueError:
                 # Looking at the labels takes a pass, which those that count from 0 are spared.
                 found = _labels.found_in(y_true) if len(np.shape(y_true)) == 1 else ()
-                if len(found) != columns(y_score) or not np.isfinite(found).all():
+                fits = len(found) == columns(y_score) or (is_binary and is_chosen)
+                if not (fits and np.isfinite(found).all()):
                     raise
-            return judge(found)
+        is_one_implied = pos_label is None and labels is None and len(found) == 2
+        if is_binary and (is_chosen or is_one_implied):
+            classes = _are_positive(y_true, found, pos_label if is_chosen else 1)
+        else:
+            classes = as_classes(y_true, y_score, None if found == (0, 1) else found)
+        return call(op, classes, y_score, *more)
 
     return untraced()(with_any_labels)
 
 
-def _ending_with(positive: Any, labels: _labels.Labels) -> _labels.Labels | None:
-    if positive not in labels:
-        raise ValueError(f"pos_label is {positive!r}, but the labels are {list(labels)}")
-    ordered = labels if labels[-1] == positive else labels[::-1]
-    return None if ordered == (0, 1) else ordered
+def _are_positive(y_true: Array, labels: _labels.Labels, positive: Any) -> Array:
+    if positive not in labels and len(labels) > 1:
+        raise ValueError(f"pos_label is {positive!r}, but the labels are {reprlib.repr(labels)}")
+    return np.array([label == positive for label in labels], bool)[_labels.numbered(y_true, labels)]

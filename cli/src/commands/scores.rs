@@ -2,11 +2,11 @@
 
 use crate::count::scores::Request;
 use crate::device::DeviceOption;
-use crate::input::{self, Array};
+use crate::input::{self, Array, Cells, class_name};
 use crate::output::OutputOption;
 use crate::plot::{self, PlotOption};
 use crate::work::Work;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -27,8 +27,8 @@ pub struct Scores {
     /// The classes' names, one to a line and in the order of the scores; a table's labels may use them
     #[arg(long, value_name = "FILE")]
     names: Option<PathBuf>,
-    /// Give the accuracy of the first K classes
-    #[arg(long, value_name = "K", value_delimiter = ',', default_value = "1,5", value_parser = clap::value_parser!(u32).range(1..))]
+    /// Give the accuracy of the first K classes [default: 1,5]
+    #[arg(long, value_name = "K", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..))]
     top_k: Vec<u32>,
     /// The scores are probabilities: give the calibration error too
     #[arg(long, group = "kind")]
@@ -72,16 +72,12 @@ impl Scores {
             classes == 1 || self.positive.is_none(),
             "--positive needs one score for each sample, not {classes}"
         );
-        let names = self.names.as_deref().map(input::class_names).transpose()?;
-        if let Some(names) = &names {
-            ensure!(
-                names.len() == classes.max(2),
-                "--names has {} classes, but the scores have {}",
-                names.len(),
-                classes.max(2)
-            );
-        }
-        let labels = self.labels(names.as_deref(), scores.shape()[0])?;
+        let names = self.class_names(classes)?;
+        let labels = self.labels(names.as_deref().unwrap_or_default(), classes, &arrays)?;
+        ensure!(
+            self.top_k.is_empty() || (classes > 1 && labels.shape() != scores.shape()),
+            "--top-k needs one class for each sample, and a score for each class"
+        );
         let kind = if self.logits {
             Some(ScoreKind::Logits)
         } else {
@@ -97,7 +93,13 @@ impl Scores {
         let mut judged = request
             .judge(&device)
             .with_context(|| format!("{} and {}", self.labels.display(), arrays[0].name))?;
-        judged.ks = self.top_k.iter().map(|&k| k as usize).collect();
+        if let Some(positive) = self.positive.as_ref().filter(|_| judged.areas[0].positives == 0) {
+            bail!("{}: no label is {positive:?}", self.labels.display());
+        }
+        judged.ks = match &self.top_k[..] {
+            [] => [1, 5].into_iter().filter(|&k| k < classes).collect(),
+            ks => ks.iter().map(|&k| k as usize).collect(),
+        };
         judged.names = match (names, self.positive) {
             (Some(mut names), _) => names.split_off(names.len() - classes),
             (_, positive) if classes == 1 => vec![positive.unwrap_or_else(|| "1".into())],
@@ -106,47 +108,55 @@ impl Scores {
         self.output.deliver(&judged).and(self.plot.save(|| Ok(plot::curves(&judged))))
     }
 
-    fn labels(&self, names: Option<&[String]>, samples: usize) -> Result<Tensor> {
-        let numbers = input::array(&self.labels)
-            .and_then(|array| Ok(array.load()?.view()?.to_contiguous()?));
-        let texts = || input::texts(&self.labels, &self.labels, samples);
-        match (numbers, &self.positive, names) {
-            (Ok(numbers), Some(positive), _) => {
-                let number = match positive.parse::<bool>() {
-                    Ok(truth) => truth.into(),
-                    Err(_) => positive.parse::<f64>().ok().with_context(|| {
-                        format!("the labels are numbers, but --positive is {positive:?}")
-                    })?,
-                };
-                Ok(broadcast(BinaryOp::Equal, numbers, number)?)
-            }
-            (Ok(numbers), ..) => Ok(numbers),
-            (Err(error), ..) if !input::is_table(&self.labels) => Err(error),
-            (_, Some(positive), _) => {
-                let are_positive = Vec::from_iter(texts()?.iter().map(|label| label == positive));
-                ensure!(
-                    are_positive.contains(&true),
-                    "{}: no label is {positive:?}",
-                    self.labels.display()
-                );
-                Ok(Tensor::from_vec(are_positive, &[samples])?)
-            }
-            (_, _, Some(names)) => {
-                let classes: HashMap<_, i64> = names.iter().zip(0..).collect();
-                let class = |label| {
-                    classes.get(&label).copied().with_context(|| {
-                        format!("{}: the label {label:?} is not in --names", self.labels.display())
-                    })
-                };
-                Ok(Tensor::from_vec(
-                    texts()?.into_iter().map(class).collect::<Result<_>>()?,
-                    &[samples],
-                )?)
-            }
-            (Err(error), ..) => Err(anyhow::anyhow!(
-                "{error:#}; if the labels are names, give --positive or --names"
-            )),
+    /// Those of `--names`, or else the headers by which several columns were chosen.
+    fn class_names(&self, classes: usize) -> Result<Option<Vec<String>>> {
+        let header = |column: &OsString| {
+            input::part_named(column).filter(|name| name.parse::<usize>().is_err())
+        };
+        let headers = self.scores.iter().map(header).collect::<Option<Vec<_>>>();
+        let headers = headers.filter(|headers| headers.len() > 1);
+        let Some(file) = &self.names else { return Ok(headers) };
+        let (names, wanted) = (input::class_names(file)?, classes.max(2));
+        let count = names.len();
+        ensure!(count == wanted, "--names has {count} classes, but the scores have {wanted}");
+        for (header, name) in headers.iter().flatten().zip(&names) {
+            ensure!(
+                header == name || !names.contains(header),
+                "the column {header:?} stands where --names has {name:?}; give both in one order"
+            );
         }
+        Ok(Some(names))
+    }
+
+    fn labels(&self, names: &[String], classes: usize, scores: &[Array]) -> Result<Tensor> {
+        let shares_table = input::are_parts_of_one_file(&self.labels, &self.scores[0]);
+        let mut array = input::array_of(&self.labels, Cells::Classes { shares_table })?;
+        scores.iter().find_map(|column| input::note_unlike_ids([&array, column]));
+        let positive = self.positive.as_deref().map(|label| class_name(label.trim()));
+        let named: HashMap<_, i64> = names.iter().map(|name| class_name(name)).zip(0..).collect();
+        let (last, hint) = match classes {
+            1 => (1, "say with --positive which label the score is for"),
+            _ => (classes as i64 - 1, "list the names of the scores' classes with --names"),
+        };
+        let has_names =
+            input::number_classes(&mut array, |label, has_names| match (&positive, has_names) {
+                (Some(positive), true) => Ok((label == positive).into()),
+                (Some(_), false) => Ok(label.parse()?),
+                (None, true) if self.names.is_some() => named
+                    .get(label)
+                    .copied()
+                    .with_context(|| format!("{label:?} is not in --names")),
+                (None, _) => (named.get(label).copied().filter(|_| has_names))
+                    .or_else(|| label.parse().ok().filter(|class| (0..=last).contains(class)))
+                    .with_context(|| format!("{label:?} is no class from 0 to {last}; {hint}")),
+            })?;
+        let labels = array.load()?.view()?.to_contiguous()?;
+        let Some(positive) = positive.filter(|_| !has_names) else {
+            return Ok(labels);
+        };
+        let number = positive.parse::<f64>().ok();
+        let refusal = || format!("the labels are numbers, but --positive is {positive:?}");
+        Ok(broadcast(BinaryOp::Equal, labels, number.with_context(refusal)?)?)
     }
 }
 

@@ -54,7 +54,10 @@ pub fn cells(line: &[u8], keys: &[String]) -> Result<ByteRecord> {
             }
             other => {
                 let is_plain = !cells.is_empty() || !other.starts_with(['[', '{']);
-                ensure!(is_plain, "{key:?} holds a list or an object, and not one value");
+                ensure!(
+                    is_plain,
+                    "{key:?} holds a list or an object; choose one value, by {key}.0 or {key}.KEY"
+                );
                 cells.push_field(other.as_bytes());
             }
         }
@@ -62,11 +65,16 @@ pub fn cells(line: &[u8], keys: &[String]) -> Result<ByteRecord> {
     Ok(cells)
 }
 
-/// `a.b` is that key, or else `b` within `a`.
+/// `a.b` is that key, or else `b` within `a`. `a.0` may be the first of the list `a`.
 fn find<'a>(object: &Object<'a>, key: &str) -> Option<&'a RawValue> {
     object.get(key).copied().or_else(|| {
         let (outer, inner) = key.split_once('.')?;
-        find(&serde_json::from_str(object.get(outer)?.get()).ok()?, inner)
+        let within = object.get(outer)?.get();
+        if within.starts_with('[') {
+            let list: Vec<&RawValue> = serde_json::from_str(within).ok()?;
+            return list.get(inner.parse::<usize>().ok()?).copied();
+        }
+        find(&serde_json::from_str(within).ok()?, inner)
     })
 }
 

@@ -40,7 +40,7 @@ use source::Source;
 use std::ffi::OsStr;
 use std::path::Path;
 pub use stream::{Block, check_samples, check_shapes, stream};
-pub use table::{Cells, note_unlike_ids, share_class_names};
+pub use table::{Cells, class_name, note_unlike_ids, number_classes, share_class_names};
 use twinops::DType;
 
 /// The most that deflate shrinks data by, so a header that promises more is wrong.
@@ -107,13 +107,18 @@ pub fn are_parts_of_one_file(a: &OsStr, b: &OsStr) -> bool {
     a.name != b.name && a.path.canonicalize().ok() == b.path.canonicalize().ok()
 }
 
-pub fn is_table(argument: &OsStr) -> bool {
-    table::is_one(Source::of(argument).path)
+/// The `NAME` of `FILE:NAME`.
+pub fn part_named(argument: &OsStr) -> Option<String> {
+    Source::of(argument).name.map(String::from)
 }
 
 /// As [`open`], but not a folder.
 pub fn array(argument: &OsStr) -> Result<Array> {
-    let mut input = open(argument, Cells::Numbers)?;
+    array_of(argument, Cells::Numbers)
+}
+
+pub fn array_of(argument: &OsStr, cells: Cells) -> Result<Array> {
+    let mut input = open(argument, cells)?;
     ensure!(!input.is_folder, "{}: this op takes a file, not a folder", input.name);
     Ok(input.arrays.swap_remove(0))
 }

@@ -80,8 +80,10 @@ pub fn curves(judged: &Judged) -> Figure {
         roc.trace(&mut figure, once((0.0, 0.0)).chain(rates(curve).map(|[x, y, _]| (x, y))), color);
         // In steps, whose area is the average precision.
         let mut before = 0.0;
-        let steps =
-            rates(curve).flat_map(|[_, x, y]| [(std::mem::replace(&mut before, x), y), (x, y)]);
+        let steps = rates(curve)
+            .map(|[_, x, y]| [(std::mem::replace(&mut before, x), y), (x, y)])
+            .filter(|[start, end]| end.0 > start.0)
+            .flatten();
         precision_recall.trace(&mut figure, steps, color);
 
         let areas =

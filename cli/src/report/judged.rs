@@ -112,10 +112,8 @@ impl Report for Judged {
             .map(doubt)
             .fold(0.0, f64::max);
         lines.extend((doubt > 0.0).then(|| format!("the scores were too many to sort; every area is within {doubt:.1e} of the exact one")));
-        let accuracies = self
-            .accuracies()
-            .filter(|&(k, _)| k < classes)
-            .map(|(k, accuracy)| format!("top-{k} accuracy {}", share(accuracy)));
+        let accuracies =
+            self.accuracies().map(|(k, accuracy)| format!("top-{k} accuracy {}", share(accuracy)));
         let error = self
             .reliability
             .iter()

@@ -41,9 +41,39 @@ fn nothing_about_the_scores_is_guessed() {
         &call("t.csv:y t.csv:s --probabilities").fails(),
         "at position [0] is not a probability",
     );
-    assert_says(&call("t.csv:name t.csv:s").fails(), "give --positive or --names");
+    assert_says(&call("t.csv:name t.csv:s").fails(), "say with --positive");
+    assert_says(&call("t.csv:y t.csv:s --positive 7").fails(), "no label is \"7\"");
+    assert_says(&call("t.csv:y t.csv:s --top-k 1").fails(), "--top-k needs");
     assert_says(&call("t.csv:name t.csv:s --positive c").fails(), "no label is \"c\"");
-    assert_says(&call("t.csv:s t.csv:y").fails(), "is not 0 or 1");
+    assert_says(&call("t.csv:s t.csv:y").fails(), "line 2, column 3 (\"s\"): \"40\" is no class");
+}
+
+#[test]
+fn headers_name_the_classes() {
+    let folder = folder_of([("t.csv", PETS), ("names.txt", "dog\ncat\n<b>\n")]);
+    let call = |more: &str| {
+        twinops(&format!("scores t.csv:label t.csv:cat t.csv:dog t.csv:<b> {more}")).within(&folder)
+    };
+    assert_eq!(call("--top-k 3").json()["roc_auc"], json!([2.5 / 3.0, 0.625, 1.0]));
+    assert_says(&call("--names names.txt").fails(), "\"cat\" stands where --names has \"dog\"");
+}
+
+#[test]
+fn labels_are_read_as_for_a_confusion_matrix() {
+    let lines = "{\"y\": \"a\", \"p\": [1, 0]}\n{\"y\": \"b\", \"p\": [0, 1]}\n";
+    let folder = folder_of([
+        ("gap.csv", "y,s\nspam,0.9\n,0.8\nham,0.1\n"),
+        ("y.csv", "id,y\n1,spam\n2,Spam\n3,ham\n"),
+        ("s.csv", "id,s\n3,0.1\n2,0.8\n1,0.9\n"),
+        ("t.jsonl", lines),
+    ]);
+    let call = |words: &str| twinops(&format!("scores {words}")).within(&folder);
+    assert_says(&call("gap.csv:y gap.csv:s --positive spam").fails(), "the cell is empty");
+    let notes = String::from_utf8(call("y.csv:y s.csv:s --positive spam").finishes().stderr);
+    for words in ["sort both tables alike", "look alike"] {
+        assert_says(notes.as_ref().unwrap(), words);
+    }
+    assert_eq!(call("t.jsonl:y t.jsonl:p.1 --positive b").json()["roc_auc"], json!([1.0]));
 }
 
 #[test]

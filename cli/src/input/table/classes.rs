@@ -1,12 +1,12 @@
 //! Numbering the class names of two columns alike.
 
 use super::super::Input;
-use super::super::array::Storage;
+use super::super::array::{Array, Storage};
 use super::Column;
 use super::cell::{class_name, loosely};
 use crate::limits::MAX_INFERRED_CLASSES;
 use crate::output::terminal::note;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 
 /// How spreadsheets and libraries write a missing value, by [`loosely`].
@@ -75,6 +75,22 @@ pub fn share_class_names(
     labels.survey.numbering = numbering;
     labels.survey.numbering.extend(ignored.into_iter().map(|name| (name, -1)));
     Ok(Some(ClassNames { names, unscored }))
+}
+
+/// Makes a column read as the `number` of each class. Tells it, and returns, whether any is a name.
+pub fn number_classes(
+    array: &mut Array,
+    number: impl Fn(&str, bool) -> Result<i64>,
+) -> Result<bool> {
+    let Storage::Column(column) = &mut array.storage else { return Ok(false) };
+    column.check_mixture(&array.name, &[])?;
+    note_lookalikes(&Vec::from_iter(column.survey.classes.keys().cloned()));
+    let has_names = column.first(|name| !is_number(name)).is_some();
+    for (name, &line) in &column.survey.classes {
+        let place = || format!("{}: {}", array.name, column.layout.place(line));
+        column.survey.numbering.insert(name.clone(), number(name, has_names).with_context(place)?);
+    }
+    Ok(has_names)
 }
 
 impl Column {
