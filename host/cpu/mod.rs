@@ -54,7 +54,7 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// As [`vectorised`], with `dtype` a constant in `work`. Its loops must be `for` loops, as a closure that is
-/// not inlined would lose both.
+/// not inlined would lose both. It must copy the values that they capture, which a store might otherwise change.
 #[inline(always)]
 pub(crate) fn vectorised_for<R>(dtype: DType, work: impl FnOnce(DType) -> R) -> R {
     macro_rules! each {
@@ -69,6 +69,8 @@ pub(crate) fn vectorised_for<R>(dtype: DType, work: impl FnOnce(DType) -> R) -> 
 }
 
 pub(crate) const CACHE_LINE: usize = 64;
+/// How far ahead a loop over contiguous elements asks for them.
+pub(crate) const LEAD_BYTES: usize = 2048;
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
@@ -81,6 +83,29 @@ pub(crate) fn prefetch(address: usize) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// `elements` in groups, and what is left. Each group asks for the memory further on, as the processor's own
+/// prefetching stops at the end of each page.
+#[inline(always)]
+pub(crate) fn prefetched<T, const N: usize>(
+    elements: &[T],
+) -> (impl Iterator<Item = &[T; N]>, &[T]) {
+    let (groups, rest) = elements.as_chunks();
+    let ask = |group: &&[T; N]| {
+        streaming::prefetch(group.as_ptr().addr() + LEAD_BYTES, size_of::<[T; N]>())
+    };
+    (groups.iter().inspect(ask), rest)
+}
+
+/// `value as i32`, in a form that takes vector instructions.
+#[inline(always)]
+pub(crate) fn saturated(value: f32) -> i32 {
+    const LIMIT: f32 = -(i32::MIN as f32);
+    let fits = value.abs() < LIMIT;
+    // SAFETY: the operand is finite, and in the range of `i32`.
+    let whole: i32 = unsafe { (if fits { value } else { 0.0 }).to_int_unchecked() };
+    whole | if value >= LIMIT { i32::MAX } else { 0 } | if value <= -LIMIT { i32::MIN } else { 0 }
 }
 
 /// Cuts `range` into pieces of `size`, and what is left.
@@ -102,6 +127,17 @@ pub(crate) unsafe fn store_sized(address: usize, size: usize, bits: u64) {
             2 => slice_mut(address, 1)[0] = bits as u16,
             4 => slice_mut(address, 1)[0] = bits as u32,
             _ => slice_mut(address, 1)[0] = bits,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_float_saturates_as_it_does_in_a_cast() {
+        let around = |bits: u32| [bits.wrapping_sub(1), bits, bits + 1];
+        for value in (0..512).flat_map(|top| around(top << 23)).map(f32::from_bits) {
+            assert_eq!(super::saturated(value), value as i32, "{value}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Converting contiguous elements on the CPU to a type that they promote to.
 
 use crate::DType;
-use crate::cpu::{slice, slice_mut, vectorised};
+use crate::cpu::{prefetched, slice, slice_mut, vectorised};
 use bytemuck::cast_slice;
 use twinops_kernels::number::{Number, promotes_to};
 
@@ -35,11 +35,21 @@ unsafe fn convert_at<T: Number>(source: DType, [to, from]: [usize; 2], len: usiz
 
 /// Converts elements of the dtype `source`, which must promote to `T`.
 pub(crate) fn convert<T: Number>(source: DType, bytes: &[u8], values: &mut [T]) {
+    const GROUP: usize = 32;
+
     /// With a constant `source`, this is one direct conversion, or nothing if it cannot occur.
     #[inline(always)]
     fn each<Bits: Number, T: Number>(source: DType, bytes: &[u8], values: &mut [T]) {
         assert!(promotes_to(source, T::DTYPE) || (source, T::DTYPE) == (DType::U64, DType::I64));
-        for (value, &bits) in values.iter_mut().zip(cast_slice::<u8, Bits>(bytes)) {
+        let (groups, rest) = prefetched::<Bits, GROUP>(cast_slice(bytes));
+        let (whole, last) = values[..bytes.len() / size_of::<Bits>()].as_chunks_mut::<GROUP>();
+        for (values, group) in whole.iter_mut().zip(groups) {
+            let group = *group;
+            for i in 0..GROUP {
+                values[i] = T::convert(source, group[i].to_bits());
+            }
+        }
+        for (value, &bits) in last.iter_mut().zip(rest) {
             *value = T::convert(source, bits.to_bits());
         }
     }

@@ -45,14 +45,15 @@ pub(crate) fn count(x: &Tensor, weights: Option<&Tensor>, bins: usize) -> Result
     } else {
         let has_stray = AtomicBool::new(false);
         samples.add_on_cpu(target, &|[elements, _], cells| {
-            let mut stray = false;
-            vectorised_for(
+            let stray = vectorised_for(
                 values.dtype,
                 #[inline(always)]
                 |dtype| {
+                    let (values, mut stray) = (values, false);
                     for (cell, &bits) in cells.iter_mut().zip(elements) {
                         *cell = values.cell(extend_int(dtype, bits), &mut stray);
                     }
+                    stray
                 },
             );
             if stray {

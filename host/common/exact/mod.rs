@@ -2,9 +2,11 @@
 
 mod running;
 mod table;
+mod window;
 
 pub(crate) use running::RunningSums;
 pub(crate) use table::PairTable;
+pub(crate) use window::Window;
 
 use crate::DType;
 use twinops_kernels::exact::{Ledger, Pair, Scale, Spill};

@@ -2,7 +2,7 @@
 
 use super::{LongSpill, Sum};
 use crate::Result;
-use crate::cpu::zeroed_vec;
+use crate::cpu::{prefetch, zeroed_vec};
 use std::collections::HashMap;
 use twinops_kernels::exact::{Pair, Scale, Spill, two_sum};
 
@@ -25,9 +25,25 @@ impl PairTable {
         }
     }
 
+    /// Adds each term to its cell.
+    #[inline(never)]
+    pub fn add_all(&mut self, cells: &[u64], terms: &[f64]) {
+        const AHEAD: usize = 32;
+        let (first, are_doubles) = (self.pairs.as_ptr(), self.scale == Scale::DOUBLE);
+        let ask = |&cell: &u64| prefetch(first.wrapping_add(cell as usize).addr());
+        cells.iter().take(AHEAD).for_each(ask);
+        for (nth, (&cell, &term)) in cells.iter().zip(terms).enumerate() {
+            cells.get(nth + AHEAD).into_iter().for_each(ask);
+            match are_doubles {
+                true => self.add_double(cell as usize, term),
+                false => self.add(cell as usize, term),
+            }
+        }
+    }
+
     /// As [`add`](Self::add), with no branch on whether the first sum is exact, which for doubles is hard to predict.
     #[inline(always)]
-    pub fn add_double(&mut self, cell: usize, term: f64) {
+    fn add_double(&mut self, cell: usize, term: f64) {
         let Some(pair) = self.pairs.get_mut(cell) else { return };
         let [high, error] = two_sum(pair.high, term);
         match two_sum(pair.low, error) {

@@ -1,6 +1,6 @@
 //! A loop for each pair of dtypes.
 
-use crate::cpu::{slice, slice_mut, vectorised};
+use crate::cpu::{saturated, slice, slice_mut, vectorised};
 use crate::dtype::cast::with_type;
 use crate::{DType, f16};
 use half::slice::HalfFloatSliceExt;
@@ -32,11 +32,29 @@ unsafe fn convert<S: Number, T: Number, const BOOL: bool>([to, from]: [usize; 2]
     let pairs = unsafe { slice_mut::<T>(to, len).iter_mut().zip(slice::<S>(from, len)) };
     vectorised(
         #[inline(always)]
-        || {
+        move || {
             let dtype = |dtype| if BOOL && dtype == DType::U8 { DType::Bool } else { dtype };
-            pairs.for_each(|(to, from)| {
-                *to = T::from_bits(cast(dtype(S::DTYPE), dtype(T::DTYPE), from.to_bits()))
-            });
+            let (source, target) = (dtype(S::DTYPE), dtype(T::DTYPE));
+            for (to, from) in pairs {
+                *to = T::from_bits(match (source, ends_within_i32(target)) {
+                    (DType::F16 | DType::BF16 | DType::F32, Some([least, most])) => {
+                        saturated(f32::convert(source, from.to_bits())).clamp(least, most) as u64
+                    }
+                    _ => cast(source, target, from.to_bits()),
+                });
+            }
         },
     );
+}
+
+#[inline(always)]
+fn ends_within_i32(dtype: DType) -> Option<[i32; 2]> {
+    Some(match dtype {
+        DType::I8 => [i8::MIN.into(), i8::MAX.into()],
+        DType::U8 => [0, u8::MAX.into()],
+        DType::I16 => [i16::MIN.into(), i16::MAX.into()],
+        DType::U16 => [0, u16::MAX.into()],
+        DType::I32 => [i32::MIN, i32::MAX],
+        _ => return None,
+    })
 }

@@ -92,10 +92,10 @@ impl QuantileAccumulator {
                         rounding.dtype,
                         #[inline(always)]
                         |dtype| {
+                            let (rounding, codes) = (Rounding { dtype, ..rounding }, codes as u64);
                             for ((cell, &bits), slice) in cells.iter_mut().zip(elements).zip(slices)
                             {
-                                *cell = slice * codes as u64
-                                    + u64::from(Rounding { dtype, ..rounding }.code(bits));
+                                *cell = slice * codes + u64::from(rounding.code(bits));
                             }
                         },
                     );

@@ -34,6 +34,7 @@ pub(super) fn count(grid: Grid, samples: &Samples<'_>, table: ViewMut<'_>) -> Re
             grid.types.scores,
             #[inline(always)]
             |dtype| {
+                let grid = { grid };
                 for (cell, &bits) in cells.iter_mut().zip(scores) {
                     *cell = grid.cell(Grid::read(dtype, bits), *cell as u32);
                 }

@@ -2,12 +2,13 @@
 
 use super::{Folds, refill, same_kind};
 use crate::common::exact::Sum;
-use crate::cpu::vectorised;
+use crate::cpu::{prefetched, vectorised, vectorised_for};
 use crate::dtype::cast::convert;
 use crate::{DType, f16};
 use bytemuck::{Pod, cast_slice};
 use half::slice::HalfFloatSliceExt;
 use std::any::Any;
+use twinops_kernels::cast::float_bits;
 use twinops_kernels::exact::{Pair, Scale, two_sum};
 use twinops_kernels::fold::Folding;
 
@@ -51,8 +52,7 @@ impl Floats {
 
     #[inline(always)]
     fn add_all<T: Pod + Into<f64>>(&mut self, terms: &[T]) {
-        const GROUP: usize = 8;
-        let (groups, _) = terms.as_chunks::<GROUP>();
+        const GROUP: usize = 16;
         let mut done = 0;
         while done < terms.len() {
             let pairs = self.highs[done..]
@@ -60,8 +60,21 @@ impl Floats {
                 .0
                 .iter_mut()
                 .zip(self.lows[done..].as_chunks_mut::<GROUP>().0);
-            for ((highs, lows), terms) in pairs.zip(&groups[done / GROUP..]) {
+            for ((highs, lows), &terms) in pairs.zip(prefetched::<T, GROUP>(&terms[done..]).0) {
                 let (mut new_highs, mut new_lows, mut fits) = (*highs, *lows, true);
+                // Narrow terms seldom round, and to see that they did not is cheaper than to find the error.
+                if size_of::<T>() < size_of::<f64>() {
+                    let mut are_exact = true;
+                    for i in 0..GROUP {
+                        let (high, term) = (highs[i], terms[i].into());
+                        new_highs[i] = high + term;
+                        are_exact &= (new_highs[i] - high == term) & (new_highs[i] - term == high);
+                    }
+                    if are_exact {
+                        (*highs, done) = (new_highs, done + GROUP);
+                        continue;
+                    }
+                }
                 for i in 0..GROUP {
                     let [high, error] = two_sum(highs[i], terms[i].into());
                     let [low, rest] = two_sum(lows[i], error);
@@ -96,7 +109,7 @@ impl Floats {
 
     /// Adds to lane 0.
     fn add_in_pairs<T: Pod + Into<f64>>(&mut self, terms: &[T]) {
-        let (groups, mut rest) = terms.as_chunks::<WAYS>();
+        let (groups, mut rest) = prefetched::<T, WAYS>(terms);
         let (parts, lost) = vectorised(
             #[inline(always)]
             || {
@@ -140,7 +153,7 @@ fn plain_sum(terms: &[f32]) -> Option<f64> {
     if greatest >= f32::INFINITY.to_bits() || spread > f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS {
         return None;
     }
-    let ((groups, rest), mut sums) = (terms.as_chunks::<WAYS>(), [0.0; WAYS]);
+    let ((groups, rest), mut sums) = (prefetched::<_, WAYS>(terms), [0.0; WAYS]);
     for group in groups {
         for i in 0..WAYS {
             sums[i] += f64::from(group[i]);
@@ -205,9 +218,26 @@ impl Folds for Floats {
 
     fn results(&mut self, results: &mut [u64]) {
         let Folding { dtype, result, .. } = self.folding;
-        results
-            .iter_mut()
-            .enumerate()
-            .for_each(|(lane, bits)| *bits = self.sum(lane).round(Scale::of(dtype), result));
+        let (highs, lows) = (&self.highs[..], &self.lows[..results.len()]);
+        let are_all_high = vectorised_for(
+            result,
+            #[inline(always)]
+            |result| {
+                let mut are_all_high = true;
+                for ((bits, &high), &low) in results.iter_mut().zip(highs).zip(lows) {
+                    (*bits, are_all_high) =
+                        (float_bits(result, high + low), are_all_high & (low == 0.0));
+                }
+                are_all_high
+            },
+        );
+        if are_all_high && self.rests.is_empty() {
+            return;
+        }
+        for (lane, bits) in results.iter_mut().enumerate() {
+            if lows[lane] != 0.0 || !self.rests.is_empty() {
+                *bits = self.sum(lane).round(Scale::of(dtype), result);
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 mod floats;
 
-use crate::cpu::{load_sized, pieces, slice, store_sized, vectorised};
+use crate::cpu::{load_sized, pieces, prefetched, slice, slice_mut, store_sized, vectorised};
 use bytemuck::{cast_slice, cast_slice_mut};
 use floats::Floats;
 use std::any::Any;
@@ -10,9 +10,12 @@ use std::marker::PhantomData;
 use twinops_kernels::fold::{Best, Fold, Folding, IntSum, Kind};
 use twinops_kernels::number::{Int, Number};
 
-pub(crate) const MOST_LANES: usize = 1024;
+pub(crate) const MOST_LANES: usize = 4096;
 /// The elements of a row that stay in the first-level cache, in case they need a second look.
 const BLOCK: usize = 1024;
+
+/// The elements that are folded between two requests for memory.
+const GROUP: usize = 32;
 
 /// Element `i` of each row goes to lane `i`.
 pub(crate) struct Lanes {
@@ -114,10 +117,20 @@ impl Lanes {
     /// # Safety
     /// That many elements of a CPU tensor must lie `stride` apart from `first` on, and be this thread's.
     pub unsafe fn write(&mut self, first: usize, stride: isize, len: usize, size: usize) {
-        self.folds.results(&mut self.gathered[..len]);
-        for (nth, &bits) in (0..).zip(&self.gathered[..len]) {
-            // SAFETY: the caller's contract.
-            unsafe { store_sized(first.wrapping_add_signed(nth * stride), size, bits) };
+        fn narrow<Bits: Number>(results: &[u64], row: &mut [Bits]) {
+            row.iter_mut().zip(results).for_each(|(own, &bits)| *own = Bits::from_bits(bits));
+        }
+        let results = &mut self.gathered[..len];
+        self.folds.results(results);
+        // SAFETY: the caller's contract.
+        unsafe {
+            match (size, stride) {
+                (2, 2) => narrow::<u16>(results, slice_mut(first, len)),
+                (4, 4) => narrow::<u32>(results, slice_mut(first, len)),
+                _ => (0..).zip(results).for_each(|(nth, &mut bits)| {
+                    store_sized(first.wrapping_add_signed(nth * stride), size, bits)
+                }),
+            }
         }
     }
 }
@@ -204,15 +217,25 @@ impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
 
     fn add(&mut self, row: &[u8], position: u64) {
         let (fold, positions) = (Best::<K, SIZE>::new(self.folding), &mut self.positions[..]);
-        let pairs = self.ranks.iter_mut().zip(cast_slice::<_, Bits>(row));
+        let elements = cast_slice::<_, Bits>(row);
+        let ranks = &mut self.ranks[..elements.len()];
         vectorised(
             #[inline(always)]
             move || {
                 if positions.is_empty() {
-                    return pairs
-                        .for_each(|(best, bits)| *best = fold.rank(bits.to_bits()).max(*best));
+                    let ((bests, last), (groups, rest)) =
+                        (ranks.as_chunks_mut::<GROUP>(), prefetched::<_, GROUP>(elements));
+                    for (bests, &group) in bests.iter_mut().zip(groups) {
+                        for i in 0..GROUP {
+                            bests[i] = bests[i].max(fold.rank(group[i].to_bits()));
+                        }
+                    }
+                    for (best, bits) in last.iter_mut().zip(rest) {
+                        *best = fold.rank(bits.to_bits()).max(*best);
+                    }
+                    return;
                 }
-                for ((best, bits), first) in pairs.zip(positions) {
+                for ((best, bits), first) in ranks.iter_mut().zip(elements).zip(positions) {
                     let rank = fold.rank(bits.to_bits());
                     (*first, *best) =
                         (if rank > *best { position } else { *first }, rank.max(*best));
@@ -226,8 +249,15 @@ impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
         vectorised(
             #[inline(always)]
             move || {
-                let mut best = K::min_value();
-                for bits in elements {
+                let ((groups, rest), mut bests) =
+                    (prefetched::<_, GROUP>(elements), [K::min_value(); GROUP]);
+                for group in groups {
+                    for i in 0..GROUP {
+                        bests[i] = bests[i].max(fold.rank(group[i].to_bits()));
+                    }
+                }
+                let mut best = bests.into_iter().fold(K::min_value(), K::max);
+                for bits in rest {
                     best = best.max(fold.rank(bits.to_bits()));
                 }
                 if best > self.ranks[0] && !self.positions.is_empty() {

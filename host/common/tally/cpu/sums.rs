@@ -2,13 +2,11 @@
 
 use super::stripes::Queues;
 use super::{BLOCK, One, Table, WAYS, Weight};
-use crate::cpu::{prefetch, vectorised};
+use crate::cpu::{LEAD_BYTES, prefetch, vectorised};
 use arrayvec::ArrayVec;
 
 /// The cells to test for a run at a time.
 const GROUP: usize = 16;
-/// How far ahead to ask for keys. The processor's own prefetching stops at the end of each page.
-const LEAD_BYTES: usize = 2048;
 
 /// Where one thread adds its samples.
 pub(crate) struct Tally<'a, W: Weight>(pub(super) Sums<'a, W>);

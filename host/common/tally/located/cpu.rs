@@ -1,8 +1,8 @@
 //! A located tally on the CPU.
 
 use super::{Samples, Target};
-use crate::common::exact::{PairTable, Sum};
-use crate::common::tally::cpu::{BLOCK, Blocks, GRAIN, One, Table, share_blocks};
+use crate::common::exact::{PairTable, Sum, Window};
+use crate::common::tally::cpu::{BLOCK, GRAIN, One, Table, share_blocks};
 use crate::copy::reader::Reader;
 use crate::cpu::{
     load_sized, map_ranges, memory, pieces, slice_mut, store_sized, thread_count, vectorised,
@@ -60,17 +60,10 @@ impl<'a> Cursor<'a> {
         (cells, weights.as_mut())
     }
 
-    fn for_each_term(
-        &mut self,
-        blocks: Blocks<'_>,
-        locate: &Locate<'_>,
-        mut visit: impl FnMut(usize, f64),
-    ) {
-        for block in blocks {
-            let (cells, weights) = self.locate(block.clone(), locate);
-            let terms = weights.expect("there are weights").values::<f64>(block);
-            cells.iter().zip(terms).for_each(|(&cell, &term)| visit(cell as usize, term));
-        }
+    /// The cells of a block, and its weights.
+    fn terms(&mut self, block: Range<usize>, locate: &Locate<'_>) -> (&mut [u64], &[f64]) {
+        let (cells, weights) = self.locate(block.clone(), locate);
+        (cells, weights.expect("there are weights").values(block))
     }
 }
 
@@ -114,11 +107,13 @@ impl Samples<'_> {
                 let mut cursor = Cursor::new(self, space);
                 for block in blocks {
                     let (found, _) = cursor.locate(block, locate);
-                    vectorised(
+                    tally.count(vectorised(
                         #[inline(always)]
-                        || found.iter_mut().for_each(|cell| *cell = (cells as u64).min(*cell)),
-                    );
-                    tally.count(found);
+                        move || {
+                            found.iter_mut().for_each(|cell| *cell = (cells as u64).min(*cell));
+                            &*found
+                        },
+                    ));
                 }
             });
         }
@@ -159,13 +154,12 @@ impl Samples<'_> {
         if cells / SPARSE > samples {
             let mut terms = Vec::new();
             terms.try_reserve_exact(samples).map_err(|_| memory::no_room(16 * samples))?;
-            Cursor::new(self, space).for_each_term(
-                &mut pieces(0..samples, BLOCK),
-                locate,
-                |cell, term| {
-                    terms.extend((cell < cells).then_some((cell, term)));
-                },
-            );
+            let mut cursor = Cursor::new(self, space);
+            for block in pieces(0..samples, BLOCK) {
+                let (found, weights) = cursor.terms(block, locate);
+                let pairs = found.iter().map(|&cell| cell as usize).zip(weights.iter().copied());
+                terms.extend(pairs.filter(|&(cell, _)| cell < cells));
+            }
             terms.sort_unstable_by_key(|&(cell, _)| cell);
             for group in terms.chunk_by(|a, b| a.0 == b.0) {
                 let mut sum = Sum::of(Pair::default());
@@ -181,15 +175,21 @@ impl Samples<'_> {
             let threads = if repaid < 2 { 1 } else { thread_count().min(repaid) };
             let tables = share_blocks(0..samples, threads, |blocks| {
                 let mut table = PairTable::new(scale, pass.len())?;
-                let (mut cursor, own) =
-                    (Cursor::new(self, space), |cell: usize| cell.wrapping_sub(pass.start));
-                match dtype {
-                    DType::F64 => cursor.for_each_term(blocks, locate, |cell, term| {
-                        table.add_double(own(cell), term)
-                    }),
-                    _ => cursor
-                        .for_each_term(blocks, locate, |cell, term| table.add(own(cell), term)),
+                let mut window = Window::new(pass.len(), samples / threads);
+                let mut cursor = Cursor::new(self, space);
+                for block in blocks {
+                    let (found, terms) = cursor.terms(block, locate);
+                    if pass.start > 0 {
+                        found
+                            .iter_mut()
+                            .for_each(|cell| *cell = cell.wrapping_sub(pass.start as u64));
+                    }
+                    match &mut window {
+                        Some(window) => window.add(&mut table, found, terms),
+                        None => table.add_all(found, terms),
+                    }
                 }
+                window.iter_mut().for_each(|window| window.move_to(&mut table));
                 Ok(table)
             });
             let tables = match tables {

@@ -3,11 +3,11 @@
 use super::{Counting, Edges, Making, Scale};
 use crate::common::tally::cpu::BLOCK;
 use crate::common::tally::located::{Input, Samples, Target};
-use crate::cpu::vectorised_for;
-use crate::cpu::{load_sized, map_ranges, slice_mut, store_sized};
+use crate::cpu::{load_sized, map_ranges, saturated, slice_mut, store_sized, vectorised_for};
 use crate::layout::space::step;
 use crate::ops::histogram::finite;
 use crate::{DType, Result};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use twinops_kernels::cast::float_bits;
 use twinops_kernels::keys::Order;
@@ -84,7 +84,7 @@ pub(super) fn make(
 }
 
 impl Scale {
-    /// Appends each element's bin to its cell, as one more digit.
+    /// Appends each element's bin to its cell, as one more digit. With outliers it must be the only one.
     fn place(&self, has_outliers: bool, elements: &[u64], slices: &[u64], cells: &mut [u64]) {
         let words = self.words.as_slice::<u64>().expect("a scale is contiguous");
         let of_slice = |slice: u64| {
@@ -101,7 +101,7 @@ impl Scale {
             self.dtype,
             #[inline(always)]
             |dtype| {
-                let mut first = 0;
+                let (mut first, mut guesses) = (0, [0; BLOCK]);
                 while first < cells.len() {
                     let is_own = |&&slice: &&u64| slice == slices[first];
                     let len = if self.slices() == 1 {
@@ -110,7 +110,17 @@ impl Scale {
                         slices[first..].iter().take_while(is_own).count()
                     };
                     let marks = of_slice(if self.slices() == 1 { 0 } else { slices[first] });
-                    marks.place(dtype, &elements[first..][..len], &mut cells[first..][..len]);
+                    let (elements, cells) = (&elements[first..], &mut cells[first..]);
+                    match len {
+                        // A row of a table whose columns are the slices. The loops then fall away.
+                        1 => marks.place(dtype, &elements[..1], &mut [0], &mut cells[..1]),
+                        _ => marks.place(
+                            dtype,
+                            &elements[..len],
+                            &mut guesses[..len],
+                            &mut cells[..len],
+                        ),
+                    }
                     first += len;
                 }
             },
@@ -118,6 +128,7 @@ impl Scale {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Marks<'a> {
     ruler: Ruler,
     marks: &'a [u64],
@@ -127,11 +138,15 @@ struct Marks<'a> {
 
 impl Marks<'_> {
     #[inline(always)]
-    fn place(&self, dtype: DType, elements: &[u64], cells: &mut [u64]) {
-        let Self { ruler, marks, bins, .. } = *self;
-        if ruler.is_even() {
-            for (cell, &bits) in cells.iter_mut().zip(elements) {
-                let (key, guess) = (Order::key_of(dtype, bits), ruler.guess(bins, dtype, bits));
+    fn place(self, dtype: DType, elements: &[u64], guesses: &mut [u32], cells: &mut [u64]) {
+        let Self { ruler, marks, bins, .. } = self;
+        if let (true, Ok(bins)) = (ruler.is_even(), i32::try_from(bins)) {
+            // In a loop of their own, the guesses take vector instructions.
+            for (guess, &bits) in guesses.iter_mut().zip(elements) {
+                *guess = saturated(ruler.uncut_guess(dtype, bits)).max(0).min(bins) as u32;
+            }
+            for ((cell, &bits), &guess) in cells.iter_mut().zip(elements).zip(&*guesses) {
+                let key = Order::key_of(dtype, bits);
                 self.append(dtype, key, Ruler::beside(guess, key, marks[guess as usize]), cell);
             }
             return;
@@ -141,22 +156,37 @@ impl Marks<'_> {
             for (key, &bits) in keys.iter_mut().zip(elements) {
                 *key = Order::key_of(dtype, bits);
             }
-            let found = Ruler::search(bins, keys, |index| marks[index as usize]);
+            let found = self.search(keys);
             for (i, cell) in cells.iter_mut().enumerate() {
-                self.append(dtype, keys[i], found[i], cell);
+                self.append(dtype, keys[i], found[i] as u32, cell);
             }
         }
     }
 
+    /// As [`Ruler::search`], whose choices would become branches here.
     #[inline(always)]
-    fn append(&self, dtype: DType, key: u64, found: u32, cell: &mut u64) {
-        let bin = match self.ruler.settle(key, found) {
-            None if self.has_outliers => Some(self.bins + self.ruler.outlier_kind(dtype, key)),
-            bin => bin,
-        };
-        *cell = match bin {
-            Some(bin) if *cell != NOWHERE => *cell * u64::from(self.bins) + u64::from(bin),
-            _ => NOWHERE,
+    fn search(self, keys: [u64; GROUP]) -> [usize; GROUP] {
+        let (mut found, mut left) = ([0; GROUP], self.bins as usize);
+        while left > 1 {
+            let half = left / 2;
+            for i in 0..GROUP {
+                let middle = found[i] + half;
+                found[i] = select_unpredictable(keys[i] >= self.marks[middle], middle, found[i]);
+            }
+            left -= half;
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn append(self, dtype: DType, key: u64, found: u32, cell: &mut u64) {
+        let Self { ruler, bins, has_outliers, .. } = self;
+        *cell = match ruler.settle(key, found) {
+            Some(bin) if *cell != NOWHERE => *cell * u64::from(bins) + u64::from(bin),
+            _ => {
+                std::hint::cold_path();
+                if has_outliers { (bins + ruler.outlier_kind(dtype, key)).into() } else { NOWHERE }
+            }
         };
     }
 }
@@ -173,10 +203,10 @@ pub(super) fn count(
             &|[elements, slices], cells| {
                 cells.fill(0);
                 scale.place(has_outliers, elements, slices, cells);
-                cells
-                    .iter_mut()
-                    .zip(slices)
-                    .for_each(|(cell, slice)| *cell = cell.saturating_add(slice * pitch));
+                if split.slices() > 1 {
+                    let pairs = cells.iter_mut().zip(slices);
+                    pairs.for_each(|(cell, slice)| *cell = cell.saturating_add(slice * pitch));
+                }
             },
         ),
         _ => samples([Input::Number, Input::Slice]).add_on_cpu(
@@ -185,11 +215,11 @@ pub(super) fn count(
                 cells.fill(0);
                 let elements = &mut [0; BLOCK][..cells.len()];
                 for (x, scale) in coordinates {
-                    let (first, stride) = ([x.address], [x.byte_stride(0)]);
                     vectorised_for(
                         x.dtype(),
                         #[inline(always)]
                         |dtype| {
+                            let (first, stride) = ([x.address], [x.byte_stride(0)]);
                             for (bits, &number) in elements.iter_mut().zip(numbers) {
                                 // SAFETY: each coordinate has an element for every sample, and is borrowed.
                                 *bits = unsafe {

@@ -40,12 +40,17 @@ impl Ruler {
     /// The nearest edge, if they were evenly spaced. It never falls as the element rises.
     #[inline(always)]
     pub fn guess(&self, bins: u32, dtype: DType, bits: u64) -> u32 {
+        (self.uncut_guess(dtype, bits) as u32).min(bins)
+    }
+
+    #[inline(always)]
+    pub fn uncut_guess(&self, dtype: DType, bits: u64) -> f32 {
         let distance = match dtype {
             DType::F32 => f32::from_bits(bits as u32) - self.origin as f32,
             _ if dtype.size() <= 2 => f32::convert(dtype, bits) - self.origin as f32,
             _ => (float_value(dtype, bits) - self.origin) as f32,
         };
-        ((distance * self.bins_per_unit as f32 + 0.5) as u32).min(bins)
+        distance * self.bins_per_unit as f32 + 0.5
     }
 
     #[inline(always)]

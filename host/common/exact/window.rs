@@ -1,0 +1,158 @@
+//! Sums in a small table, with one addition for each term and no branch.
+//!
+//! A term is cut at two fixed places. Each part is then a small multiple of a unit, so that many of them
+//! add up in an `f64` without rounding. Those sums move to a [`PairTable`] before they could round.
+
+use super::PairTable;
+use crate::cpu::{LEAD_BYTES, prefetch, vectorised};
+
+/// The terms that are cut at a time.
+const GROUP: usize = 8;
+/// The sums move after at most `2^ROUND_BITS` terms.
+const ROUND_BITS: i32 = 18;
+/// The bits of each part.
+const PART_BITS: i32 = f64::MANTISSA_DIGITS as i32 - 1 - ROUND_BITS;
+/// How many bits greater than the first block's a later term may be.
+const HEADROOM: i32 = 1;
+
+pub(crate) struct Window {
+    /// Each cell's high and low part. One more cell takes the terms that have none.
+    sums: Vec<[f64; 2]>,
+    cuts: Cuts,
+    terms_left: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cuts {
+    /// No term that fits is greater.
+    limit: f64,
+    /// Adding one of these, and taking it away again, rounds to a multiple of a part's unit.
+    rounders: [f64; 2],
+}
+
+impl Cuts {
+    fn around(terms: &[f64]) -> Self {
+        // The exponents at which neither a rounder nor a sum leaves the normal range.
+        const FAR: i32 = 900;
+        let finite = terms.iter().filter(|term| term.is_finite());
+        let greatest = finite.fold(0.0, |most, term| term.abs().max(most));
+        let exponent = (greatest.to_bits() >> 52) as i32 - 1023;
+        let top = (exponent + 1 + HEADROOM).clamp(-FAR, FAR);
+        let power = |exponent: i32| f64::from_bits(((exponent + 1023) as u64) << 52);
+        let rounders = [1, 2].map(|part| 1.5 * power(top - part * PART_BITS + 52));
+        Self { limit: power(top), rounders }
+    }
+
+    /// The two parts, and whether they fit.
+    #[inline(always)]
+    fn cut(self, term: f64) -> ([f64; 2], bool) {
+        let [first, second] = self.rounders;
+        let high = term + first - first;
+        let low = term - high;
+        ([high, low], (low + second - second == low) & (term.abs() <= self.limit))
+    }
+}
+
+impl Window {
+    /// `None` if moving the sums would cost more than they save.
+    pub fn new(cells: usize, terms: usize) -> Option<Self> {
+        const TERMS_PER_CELL: usize = 8;
+        let is_repaid = cells <= terms.min(1 << ROUND_BITS) / TERMS_PER_CELL;
+        is_repaid.then(|| Self {
+            sums: vec![[0.0; 2]; cells + 1],
+            cuts: Cuts::default(),
+            terms_left: 0,
+        })
+    }
+
+    /// Adds a block of terms. Those that do not fit go straight to the `table`, which has the same cells.
+    pub fn add(&mut self, table: &mut PairTable, cells: &[u64], terms: &[f64]) {
+        if self.terms_left < terms.len() {
+            self.move_to(table);
+            (self.cuts, self.terms_left) = (Cuts::around(terms), 1 << ROUND_BITS);
+        }
+        self.terms_left -= terms.len();
+        let (cuts, sums) = (self.cuts, &mut self.sums[..]);
+        let ((cells, last_cells), (terms, last_terms)) =
+            (cells.as_chunks::<GROUP>(), terms.as_chunks::<GROUP>());
+        table.add_all(last_cells, last_terms);
+        vectorised(
+            #[inline(always)]
+            move || {
+                let Some(nowhere) = sums.len().checked_sub(1) else { return };
+                for (cells, terms) in cells.iter().zip(terms) {
+                    prefetch(terms.as_ptr().addr() + 2 * LEAD_BYTES);
+                    let (mut parts, mut all_fit) = ([[0.0; 2]; GROUP], true);
+                    for i in 0..GROUP {
+                        let (own, fits) = cuts.cut(terms[i]);
+                        (parts[i], all_fit) = (own, all_fit & fits);
+                    }
+                    if !all_fit {
+                        table.add_all(cells, terms);
+                        continue;
+                    }
+                    for i in 0..GROUP {
+                        let sum = &mut sums[nowhere.min(cells[i] as usize)];
+                        *sum = [sum[0] + parts[i][0], sum[1] + parts[i][1]];
+                    }
+                }
+            },
+        );
+    }
+
+    pub fn move_to(&mut self, table: &mut PairTable) {
+        for (cell, sum) in self.sums.iter_mut().enumerate() {
+            std::mem::take(sum).into_iter().for_each(|part| table.add(cell, part));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Sum;
+    use super::{PairTable, ROUND_BITS, Window};
+    use crate::DType;
+    use twinops_kernels::exact::{Pair, Scale};
+
+    /// Whether the window keeps every bit: its sums, less each term in turn, must come to 0.
+    fn is_exact(len: usize, mut term: impl FnMut(usize) -> f64) -> bool {
+        let terms = Vec::from_iter((0..len).map(&mut term));
+        let cells = Vec::from_iter((0..len).map(|at| if at % 99 == 0 { u64::MAX } else { 0 }));
+        let mut table = PairTable::new(Scale::DOUBLE, 1).unwrap();
+        let mut window = Window::new(1, len).unwrap();
+        for (cells, terms) in cells.chunks(509).zip(terms.chunks(509)) {
+            window.add(&mut table, cells, terms);
+        }
+        window.move_to(&mut table);
+        let mut sum = Sum::of(Pair::default());
+        table.add_cell_to(0, &mut sum);
+        let counted = cells.iter().zip(&terms).filter(|&(&cell, _)| cell == 0);
+        counted.for_each(|(_, &term)| sum.add(Scale::DOUBLE, -term));
+        sum.round(Scale::DOUBLE, DType::F64) == 0
+    }
+
+    #[test]
+    fn sums_move_before_they_round() {
+        let mut random = fastrand::Rng::with_seed(1);
+        // The first block puts the limit at 4, which the other terms come close to.
+        assert!(is_exact(3 << ROUND_BITS, |at| if at < 509 {
+            1.0
+        } else {
+            4.0 - random.f64() / 9.0
+        }));
+    }
+
+    #[test]
+    fn terms_of_any_size_are_kept() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for exponent in [-1074, -1000, -905, -895, -60, 0, 895, 905, 960] {
+            for spread in [1, 4, 20, 60] {
+                let term = |at| {
+                    let bits = if at < 509 { 0 } else { random.i32(-spread..spread) };
+                    (random.f64() - 0.3) * f64::from(exponent + bits).exp2()
+                };
+                assert!(is_exact(2000, term), "2^{exponent}, spread over {spread} bits");
+            }
+        }
+    }
+}
