@@ -91,9 +91,16 @@ impl Window {
                         table.add_all(cells, terms);
                         continue;
                     }
+                    let plus = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
+                    // In a run of one cell, each addition in memory would wait for the one before.
+                    if *cells == [cells[0]; GROUP] {
+                        let sum = &mut sums[nowhere.min(cells[0] as usize)];
+                        *sum = plus(*sum, parts.into_iter().fold([0.0; 2], plus));
+                        continue;
+                    }
                     for i in 0..GROUP {
                         let sum = &mut sums[nowhere.min(cells[i] as usize)];
-                        *sum = [sum[0] + parts[i][0], sum[1] + parts[i][1]];
+                        *sum = plus(*sum, parts[i]);
                     }
                 }
             },

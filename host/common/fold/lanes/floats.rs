@@ -1,8 +1,8 @@
 //! Exact sums of floats, side by side.
 
-use super::{Folds, refill, same_kind};
+use super::{BLOCK, Folds, refill, same_kind};
 use crate::common::exact::Sum;
-use crate::cpu::{prefetched, vectorised, vectorised_for};
+use crate::cpu::{LEAD_BYTES, prefetched, streaming, vectorised, vectorised_for};
 use crate::dtype::cast::convert;
 use crate::{DType, f16};
 use bytemuck::{Pod, cast_slice};
@@ -14,6 +14,8 @@ use twinops_kernels::fold::Folding;
 
 /// The sums that a row is dealt into, so that no addition waits for the one before.
 const WAYS: usize = 16;
+/// A sum of `f16`s is a multiple of 2^-24, so below this an `f64` holds it.
+const EXACT_HALVES: f64 = (1 << 29) as f64;
 
 /// The halves of a [`Pair`] for each lane.
 pub(super) struct Floats {
@@ -50,8 +52,13 @@ impl Floats {
         sum
     }
 
+    /// Narrow terms seldom round, and to see that a sum `is_exact` is cheaper than to find its error.
     #[inline(always)]
-    fn add_all<T: Pod + Into<f64>>(&mut self, terms: &[T]) {
+    fn add_all<T: Pod + Into<f64>>(
+        &mut self,
+        terms: &[T],
+        is_exact: impl Fn([f64; 2], f64) -> bool,
+    ) {
         const GROUP: usize = 16;
         let mut done = 0;
         while done < terms.len() {
@@ -62,18 +69,14 @@ impl Floats {
                 .zip(self.lows[done..].as_chunks_mut::<GROUP>().0);
             for ((highs, lows), &terms) in pairs.zip(prefetched::<T, GROUP>(&terms[done..]).0) {
                 let (mut new_highs, mut new_lows, mut fits) = (*highs, *lows, true);
-                // Narrow terms seldom round, and to see that they did not is cheaper than to find the error.
-                if size_of::<T>() < size_of::<f64>() {
-                    let mut are_exact = true;
-                    for i in 0..GROUP {
-                        let (high, term) = (highs[i], terms[i].into());
-                        new_highs[i] = high + term;
-                        are_exact &= (new_highs[i] - high == term) & (new_highs[i] - term == high);
-                    }
-                    if are_exact {
-                        (*highs, done) = (new_highs, done + GROUP);
-                        continue;
-                    }
+                let mut are_exact = true;
+                for i in 0..GROUP {
+                    new_highs[i] = highs[i] + terms[i].into();
+                    are_exact &= is_exact([highs[i], terms[i].into()], new_highs[i]);
+                }
+                if are_exact {
+                    (*highs, done) = (new_highs, done + GROUP);
+                    continue;
                 }
                 for i in 0..GROUP {
                     let [high, error] = two_sum(highs[i], terms[i].into());
@@ -100,7 +103,10 @@ impl Floats {
         let mut widened = std::mem::take(&mut self.widened);
         widened.resize(row.len() / dtype.size(), 0.0);
         match dtype {
-            DType::F16 => cast_slice::<_, f16>(row).convert_to_f32_slice(&mut widened),
+            DType::F16 => {
+                streaming::prefetch(row.as_ptr().addr() + row.len(), row.len().min(LEAD_BYTES));
+                cast_slice::<_, f16>(row).convert_to_f32_slice(&mut widened);
+            }
             _ => convert(dtype, row, &mut widened),
         }
         add(self, &widened);
@@ -140,9 +146,10 @@ impl Floats {
     }
 }
 
-/// The sum in `f64`, if the terms' exponents are so close that no order of addition can round.
+/// Whether the terms' exponents are so close that no order of addition in `f64` can round. Those of `f16`s always are.
 #[inline(always)]
-fn plain_sum(terms: &[f32]) -> Option<f64> {
+fn are_close(terms: &[f32]) -> bool {
+    const { assert!((BLOCK as f64) * f16::MAX.to_f64_const() < EXACT_HALVES) };
     let (mut least, mut greatest) = (u32::MAX, 0);
     for magnitude in terms.iter().map(|term| term.abs().to_bits()) {
         // A zero wraps round, and so does not count as the least.
@@ -150,16 +157,18 @@ fn plain_sum(terms: &[f32]) -> Option<f64> {
     }
     let spread =
         (greatest >> 23).saturating_sub(least >> 23) + terms.len().next_power_of_two().ilog2();
-    if greatest >= f32::INFINITY.to_bits() || spread > f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS {
-        return None;
-    }
+    spread <= f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS
+}
+
+#[inline(always)]
+fn plain_sum(terms: &[f32]) -> f64 {
     let ((groups, rest), mut sums) = (prefetched::<_, WAYS>(terms), [0.0; WAYS]);
     for group in groups {
         for i in 0..WAYS {
             sums[i] += f64::from(group[i]);
         }
     }
-    Some(sums.into_iter().chain(rest.iter().map(|&term| term.into())).sum())
+    sums.into_iter().chain(rest.iter().map(|&term| term.into())).sum()
 }
 
 impl Folds for Floats {
@@ -173,12 +182,15 @@ impl Folds for Floats {
         match self.folding.dtype {
             DType::F64 => vectorised(
                 #[inline(always)]
-                || self.add_all::<f64>(cast_slice(row)),
+                || self.add_all::<f64>(cast_slice(row), |_, _| false),
             ),
             _ => self.with_singles(row, |this, terms| {
                 vectorised(
                     #[inline(always)]
-                    || this.add_all(terms),
+                    || match this.folding.dtype {
+                        DType::F16 => this.add_all(terms, |_, sum| sum.abs() < EXACT_HALVES),
+                        _ => this.add_all(terms, |[a, b], sum| (sum - a == b) & (sum - b == a)),
+                    },
                 )
             }),
         }
@@ -188,10 +200,13 @@ impl Folds for Floats {
         match self.folding.dtype {
             DType::F64 => self.add_in_pairs::<f64>(cast_slice(row)),
             _ => self.with_singles(row, |this, terms| {
+                let are_halves = this.folding.dtype == DType::F16;
                 match vectorised(
                     #[inline(always)]
-                    || plain_sum(terms),
-                ) {
+                    || if are_halves || are_close(terms) { Some(plain_sum(terms)) } else { None },
+                )
+                .filter(|sum| sum.is_finite())
+                {
                     Some(sum) => this.add_one(0, sum),
                     None => this.add_in_pairs(terms),
                 }
@@ -201,8 +216,8 @@ impl Folds for Floats {
 
     fn merge(&mut self, other: &dyn Any) {
         let (other, scale) = (same_kind::<Self>(other), Scale::of(self.folding.dtype));
-        self.add_all(&other.highs);
-        self.add_all(&other.lows);
+        self.add_all(&other.highs, |_, _| false);
+        self.add_all(&other.lows, |_, _| false);
         other.rests.iter().enumerate().for_each(|(lane, rest)| self.rest(lane).absorb(scale, rest));
     }
 
@@ -239,5 +254,24 @@ impl Folds for Floats {
                 *bits = self.sum(lane).round(Scale::of(dtype), result);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Result, Tensor, f16, sum};
+
+    #[test]
+    fn a_column_of_halves_keeps_its_last_bit_past_what_a_double_holds() -> Result<()> {
+        const COLUMNS: usize = 16;
+        let least = f16::from_bits(1);
+        for rows in [8000, 9000, 20_000] {
+            let column = [vec![f16::MAX; rows], vec![least], vec![-f16::MAX; rows]].concat();
+            let terms = column.iter().flat_map(|&term| [term; COLUMNS]).collect();
+            let table = Tensor::from_vec(terms, &[column.len(), COLUMNS])?;
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+            assert_eq!(pool.install(|| sum(&table, 0))?.to_vec::<f16>()?, [least; COLUMNS]);
+        }
+        Ok(())
     }
 }
