@@ -55,8 +55,9 @@ fn fuzz(whole: &[u8], signs: &[&str], try_with: impl Fn(&[u8]) -> std::process::
 
 /// As [`fuzz`], of the file `name`, which lies beside the `others`.
 fn fuzz_file(whole: &[u8], name: &str, others: &[(&str, Vec<u8>)], call: impl Fn() -> Call) {
-    // A damaged case may still be one, whose expected result is wrong.
-    fuzz(whole, &[name, "0 passed, 1 failed"], |file| {
+    // A damaged case may still be one, whose expected result is wrong. And the TIFF decoder may reserve
+    // 256 MB for a tag, before it can be given a limit.
+    fuzz(whole, &[name, "0 passed, 1 failed", "error: out of memory"], |file| {
         let folder = folder_of(others.iter().cloned().chain([(name, file.to_vec())]));
         call().within(&folder).finishes()
     });
