@@ -74,22 +74,22 @@ impl Scores {
         );
         let names = self.class_names(classes)?;
         let labels = self.labels(names.as_deref().unwrap_or_default(), classes, &arrays)?;
-        ensure!(
-            self.top_k.is_empty() || (classes > 1 && labels.shape() != scores.shape()),
-            "--top-k needs one class for each sample, and a score for each class"
-        );
         let kind = if self.logits {
             Some(ScoreKind::Logits)
         } else {
             self.probabilities.then_some(ScoreKind::Probabilities)
         };
-        let device = self.device.open_for(Work::sort(scores.len()))?;
         let request = Request {
             labels: &labels,
             scores: &scores,
             reliability: kind.map(|kind| (self.bins, kind)),
             has_curves: self.plot.is_wanted(),
         };
+        ensure!(
+            self.top_k.is_empty() || request.is_one_of_many(),
+            "--top-k needs one class for each sample, and a score for each class"
+        );
+        let device = self.device.open_for(Work::sort(scores.len()))?;
         let mut judged = request
             .judge(&device)
             .with_context(|| format!("{} and {}", self.labels.display(), arrays[0].name))?;
@@ -131,7 +131,12 @@ impl Scores {
     fn labels(&self, names: &[String], classes: usize, scores: &[Array]) -> Result<Tensor> {
         let shares_table = input::are_parts_of_one_file(&self.labels, &self.scores[0]);
         let mut array = input::array_of(&self.labels, Cells::Classes { shares_table })?;
-        scores.iter().find_map(|column| input::note_unlike_ids([&array, column]));
+        // Comparing ids reads both files, which need not be done again for the next column of one.
+        let opens_a_file = |&nth: &usize| {
+            nth == 0 || !input::are_parts_of_one_file(&self.scores[nth - 1], &self.scores[nth])
+        };
+        let mut firsts = (0..scores.len()).filter(opens_a_file);
+        firsts.find_map(|nth| input::note_unlike_ids([&array, &scores[nth]]));
         let positive = self.positive.as_deref().map(|label| class_name(label.trim()));
         let named: HashMap<_, i64> = names.iter().map(|name| class_name(name)).zip(0..).collect();
         let (last, hint) = match classes {

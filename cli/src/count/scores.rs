@@ -24,6 +24,12 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether each sample has one class, and a score for each of several.
+    pub fn is_one_of_many(self) -> bool {
+        let shape = self.scores.shape();
+        matches!(shape, &[_, classes] if classes > 1) && self.labels.shape() != shape
+    }
+
     pub fn judge(self, device: &Device) -> Result<Judged> {
         self.judge_sorting_up_to(MOST_SORTED, device)
     }
@@ -31,7 +37,7 @@ impl Request<'_> {
     fn judge_sorting_up_to(self, most: usize, device: &Device) -> Result<Judged> {
         let Self { labels, scores, .. } = self;
         let (samples, classes) = (scores.shape()[0], scores.shape().get(1).copied().unwrap_or(1));
-        let is_one_of_many = classes > 1 && labels.shape() != scores.shape();
+        let is_one_of_many = self.is_one_of_many();
         let mut top_k = is_one_of_many.then(TopKAccumulator::new);
         let mut reliability = self
             .reliability

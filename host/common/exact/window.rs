@@ -81,6 +81,7 @@ impl Window {
             move || {
                 let Some(nowhere) = sums.len().checked_sub(1) else { return };
                 for (cells, terms) in cells.iter().zip(terms) {
+                    // A whole block ahead, as finding the cells comes between two blocks.
                     prefetch(terms.as_ptr().addr() + 2 * LEAD_BYTES);
                     let (mut parts, mut all_fit) = ([[0.0; 2]; GROUP], true);
                     for i in 0..GROUP {

@@ -3,7 +3,6 @@
 use super::strided;
 use crate::DType;
 use crate::cpu::CACHE_LINE;
-use crate::cpu::streaming::prefetch;
 use crate::dtype::cast::{Conversion, conversion_to};
 use crate::layout::space::{Axis, Space};
 
@@ -38,10 +37,7 @@ impl StagedInput {
         let is_contiguous = matches!(pair.axes[..], [Axis { strides: [a, b], .. }] if a == b);
         // SAFETY: the caller's contract. Either source of the conversion is contiguous.
         unsafe {
-            if is_contiguous {
-                // The next tile most likely follows this one.
-                prefetch(pair.origins[1] + tile.len() * raw.size, tile.len() * raw.size);
-            } else {
+            if !is_contiguous {
                 strided::gather(&pair, raw.size);
             }
             let from = pair.origins[usize::from(is_contiguous)];

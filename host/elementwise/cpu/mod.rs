@@ -10,7 +10,7 @@ mod strided;
 mod tiling;
 
 use super::{Job, OUT, Source};
-use crate::cpu::{CACHE_LINE, streaming};
+use crate::cpu::{CACHE_LINE, LEAD_BYTES, streaming};
 use crate::layout::space::{Axis, Space, step};
 use crate::{DType, cpu};
 use buffer::{Buffer, StagedInput};
@@ -22,10 +22,9 @@ use tiling::Tiling;
 /// bad one. The inputs are of the job's type, and do not overlap the output.
 type Line<'a, const K: usize> = dyn Fn([usize; K], usize) -> bool + Sync + 'a;
 
-/// How much of a line is computed before it is streamed out, and how far ahead its inputs are
-/// fetched. With pieces this small, reads and writes are in flight together.
+/// How much of a line is computed before it is streamed out. With pieces this small, reads and
+/// writes are in flight together.
 const PIECE_BYTES: usize = 1024;
-const LEAD_BYTES: isize = 2048;
 
 impl<const K: usize> Job<'_, K> {
     /// The grain of a function that keeps up with memory.
@@ -118,8 +117,8 @@ impl<'a, const K: usize> Worker<'a, K> {
         let (line_len, lines) = self.tiling.lines_of(tile);
         let (mut starts, mut strides) = (tile.origins, lines.strides);
         // For each operand in memory, the step to what will be needed soon after.
-        let mut leads =
-            strides.map(|stride| Some(if lines.len > 1 { 2 * stride } else { LEAD_BYTES }));
+        let mut leads = strides
+            .map(|stride| Some(if lines.len > 1 { 2 * stride } else { LEAD_BYTES as isize }));
         let steps = self.steps;
         let mut redirect = |k: usize, buffer: &mut Buffer| {
             (starts[k], strides[k]) = (buffer.address(), (line_len * steps[k]) as isize);

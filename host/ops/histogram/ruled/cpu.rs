@@ -163,7 +163,7 @@ impl Marks<'_> {
         }
     }
 
-    /// As [`Ruler::search`], whose choices would become branches here.
+    /// As [`Ruler::search`], whose choices would become branches here. Without those it is still a sixth slower.
     #[inline(always)]
     fn search(self, keys: [u64; GROUP]) -> [usize; GROUP] {
         let (mut found, mut left) = ([0; GROUP], self.bins as usize);

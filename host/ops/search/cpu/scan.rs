@@ -1,15 +1,13 @@
 //! The inner loops: a batch of queries against a tile of codes, by rows or by columns.
 
 use super::sieve::Sieve;
-use crate::cpu::{CACHE_LINE, prefetch};
+use crate::cpu::{CACHE_LINE, LEAD_BYTES, prefetch};
 use std::hint::cold_path;
 use std::ops::Range;
 
 const WORD_BYTES: usize = size_of::<u64>();
 /// The codes that are measured side by side.
 pub const LANES: usize = 16;
-/// How far ahead of its loads a scan asks for memory.
-const AHEAD_BYTES: usize = 2048;
 
 /// The same word of each of a group of codes.
 #[derive(Clone, Copy)]
@@ -76,7 +74,7 @@ pub fn set_bits(code: &[u8]) -> u32 {
 /// Asks for one cache line, some way past the start of `bytes`.
 #[inline(always)]
 fn prefetch_past(bytes: &[u8]) {
-    prefetch(bytes.as_ptr().addr() + AHEAD_BYTES);
+    prefetch(bytes.as_ptr().addr() + LEAD_BYTES);
 }
 
 /// Calls `body` with the length of a code. Up to a cache line, the compiler then knows its number
