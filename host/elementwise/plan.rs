@@ -6,7 +6,9 @@ use crate::layout::indexing::{vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};
 use std::array::from_fn;
 use twinops_device::warp::WARP_SIZE;
-use twinops_kernels::elementwise::{Access, Elements, GENERAL_PACK_LEN, Operand, Variant};
+use twinops_kernels::elementwise::{
+    Access, Elements, GENERAL_PACK_LEN, Operand, TURNED_PACKS, Variant,
+};
 use twinops_kernels::index::{Divisor, MAX_RANK};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_runtime::{Launch, Limits, Result, global};
@@ -15,13 +17,16 @@ use twinops_runtime::{Launch, Limits, Result, global};
 const TILE_WIDTH: usize = 32;
 /// With fewer rows than this to turn, the caches make tiles needless.
 const FEWEST_TILE_ROWS: usize = 8;
-/// The bytes of a transposed source that neighbouring threads take from each column of a band.
-const BAND_BYTES: usize = 16;
-const FEWEST_BAND_ROWS: usize = 4;
+/// The neighbouring rows that a thread takes, a few at a time, if it can load those at once.
+const TURNED_STACK: usize = 4 * TURNED_PACKS;
+/// The rows in a band, which are one pack of a transposed source.
+const BAND_ROWS: usize = GENERAL_PACK_LEN;
 
 /// The rounds of packs that a thread takes for each division that placing an element needs. More
 /// rounds spread a block's accesses, which costs a few percent where memory is the limit.
 const ROUNDS_PER_DIVISION: usize = 2;
+/// Those in a kernel for whole vectors that repeats, which it does if instructions are its limit.
+const COSTLY_ROUNDS: usize = 4;
 
 pub(super) struct Planner<'a, Args: 'static, const K: usize> {
     pub limits: &'a Limits,
@@ -67,9 +72,9 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
                 .filter(|&axis| reach(axis, k) > 0)
                 .min_by_key(|&axis| reach(axis, k))
         };
-        let (source, down) = (1..K)
+        let down = (1..K)
             .filter(|&k| reach(0, k) > 0)
-            .find_map(|k| Some((k, nearest(k).filter(|&axis| axis > 0)?)))?;
+            .find_map(|k| nearest(k).filter(|&axis| axis > 0))?;
         let (columns, rows) = (piece.inner().len, piece.axes[down].len);
         if rows < FEWEST_TILE_ROWS || piece.axes.len() + 3 > MAX_RANK {
             return None;
@@ -86,27 +91,33 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         let row_starts = piece.axes[1..].iter().map(|axis| axis.strides[OUT] as usize);
         let alignment = vector_alignment(general.pack_len * self.dtypes[OUT].size());
         if columns > TILE_WIDTH && widest_unit(row_starts.chain([piece.origins[OUT]])) < alignment {
-            let height = (BAND_BYTES / self.dtypes[source].size())
-                .max(FEWEST_BAND_ROWS)
-                .min(1 << rows.ilog2());
+            let height = BAND_ROWS;
             let axes = [cut(down, height, 1), piece.inner()].into_iter().chain(others);
             let bands = Space::new(piece.origins, axes.chain([cut(down, rows / height, height)]));
             return Some(vec![bands, piece.narrow(down, rows / height * height..rows)]);
         }
 
         let width = TILE_WIDTH.min(columns);
+        let turns = general.packs == TURNED_PACKS && width == TILE_WIDTH;
+        let turned = TURNED_STACK.min(1 << rows.ilog2());
         let height = (self.limits.block(&general.kernel.entry) * general.pack_len / TILE_WIDTH)
-            .min(1 << rows.ilog2());
-        // A thread's packs go to tiles one below the other, for longer runs in the source.
-        let stack = if rows >= height * general.packs { general.packs } else { 1 };
+            .min(1 << (if turns { rows / turned } else { rows }).ilog2());
+        // A thread's packs go to neighbouring rows if it can load those at once. Otherwise they go
+        // to tiles one below the other, for longer runs in the source.
+        let stack = match general.packs {
+            _ if turns => turned,
+            packs if rows >= height * packs => packs,
+            _ => 1,
+        };
+        let (thread_step, pack_step) = if turns { (stack, 1) } else { (1, height) };
         let (tiled_columns, tiled_rows) =
             (columns / width * width, rows / (height * stack) * height * stack);
 
-        let within = [cut(0, width, 1), cut(down, height, 1)];
+        let within = [cut(0, width, 1), cut(down, height, thread_step)];
         let between =
             [cut(0, columns / width, width), cut(down, rows / (height * stack), height * stack)];
         let axes =
-            within.into_iter().chain(between).chain(others).chain([cut(down, stack, height)]);
+            within.into_iter().chain(between).chain(others).chain([cut(down, stack, pack_step)]);
         Some(vec![
             Space::new(piece.origins, axes),
             piece.narrow(0, tiled_columns..columns),
@@ -192,24 +203,42 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         let indices = roomy.unwrap_or_else(|| indices_for(pack_len));
         let packs_per_step = (indices * slab).min(len).div_ceil(pack_len);
 
-        // Placing scattered elements is costly, so a thread goes on with them if work is plentiful.
-        let can_repeat = accesses.contains(&Access::Scattered) && repeats;
+        // Placing elements is costly, so a thread goes on with them if work is plentiful.
+        let wanted_rounds = match repeats {
+            true if accesses.contains(&Access::Scattered) => {
+                ROUNDS_PER_DIVISION * (part.axes.len() - 1)
+            }
+            true if fits => COSTLY_ROUNDS,
+            _ => 1,
+        };
         let capacity = self.limits.multiprocessors * self.limits.threads_per_multiprocessor;
-        let most_rounds = (len / (pack_len * packs * capacity)).clamp(
-            1,
-            if can_repeat { (ROUNDS_PER_DIVISION * (part.axes.len() - 1)).max(1) } else { 1 },
-        );
+        let most_rounds = (len / (pack_len * packs * capacity)).clamp(1, wanted_rounds.max(1));
         let all_rounds = len.div_ceil(packs_per_step * pack_len * packs);
         let rounds = all_rounds.div_ceil(all_rounds.div_ceil(most_rounds));
         let group = packs_per_step * pack_len * packs * rounds;
         let threads =
             len / group * packs_per_step + (len % group).div_ceil(pack_len).min(packs_per_step);
+        let step = |k: usize| outermost.strides[k] * indices as isize;
+        let access = |k: usize| {
+            let turns =
+                k != OUT && packs == TURNED_PACKS && step(k) == self.dtypes[k].size() as isize;
+            let strides =
+                part.axes[..part.axes.len() - 1].iter().map(|axis| axis.strides[k] as usize);
+            match accesses[k] {
+                Access::Scattered if turns => {
+                    let is_aligned = widest_unit(strides.chain([part.origins[k]]))
+                        >= packs * self.dtypes[k].size();
+                    if is_aligned { Access::TurnedAligned } else { Access::Turned }
+                }
+                access => access,
+            }
+        };
         let operand = |k: usize| Operand {
             origin: global(self.constants[k].map_or(part.origins[k], |bits| bits as usize)),
-            access: accesses[k],
+            access: access(k),
             dtype: self.dtypes[k],
             size: self.dtypes[k].size() as u32,
-            step: (outermost.strides[k] * indices as isize) as i32,
+            step: step(k) as i32,
         };
         let args = (self.args)(Elements {
             operands: from_fn(operand),

@@ -39,4 +39,14 @@ impl<const K: usize> FarIndexer<K> {
         });
         advance(offsets, self.outer_strides, position)
     }
+
+    /// With one branch for them all, if there is one axis.
+    #[inline]
+    pub fn offsets_of_all<const N: usize>(&self, positions: [u32; N]) -> [[i64; K]; N] {
+        match self.inner_rank {
+            0 => positions
+                .map(|position| self.outer_strides.map(|stride| stride * i64::from(position))),
+            _ => positions.map(|position| self.offsets(position)),
+        }
+    }
 }

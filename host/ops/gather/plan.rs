@@ -16,11 +16,12 @@ const FEWEST_UNITS_PER_THREAD: usize = 4;
 const MOST_TUPLES_PER_THREAD: usize = 2;
 /// The blocks for each multiprocessor below which tiles shrink.
 const BLOCKS_TO_FILL: usize = 4;
-/// A contiguous slice of this many narrow units is quicker as vectors and two ragged ends.
-const FEWEST_RAGGED_UNITS: usize = 64;
-const _: () = assert!(FEWEST_RAGGED_UNITS >= ragged::FEWEST_BYTES);
+/// A contiguous slice of this many narrow units, and two more for each byte of one, is quicker as
+/// vectors and ragged ends.
+const FEWEST_RAGGED_UNITS: usize = 30;
+const _: () = assert!(FEWEST_RAGGED_UNITS >= VECTOR_BYTES);
 /// A slice of fewer vectors than this has so much in its ends that half the tile is quicker.
-const SHORT_RAGGED_SLICE: usize = 12;
+const SHORT_RAGGED_SLICE: usize = 4;
 /// Each bad tuple that is reported costs atomics on one address.
 const MOST_REPORTED: usize = 1 << 21;
 /// Memory is read in sectors of this many bytes.
@@ -81,7 +82,7 @@ impl SliceCopy {
         let is_run = slice.axes.len() == 1 && slice.inner().strides == [self.unit as isize; 2];
         match self.unit {
             VECTOR_BYTES => (&gather::gather_16, VECTOR_BYTES),
-            _ if is_run && slice.len() >= FEWEST_RAGGED_UNITS => {
+            _ if is_run && slice.len() >= FEWEST_RAGGED_UNITS + 2 * self.unit => {
                 (&ragged::gather_ragged, VECTOR_BYTES)
             }
             8 => (&gather::gather_8, 8),

@@ -7,7 +7,7 @@ use crate::layout::space::{Axis, Space};
 use crate::{Result, Tensor, ViewMut};
 use twinops_device::kernel::LaunchShape;
 use twinops_kernels::index::Divisor;
-use twinops_kernels::ops::hamming::pairs::{self, PairsArgs, hamming_pairs};
+use twinops_kernels::ops::hamming::pairs::{self, PairsArgs};
 use twinops_kernels::ops::hamming::total::{TotalArgs, hamming_total};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_runtime::{Gpu, global};
@@ -31,12 +31,21 @@ pub(super) fn total(gpu: &Gpu, elements: &Space<2>, size: usize, out: ViewMut<'_
 
 /// `rows` has the addresses of each distance, and of its row in `x` and `y`.
 pub(super) fn rows(gpu: &Gpu, rows: &Space<3>, code: Code, mut out: ViewMut<'_>) -> Result<()> {
-    let (mut dense, mut launches) = (Vec::new(), Vec::new());
+    let (mut short, mut dense, mut launches) = (Vec::new(), Vec::new(), Vec::new());
     for piece in rows.pieces(&gpu.limits).iter() {
-        let (launch, left) = plan::dense(&gpu.limits, piece, code).unzip();
-        let left = left.as_ref().unwrap_or(piece);
-        dense.extend(launch);
-        launches.extend((left.len() > 0).then(|| plan::rows(&gpu.limits, left, code)));
+        let done = if let Some((launch, done)) = plan::short(&gpu.limits, piece, code) {
+            short.push(launch);
+            done
+        } else if let Some((launch, done)) = plan::dense(&gpu.limits, piece, code) {
+            dense.push(launch);
+            done
+        } else {
+            launches.extend((piece.len() > 0).then(|| plan::rows(&gpu.limits, piece, code)));
+            continue;
+        };
+        let left =
+            [0..done.start, done.end..piece.len()].into_iter().filter(|rows| !rows.is_empty());
+        launches.extend(left.map(|rows| plan::rows(&gpu.limits, &piece.narrow(0, rows), code)));
     }
     if launches.iter().any(|launch| launch.args.segments_per_row.get() > 1) {
         out.copy_from(Tensor::zeros(out.device(), out.dtype(), &[])?)?;
@@ -44,6 +53,7 @@ pub(super) fn rows(gpu: &Gpu, rows: &Space<3>, code: Code, mut out: ViewMut<'_>)
     // SAFETY: the plan describes the tensors in the kernel's units, and the output was cleared if
     // it is added to.
     unsafe {
+        short.iter().try_for_each(|launch| launch.on(gpu))?;
         dense.iter().try_for_each(|launch| launch.on(gpu))?;
         Ok(launches.iter().try_for_each(|launch| launch.on(gpu))?)
     }
@@ -59,12 +69,13 @@ pub(super) fn pairs(gpu: &Gpu, x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Resu
         ];
         return rows(gpu, &Space::new([out.address, x.address, y.address], axes), code, out);
     }
-    let reach = limits.launch_reach;
+    let (reach, (kernel, shared_bytes)) =
+        (limits.launch_reach, plan::tiled(limits, code, out_strides[0]));
     let starts = (0..m).step_by(reach).flat_map(|i| (0..n).step_by(reach).map(move |j| [i, j]));
     for [i, j] in starts {
         let (x, y) = (rows_as_codes(x, i..m.min(i + reach)), rows_as_codes(y, j..n.min(j + reach)));
         let x_tiles = (x.count as usize).div_ceil(pairs::TILE_ROWS);
-        let across = limits.covering(&hamming_pairs.entry, y.count as usize, pairs::SHARED_BYTES);
+        let across = limits.covering(&kernel.entry, y.count as usize, shared_bytes);
         let corner = i as isize * out_strides[0] + j as isize * out_strides[1];
         let args = PairsArgs {
             x,
@@ -76,7 +87,7 @@ pub(super) fn pairs(gpu: &Gpu, x: &Tensor, y: &Tensor, out: ViewMut<'_>) -> Resu
         // SAFETY: the arguments describe the tensors, and there is a block for each tile.
         unsafe {
             gpu.launch(
-                &hamming_pairs,
+                kernel,
                 LaunchShape { blocks: across.blocks * x_tiles as u32, ..across },
                 &args,
             )

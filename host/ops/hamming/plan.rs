@@ -3,12 +3,15 @@
 use crate::common::codes::Code;
 use crate::layout::indexing::{threads_for, widest_unit};
 use crate::layout::space::{Axis, Space};
-use twinops_device::kernel::LaunchShape;
+use std::ops::Range;
+use twinops_device::kernel::{Kernel, LaunchShape};
 use twinops_device::reduce;
 use twinops_device::warp::WARP_SIZE;
+use twinops_kernels::codes::{CHUNK_BYTES, TENSOR_CARDS, tensor_tile};
 use twinops_kernels::index::Divisor;
 use twinops_kernels::ops::hamming::dense::{self, DenseArgs};
 use twinops_kernels::ops::hamming::rows::{self, RowsArgs};
+use twinops_kernels::ops::hamming::short::{self, ShortArgs};
 use twinops_kernels::ops::hamming::{pairs, total};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::walk::Walk;
@@ -29,6 +32,7 @@ const LONGEST_DENSE_CODE: usize = 2048;
 const EMPTIEST_TILE: usize = 6;
 /// With fewer tiles than one in this many multiprocessors, long codes go through it too.
 const IDLEST_CARD: usize = 3;
+const SECTOR_BYTES: isize = 32;
 
 pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
     let (kernel, threads) = (&total::hamming_total.entry, threads_for(walk, total::UNROLL));
@@ -38,24 +42,49 @@ pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
     LaunchShape { blocks: if alone { 1 } else { resident.blocks }, ..all }
 }
 
-/// If one code is compared with many of an odd length that lie end to end: the launch for nearly all
-/// of them, and the rows that are left.
+/// If one code is compared with many that lie end to end, which is worth a launch: their operand.
+fn end_to_end(limits: &Limits, piece: &Space<3>, code: Code) -> Option<usize> {
+    let (bytes, &[Axis { len, strides }]) = (code.bytes(), &piece.axes[..]) else { return None };
+    let many = (1..3).find(|&k| strides[k] == bytes as isize && strides[3 - k] == 0)?;
+    (code.is_contiguous() && limits.is_worth_another_launch(len * bytes)).then_some(many)
+}
+
+/// If those codes are short: the launch for nearly all of them, and its rows.
+pub fn short(
+    limits: &Limits,
+    piece: &Space<3>,
+    code: Code,
+) -> Option<(Launch<ShortArgs>, Range<usize>)> {
+    let (many, bytes) = (end_to_end(limits, piece, code)?, code.bytes());
+    let count = piece.len().checked_sub(short::OVERREACH).filter(|_| bytes < VECTOR_BYTES)?;
+    let kernel = &short::hamming_short;
+    let args = ShortArgs {
+        query: global(piece.origins[3 - many]),
+        codes: global(piece.origins[many]),
+        out: global(piece.origins[0]),
+        out_stride: piece.inner().strides[0] as i64,
+        bytes: bytes as u32,
+        count: count as u32,
+    };
+    let shape = limits.resident(&kernel.entry, count.div_ceil(short::UNROLL), 0);
+    Some((Launch { kernel, shape, args }, 0..count))
+}
+
+/// Likewise if they are of an odd length.
 pub fn dense(
     limits: &Limits,
     piece: &Space<3>,
     code: Code,
-) -> Option<(Launch<DenseArgs>, Space<3>)> {
-    let (bytes, &[Axis { len, strides }]) = (code.bytes(), &piece.axes[..]) else { return None };
-    let many = (1..3).find(|&k| strides[k] == bytes as isize && strides[3 - k] == 0)?;
-    let (first, count) = (piece.origins[many], len - len % VECTOR_BYTES);
-    let pays = code.is_contiguous()
-        && (VECTOR_BYTES..=LONGEST_DENSE_CODE).contains(&bytes)
-        && first.is_multiple_of(VECTOR_BYTES)
-        && widest_unit([piece.origins[1], piece.origins[2], bytes]) < VECTOR_BYTES
-        && limits.is_worth_another_launch(count * bytes);
-    if !pays {
+) -> Option<(Launch<DenseArgs>, Range<usize>)> {
+    let (many, bytes, len) = (end_to_end(limits, piece, code)?, code.bytes(), piece.len());
+    if !(VECTOR_BYTES..=LONGEST_DENSE_CODE).contains(&bytes)
+        || widest_unit([piece.origins[1], piece.origins[2], bytes]) == VECTOR_BYTES
+    {
         return None;
     }
+    let is_aligned = |row: &usize| (piece.origins[many] + row * bytes).is_multiple_of(VECTOR_BYTES);
+    let head = (0..len.min(VECTOR_BYTES)).find(is_aligned)?;
+    let (piece, count) = (piece.narrow(0, head..len), (len - head) / VECTOR_BYTES * VECTOR_BYTES);
     let kernel = &dense::hamming_dense;
     let most_threads = limits.block(&kernel.entry);
     let periods = (most_threads / 2).div_ceil(bytes);
@@ -68,16 +97,16 @@ pub fn dense(
     };
     let args = DenseArgs {
         query: global(piece.origins[3 - many]),
-        codes: global(first),
+        codes: global(piece.origins[many]),
         out: global(piece.origins[0]),
-        out_stride: strides[0] as i64,
+        out_stride: piece.inner().strides[0] as i64,
         bytes: Divisor::new(bytes),
         count: count as u32,
         step: step as u32,
     };
     let fills_the_card = shape.blocks as usize >= limits.multiprocessors;
     (fills_the_card && dense::shared_bytes(step) <= limits.shared_cells(1))
-        .then(|| (Launch { kernel, shape, args }, piece.narrow(0, count..len)))
+        .then(|| (Launch { kernel, shape, args }, head..head + count))
 }
 
 /// The launch for a piece of the rows, whose operands are the output, `x` and `y`.
@@ -121,6 +150,25 @@ pub fn rows(limits: &Limits, piece: &Space<3>, code: Code) -> Launch<RowsArgs> {
     };
     let shape = LaunchShape { blocks: blocks as u32, threads: threads as u32, shared_bytes: 0 };
     Launch { kernel, shape, args }
+}
+
+/// The tiled kernel for pairs whose rows of distances are that far apart, and its shared memory.
+pub fn tiled(
+    limits: &Limits,
+    code: Code,
+    row_stride: isize,
+) -> (&'static Kernel<pairs::PairsArgs>, usize) {
+    let kernel = &pairs::hamming_pairs_tensor;
+    let bytes = limits.block(&kernel.entry) * tensor_tile::SHARED_BYTES_PER_THREAD;
+    let serves = TENSOR_CARDS.contains(&limits.compute_capability.0)
+        && code.is_contiguous()
+        && code.bytes() >= tensor_tile::FEWEST_BYTES;
+    // Where the output's rows split sectors, writing is the limit, and it goes better at `popc`'s pace.
+    let pays = row_stride % SECTOR_BYTES == 0 || code.bytes() > CHUNK_BYTES as usize;
+    match serves && pays && bytes <= limits.shared_bytes_per_block {
+        true => (kernel, bytes),
+        false => (&pairs::hamming_pairs, pairs::SHARED_BYTES),
+    }
 }
 
 /// Whether `m` by `n` pairs fill enough tiles, and enough of each, for the tiled kernel.

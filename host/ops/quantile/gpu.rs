@@ -3,9 +3,10 @@
 use crate::Tensor;
 use crate::common::tally::located::{Kernels, Samples};
 use std::sync::Arc;
+use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::ops::quantile::{
-    Between, Digits, InterpolateArgs, NarrowArgs, Pass, quantile_count, quantile_interpolate,
-    quantile_narrow,
+    BITS_FOR_WARPS, Between, Digits, InterpolateArgs, NarrowArgs, Pass, quantile_count,
+    quantile_interpolate, quantile_narrow, quantile_narrow_in_warps,
 };
 use twinops_runtime::{Gpu, Result, global};
 
@@ -25,6 +26,10 @@ pub(super) fn narrow(
         counts: global(counts.address),
         narrowed: global(narrowed.address),
     };
+    let (kernel, team) = match pass.bits >= BITS_FOR_WARPS {
+        true => (&quantile_narrow_in_warps, WARP_SIZE as usize),
+        false => (&quantile_narrow, 1),
+    };
     // SAFETY: each slice has its targets and their cells, and there are no weights.
     unsafe {
         samples.add_on_gpu(
@@ -32,11 +37,7 @@ pub(super) fn narrow(
             super::into(counts),
             &Kernels::new(digits, [&quantile_count; 3]),
         )?;
-        gpu.launch(
-            &quantile_narrow,
-            gpu.limits.resident(&quantile_narrow.entry, targets.len() / 2, 0),
-            &args,
-        )
+        gpu.launch(kernel, gpu.limits.resident(&kernel.entry, targets.len() / 2 * team, 0), &args)
     }
 }
 

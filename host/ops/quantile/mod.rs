@@ -13,9 +13,12 @@ const OP: &str = "quantile";
 const MOST_LEVELS: usize = 1 << 24;
 /// However short the slices, a pass may have this many cells in all.
 const SPARE_CELLS: usize = 1 << 20;
+/// These save one pass in four, but their cells fit a block or a cache only for a few ranks.
+const MOST_BITS: u32 = 11;
+const MOST_RANKS_FOR_THEM: usize = 8;
 
 /// The quantile of `x` at a `level` from 0 to 1, over some axes, exactly as `numpy.quantile` gives it. It
-/// is found by counting, in one pass over `x` for each byte of an element if the slices are long.
+/// is found by counting, in at most one pass over `x` for each byte of an element if the slices are long.
 ///
 /// Floats keep their dtype, and ints give `f64`. A NaN among the elements gives NaN.
 ///
@@ -131,7 +134,11 @@ pub(crate) fn ranks_for(levels: &[f64], len: usize) -> (Vec<u64>, Vec<Level>) {
 pub(crate) fn select(op: &'static str, x: &Tensor, split: &Split, ranks: &[u64]) -> Result<Tensor> {
     let (device, dtype, slices) = (x.device(), x.dtype(), split.slices());
     let room = split.slice_len().max(SPARE_CELLS / slices) / ranks.len();
-    let bits = [8, 4].into_iter().find(|bits| 1 << bits <= room).unwrap_or(2);
+    let is_one_long_slice = slices == 1 && split.slice_len() >> MOST_BITS >= 4 * ranks.len();
+    let bits = match is_one_long_slice && ranks.len() <= MOST_RANKS_FOR_THEM && dtype.size() >= 4 {
+        true => MOST_BITS,
+        false => [8, 4].into_iter().find(|bits| 1 << bits <= room).unwrap_or(2),
+    };
     let unknown: Vec<_> = ranks.iter().flat_map(|&rank| [0, rank]).collect();
     let mut targets =
         words_on(op, device, &unknown)?.broadcast_to(&[slices, unknown.len()])?.to_contiguous()?;

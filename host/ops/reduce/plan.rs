@@ -12,8 +12,6 @@ use twinops_runtime::{Launch, Limits, global};
 
 /// The steps that a lane should have before its result is shared any further.
 const STEPS_PER_LANE: usize = 2 * UNROLL;
-/// The neighbouring packs of results in a warp, which make whole cache lines.
-const NEIGHBOURS: usize = 8;
 
 /// The launch for some results and some of their elements, with nowhere to write yet, and its chunks.
 pub(super) fn launch(
@@ -52,7 +50,8 @@ pub(super) fn launch(
     let block = limits.block(&kernel.entry);
     let capacity = limits.resident(&kernel.entry, usize::MAX, 0).blocks as usize * block;
     let widest = match is_across {
-        true => (WARP_SIZE as usize / packs.min(NEIGHBOURS)).min(capacity / teams).max(1),
+        // A warp reads as much of one line as it can.
+        true => (WARP_SIZE as usize / packs).min(capacity / teams).max(1),
         false => WARP_SIZE as usize,
     };
     let team_bits = widest.min(steps / UNROLL).max(1).ilog2();

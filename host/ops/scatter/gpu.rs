@@ -20,8 +20,9 @@ use twinops_runtime::{Gpu, global};
 
 /// The large groups' ledger is kept to this by taking the slices in parts.
 const LEDGER_BYTES: usize = 128 << 20;
-/// Far more than a card holds, so that it evens out jobs of unequal length.
-const MOST_THREADS: usize = 1 << 22;
+/// A few times what a card holds, which evens out jobs of unequal length. More would each have too
+/// little work to repay their start.
+const MOST_THREADS: usize = 1 << 19;
 
 pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
     let (limits, folding, lookup) = (&gpu.limits, request.folding, request.indexed.lookup());

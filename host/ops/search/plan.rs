@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use twinops_device::kernel::LaunchShape;
 use twinops_device::reduce;
 use twinops_device::warp::WARP_SIZE;
+use twinops_kernels::codes::TENSOR_CARDS;
 use twinops_kernels::codes::tile;
 use twinops_kernels::index::Divisor;
 use twinops_kernels::ops::search::direct::{self, DirectArgs, search_direct};
@@ -159,7 +160,7 @@ pub fn on_tensor_cores(limits: &Limits, stage: Stage) -> Option<Launch<TensorArg
     let form = tensor::FORMS.iter().find(fits)?;
     let room = limits.shared_bytes_per_block / SHARE_FOR_QUERIES;
     let most_query_tiles = room / form.shared_bytes(1);
-    if !tensor::CARDS.contains(&limits.compute_capability.0)
+    if !TENSOR_CARDS.contains(&limits.compute_capability.0)
         || !codes.is_contiguous()
         || most_query_tiles == 0
     {

@@ -1,5 +1,6 @@
 //! Binary codes of any length and layout, and the distance between two.
 
+pub mod tensor_tile;
 pub mod tile;
 
 use crate::pack::Pack;
@@ -9,6 +10,9 @@ use twinops_device::{Global, opaque};
 /// Codes are compared this many words at a time, padded with zeros.
 pub const CHUNK_WORDS: u32 = 8;
 pub const CHUNK_BYTES: u32 = 4 * CHUNK_WORDS;
+
+/// The major compute capabilities that have one-bit tensor cores. Later cards emulate them.
+pub const TENSOR_CARDS: core::ops::RangeInclusive<u32> = 8..=9;
 
 /// A matrix with a code in each row. Strides are in bytes.
 #[derive(Clone, Copy)]

@@ -76,6 +76,22 @@ impl<K: Int, const SIZE: usize> Fold for Best<K, SIZE> {
         bits: [u64; N],
         [first, step]: [u32; 2],
     ) {
+        if SIZE <= 2 && N >= 8 && !self.folding.gives_position() {
+            // Whatever the dtype, the best element has extreme bits, read with a sign or without.
+            let shift = 32 - 8 * SIZE;
+            let tops = bits.map(|bits| (bits as u32) << shift);
+            let extreme =
+                |pick: fn(u32, u32) -> u32| (1..N).fold(tops[0], |a, nth| pick(a, tops[nth]));
+            let extremes = [
+                extreme(u32::min),
+                extreme(u32::max),
+                extreme(|a, b| (a as i32).min(b as i32) as u32),
+                extreme(|a, b| (a as i32).max(b as i32) as u32),
+            ];
+            let ranks = extremes.map(|top| self.rank((top >> shift).into()));
+            state.rank = (0..ranks.len()).fold(state.rank, |best, k| best.max(ranks[k]));
+            return;
+        }
         if N > 8 {
             // So many ranks would not stay in registers.
             return (0..N)

@@ -55,6 +55,29 @@ impl Line {
         }
     }
 
+    /// Several packs, each by its line's start and its first element. If all packs are whole and
+    /// aligned, there is nothing to step over between the loads.
+    ///
+    /// # Safety
+    /// As for [`load`](Self::load).
+    #[inline]
+    pub unsafe fn load_all<F: Fold, const N: usize>(
+        &self,
+        places: [(Global<u8>, u32); N],
+        len: usize,
+    ) -> [Pack; N] {
+        // SAFETY: the caller's contract.
+        unsafe {
+            if self.reach == Reach::Aligned && self.len.is_multiple_of(len as u32) {
+                let at = |(start, first): (Global<u8>, u32)| {
+                    start.add(u64::from(first) * F::SIZE as u64)
+                };
+                return places.map(|place| Pack::load(at(place), len * F::SIZE, true));
+            }
+            places.map(|(start, first)| self.load::<F>(start, first, len))
+        }
+    }
+
     /// # Safety
     /// As for [`load`](Self::load), and no other thread may use those elements.
     #[inline]

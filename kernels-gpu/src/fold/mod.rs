@@ -92,7 +92,7 @@ pub trait Fold: Copy {
 
 /// The blocks that fit a multiprocessor when each thread has [`Line::ACROSS`] folds.
 pub const fn blocks_across<F: Fold>() -> u32 {
-    if F::SIZE == 8 || size_of::<F::Spill>() > 0 { 4 } else { 5 }
+    if F::SIZE != 4 || size_of::<F::Spill>() > 0 { 4 } else { 5 }
 }
 
 impl Folding {

@@ -49,6 +49,16 @@ impl<const SIZE: usize> Fold for IntSum<SIZE> {
         *sum = sum.wrapping_add(self.value(bits));
     }
 
+    #[inline(always)]
+    fn add_all<const N: usize>(&self, sum: &mut u64, (): &mut (), bits: [u64; N], _: [u32; 2]) {
+        if SIZE > 2 {
+            return (0..N).for_each(|nth| self.add(sum, &mut (), bits[nth], 0));
+        }
+        // A few narrow terms cannot overflow a word.
+        let total = (0..N).fold(0i32, |total, nth| total + self.value(bits[nth]) as i32);
+        *sum = sum.wrapping_add_signed(total.into());
+    }
+
     #[inline]
     unsafe fn absorb(&self, sum: &mut u64, (): &mut (), mask: u32, _: bool) {
         // SAFETY: the caller's contract.

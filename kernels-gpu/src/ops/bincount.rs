@@ -54,8 +54,12 @@ impl Rule for Values {
 }
 
 kernels! {
-    TallyArgs<Values>, threads = 768, resident = 1;
+    TallyArgs<Values>, threads = 1024, resident = 1;
     bincount_ones = tally::<Values, Ones, 4>;
+}
+
+kernels! {
+    TallyArgs<Values>, threads = 896, resident = 1;
     bincount_narrow = tally::<Values, Narrow, 2>;
 }
 

@@ -8,6 +8,7 @@ use crate::tally::located::{Inputs, Locator, NOWHERE, TallyArgs, tally};
 use crate::tally::weights::Ones;
 use crate::walk::for_each_item;
 use core::array::from_fn;
+use twinops_device::warp::{self, WARP_SIZE};
 use twinops_device::{Global, kernels};
 
 /// The bits that are known of a wanted key, and its rank among the keys that start so.
@@ -102,30 +103,43 @@ impl Pass {
         })
     }
 
+    /// The first of the cells of a slice's keys that start so.
+    #[inline]
+    fn first_cell(&self, slice: u32, start: u64, known: impl Fn(u64) -> u64) -> u64 {
+        self.first_targets([slice], [start], known)[0] << self.bits
+    }
+
     /// What is known of a slice's target after the pass.
     #[inline]
     pub fn narrowed(
         &self,
         slice: u32,
-        [start, mut rank]: Target,
+        [start, rank]: Target,
         known: impl Fn(u64) -> u64,
         count: impl Fn(u64) -> u64,
     ) -> Target {
-        const UNROLL: usize = 4;
-        let ([first], cells) = (self.first_targets([slice], [start], known), 1u64 << self.bits);
-        let (mut digit, mut cell) = (0, 0);
-        // It goes on only while every cell so far has been passed.
-        while cell < cells && digit == cell {
-            let counts: [u64; UNROLL] = from_fn(|k| count(first << self.bits | (cell + k as u64)));
-            (0..UNROLL).for_each(|k| {
-                if digit == cell + k as u64 && rank >= counts[k] {
-                    (digit, rank) = (digit + 1, rank - counts[k]);
-                }
-            });
-            cell += UNROLL as u64;
-        }
-        [start << self.bits | digit.min(cells - 1), rank]
+        let first = self.first_cell(slice, start, known);
+        let [digit, rank] = cell_of_rank(rank, 1 << self.bits, |digit| count(first + digit));
+        [start << self.bits | digit, rank]
     }
+}
+
+/// The one of a multiple of four cells that holds the element of that rank, and its rank there.
+#[inline]
+fn cell_of_rank(mut rank: u64, cells: u64, count: impl Fn(u64) -> u64) -> [u64; 2] {
+    const UNROLL: usize = 4;
+    let (mut passed, mut cell) = (0, 0);
+    // It goes on only while every cell so far has been passed.
+    while cell < cells && passed == cell {
+        let counts: [u64; UNROLL] = from_fn(|k| count(cell + k as u64));
+        (0..UNROLL).for_each(|k| {
+            if passed == cell + k as u64 && rank >= counts[k] {
+                (passed, rank) = (passed + 1, rank - counts[k]);
+            }
+        });
+        cell += UNROLL as u64;
+    }
+    [passed.min(cells - 1), rank]
 }
 
 #[derive(Clone, Copy)]
@@ -138,6 +152,7 @@ pub struct Digits {
 impl Locator for Digits {
     const OPERANDS: usize = 1;
     const HAS_SLICES: bool = true;
+    const IS_SLOW: bool = true;
 
     #[inline]
     fn size(&self, _: usize) -> u32 {
@@ -184,6 +199,35 @@ unsafe fn narrow(
         let (known, count) =
             (|target| targets.add(target).cast().load(), |cell| counts.add(cell).load());
         narrowed.add(index).store(pass.narrowed(slice, targets.add(index).load(), known, count));
+    });
+}
+
+/// The bits in a pass from which a warp takes each target.
+pub const BITS_FOR_WARPS: u32 = 8;
+
+/// Each lane sums a run of the cells, and the one whose run has the rank looks closer.
+///
+/// # Safety
+/// As for [`narrow`], with blocks of whole warps and a pass of at least [`BITS_FOR_WARPS`].
+unsafe fn narrow_in_warps(
+    &NarrowArgs { digits: Digits { pass, targets }, slices, counts, narrowed }: &NarrowArgs,
+) {
+    const UNROLL: usize = (1 << BITS_FOR_WARPS) / WARP_SIZE as usize;
+    let run = (1 << pass.bits) / u64::from(WARP_SIZE);
+    // SAFETY: the caller's contract, and a warp's lanes have one target.
+    for_each_item(slices, pass.targets * WARP_SIZE, |slice, item| unsafe {
+        let (target, lane) = (item / WARP_SIZE, item % WARP_SIZE);
+        let index = u64::from(slice) * u64::from(pass.targets) + u64::from(target);
+        let ([start, rank], digits) = (targets.add(index).load(), u64::from(lane) * run);
+        let first = pass.first_cell(slice, start, |target| targets.add(target).cast().load());
+        let count = |nth| counts.add(first + digits + nth).load();
+        let sum_from = |nth| (0..UNROLL as u64).map(|k| count(nth + k)).sum::<u64>();
+        let own: u64 = (0..run / UNROLL as u64).map(|turn| sum_from(turn * UNROLL as u64)).sum();
+        let end = warp::scan(own, u64::wrapping_add);
+        if lane == warp::ballot(end <= rank).count_ones().min(WARP_SIZE - 1) {
+            let [digit, rank] = cell_of_rank(rank - (end - own), run, count);
+            narrowed.add(index).store([start << pass.bits | (digits + digit), rank]);
+        }
     });
 }
 
@@ -253,13 +297,14 @@ unsafe fn interpolate(
 }
 
 kernels! {
-    TallyArgs<Digits>, threads = 768, resident = 1;
-    quantile_count = tally::<Digits, Ones, 4>;
+    TallyArgs<Digits>, threads = 896, resident = 1;
+    quantile_count = tally::<Digits, Ones, 2>;
 }
 
 kernels! {
     NarrowArgs, threads = 128, resident = 8;
     quantile_narrow = narrow;
+    quantile_narrow_in_warps = narrow_in_warps;
 }
 
 kernels! {

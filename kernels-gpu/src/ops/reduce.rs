@@ -68,22 +68,22 @@ impl ReduceArgs {
     /// Loads this thread's steps in rising order, and has them consumed in groups. Near the end, a group
     /// is filled up with packs that change nothing.
     #[inline]
-    fn stream<F: Fold>(
+    fn stream<F: Fold, const N: usize>(
         &self,
         part: &Part,
-        load: impl Fn(u32) -> (Pack, u32),
-        mut consume: impl FnMut([(Pack, u32); UNROLL]),
+        load: impl Fn([u32; N]) -> [(Pack, u32); N],
+        mut consume: impl FnMut([(Pack, u32); N]),
     ) {
         let (start, width) = (part.chunk * self.steps_per_chunk, 1 << self.team_bits);
         let end = if part.exists { self.steps.min(start + self.steps_per_chunk) } else { 0 };
         let mut first = start + part.lane;
         while first < end {
             let step = |k: usize| first + k as u32 * width;
-            let items: [_; UNROLL] = from_fn(|k| load(if step(k) < end { step(k) } else { first }));
+            let items = load(from_fn(|k| if step(k) < end { step(k) } else { first }));
             consume(from_fn(|k| {
                 if F::IGNORES_REPEATS || step(k) < end { items[k] } else { (Pack::default(), 0) }
             }));
-            first += UNROLL as u32 * width;
+            first += N as u32 * width;
         }
     }
 
@@ -128,14 +128,27 @@ unsafe fn along<F: Fold>(args: &ReduceArgs) {
     let (part, fold, len) = (args.part(), F::new(args.folding), VECTOR_BYTES / F::SIZE);
     let [offset, result] = args.kept.offsets(part.team);
     let (mut state, mut spill) = (F::start(), F::no_spill());
-    let load = |step| {
-        let (row, pack) = args.line.packs.div_rem(step);
-        let (start, first) =
-            (args.first.byte_offset(offset + args.reduced.offsets(row)[0]), pack * len as u32);
+    let load = |steps: [u32; UNROLL]| {
+        let places = steps.map(|step| args.line.packs.div_rem(step));
+        let rows = args.reduced.offsets_of_all(places.map(|(row, _)| row));
+        let first = |k: usize| places[k].1 * len as u32;
+        let starts: [_; UNROLL] =
+            from_fn(|k| (args.first.byte_offset(offset + rows[k][0]), first(k)));
         // SAFETY: the caller's contract.
-        (unsafe { args.line.load::<F>(start, first, len) }, row * args.line.len + first)
+        let packs = unsafe { args.line.load_all::<F, _>(starts, len) };
+        from_fn(|k| (packs[k], places[k].0 * args.line.len + first(k)))
     };
-    args.stream::<F>(&part, load, |items| {
+    args.stream::<F, _>(&part, load, |items| {
+        if F::IGNORES_REPEATS && F::SIZE <= 2 && !args.folding.gives_position() {
+            // Narrow elements are cheaper the more there are at once.
+            const GROUP: usize = UNROLL * VECTOR_BYTES / 2;
+            return (0..2 / F::SIZE).for_each(|half| {
+                let bits = |nth: usize| {
+                    items[nth % UNROLL].0.element((half * GROUP + nth) / UNROLL, F::SIZE)
+                };
+                fold.add_all::<GROUP>(&mut state, &mut spill, from_fn(bits), [0; 2]);
+            });
+        }
         (0..UNROLL).for_each(|k| {
             let (pack, first) = items[k];
             let bits = |nth| pack.element(nth, F::SIZE);
@@ -154,17 +167,34 @@ unsafe fn along<F: Fold>(args: &ReduceArgs) {
 /// # Safety
 /// As for [`along`], in packs of [`Line::ACROSS`].
 unsafe fn across<F: Fold>(args: &ReduceArgs) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        if const { F::SIZE == 1 } {
+            across_by::<F, { 4 * UNROLL }>(args)
+        } else if const { F::SIZE == 2 } {
+            across_by::<F, { 2 * UNROLL }>(args)
+        } else {
+            across_by::<F, UNROLL>(args)
+        }
+    }
+}
+
+/// Narrow packs need more loads in flight to keep the memory busy.
+#[inline]
+unsafe fn across_by<F: Fold, const N: usize>(args: &ReduceArgs) {
     const LEN: usize = Line::ACROSS;
     let (part, fold) = (args.part(), F::new(args.folding));
     let (row, pack) = args.line.packs.div_rem(part.team);
     let ([offset, result], first) = (args.kept.offsets(row), pack * LEN as u32);
     let (mut states, mut spills) = ([F::start(); LEN], from_fn::<_, LEN, _>(|_| F::no_spill()));
-    let load = |step| {
-        let start = args.first.byte_offset(offset + args.reduced.offsets(step)[0]);
+    let load = |steps: [u32; N]| {
+        let rows = args.reduced.offsets_of_all(steps);
+        let starts = rows.map(|[row]| (args.first.byte_offset(offset + row), first));
         // SAFETY: the caller's contract.
-        (unsafe { args.line.load::<F>(start, first, LEN) }, step)
+        let packs = unsafe { args.line.load_all::<F, _>(starts, LEN) };
+        from_fn(|k| (packs[k], steps[k]))
     };
-    args.stream::<F>(&part, load, |items| {
+    args.stream::<F, _>(&part, load, |items| {
         (0..LEN).for_each(|nth| {
             let bits = items.map(|(pack, _)| pack.element(nth, F::SIZE));
             fold.add_all(

@@ -170,10 +170,12 @@ impl<'a, W: Weights> Held<'a, W> {
                     low: (rests[i] as i32).into(),
                     high: 0,
                 };
-                self.add_to_ledger(
-                    locals,
-                    from_fn(|i| if is_left(i) { terms[i] } else { carry(i) }),
-                );
+                let left = |i: usize| if is_left(i) { terms[i] } else { carry(i) };
+                match MAY_HASH {
+                    true => self.add_to_ledger(locals, from_fn(left)),
+                    // Then it is rare, and this takes fewer registers.
+                    false => (0..N).for_each(|i| self.add_to_ledger([locals[i]], [left(i)])),
+                }
             }
         }
     }

@@ -26,6 +26,8 @@ pub trait Locator: Copy {
     const WIDEST: usize = 8;
     /// Whether operand 1 is the slice.
     const HAS_SLICES: bool = false;
+    /// Whether finding the usual dtypes' cells takes so long that the next loads should go ahead.
+    const IS_SLOW: bool = false;
 
     fn size(&self, operand: usize) -> u32;
 
@@ -352,11 +354,13 @@ impl<L: Locator, const IS_USUAL: bool> Reading<'_, L, IS_USUAL> {
     ) {
         // SAFETY: the kernel's contract.
         unsafe {
-            walk.stream_packs::<UNROLL, _>(
-                share,
-                |addresses, aligned| self.load::<W>(addresses, PACK_LEN, aligned),
-                |packs| self.add::<W, PACK_LEN>(held, packs, stray),
-            );
+            let load = |addresses, aligned| self.load::<W>(addresses, PACK_LEN, aligned);
+            let add = |packs| self.add::<W, PACK_LEN>(held, packs, stray);
+            if const { IS_USUAL && L::IS_SLOW } {
+                walk.stream_packs_ahead::<UNROLL, _>(share, load, add);
+            } else {
+                walk.stream_packs::<UNROLL, _>(share, load, add);
+            }
         }
     }
 }

@@ -197,6 +197,12 @@ pub fn f32_to_f16(wide: f32) -> u16 {
     (wide.to_bits() >> 16 & 0x8000 | bits | if wide.is_nan() { 0x200 } else { 0 }) as u16
 }
 
+/// On the device its last bit may differ, and subnormals are taken as 0.
+#[inline(always)]
+pub(crate) fn rough_reciprocal(value: f32) -> f32 {
+    value.recip()
+}
+
 /// `value`. On the device it is hidden from the optimiser.
 #[inline]
 pub fn opaque(value: u32) -> u32 {
@@ -232,6 +238,12 @@ fn checked<T>(space: AddressSpace, kind: AccessKind, address: u64) -> *mut T {
 pub(super) unsafe fn load_global<T: Copy>(address: u64) -> T {
     // SAFETY: the machine vouches for the pointer, and the caller for the value.
     unsafe { checked::<T>(AddressSpace::Global, AccessKind::Read, address).read_unaligned() }
+}
+
+#[track_caller]
+pub(super) unsafe fn load_once(address: u64) -> [u32; 4] {
+    // SAFETY: the caller's contract.
+    unsafe { load_global(address) }
 }
 
 #[track_caller]

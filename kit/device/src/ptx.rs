@@ -128,6 +128,17 @@ pub fn f32_to_f16(wide: f32) -> u16 {
     bits
 }
 
+/// `1 / value` to within an ulp, with any subnormal value or result taken as 0.
+pub(crate) fn rough_reciprocal(value: f32) -> f32 {
+    let result;
+    // SAFETY: computes between registers.
+    unsafe {
+        asm!("rcp.approx.ftz.f32 {}, {};",
+            out(reg32) result, in(reg32) value, options(pure, nomem, nostack));
+    }
+    result
+}
+
 /// `value`, hidden from LLVM at no cost. A loop to an opaque bound is not unrolled, and work on an
 /// opaque value is not moved out of its branch.
 pub fn opaque(value: u32) -> u32 {
@@ -181,6 +192,16 @@ pub(super) unsafe fn load_global<T: Copy>(address: u64) -> T {
             _ => (address as *const T).read(),
         }
     }
+}
+
+pub(super) unsafe fn load_once(address: u64) -> [u32; 4] {
+    let (a, b, c, d);
+    // SAFETY: the caller vouches for the access.
+    unsafe {
+        asm!("ld.global.cs.v4.u32 {{{}, {}, {}, {}}}, [{}];", out(reg32) a, out(reg32) b,
+            out(reg32) c, out(reg32) d, in(reg64) address, options(nostack));
+    }
+    [a, b, c, d]
 }
 
 pub(super) unsafe fn store_global<T: Copy>(address: u64, value: T) {

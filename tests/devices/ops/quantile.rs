@@ -15,6 +15,7 @@ inventory::submit!(Suite {
         "quantile",
         named![
             they_are_the_sorted_elements,
+            a_long_slice_takes_longer_digits,
             they_are_measured_from_the_nearer_element,
             bad_arguments
         ]
@@ -37,6 +38,22 @@ fn they_are_the_sorted_elements(device: &Device) -> Verdict {
     for (found, rank) in found.chunks(3).zip([0, 256, 1024]) {
         assert!(found[0].is_nan());
         assert_eq!(found[1..], [1, 2].map(|row| f64::from(values[row * 1025 + rank])));
+    }
+    Ok(())
+}
+
+fn a_long_slice_takes_longer_digits(device: &Device) -> Verdict {
+    const LAST: usize = 1 << 15;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut doubles: Vec<_> =
+        (0..=LAST).map(|_| (rng.f64() - 0.5) * 2f64.powi(rng.i32(-9..9))).collect();
+    let mut ints: Vec<_> = (0..=LAST).map(|_| rng.i32(..)).collect();
+    let found = [vector(device, &doubles)?, vector(device, &ints)?]
+        .map(|x| quantile(x, 0.25, ..)?.to_scalar::<f64>());
+    doubles.sort_by(f64::total_cmp);
+    ints.sort_unstable();
+    for (found, expected) in found.into_iter().zip([doubles[LAST / 4], ints[LAST / 4].into()]) {
+        assert_eq!(found?, expected);
     }
     Ok(())
 }
@@ -66,6 +83,8 @@ fn every_element(device: &Device, scale: &Scale) -> Verdict {
 }
 
 fn medians(bench: &mut Bench<'_>) -> Result<()> {
-    let x = bench.random(DType::F16, &[3, 1001], 999)?;
-    bench.keep(&quantile(x, 0.5, 1)?)
+    [(DType::F16, [3, 1001]), (DType::U8, [2100, 3])].iter().try_for_each(|(dtype, shape)| {
+        let x = bench.random(*dtype, shape, 256)?;
+        bench.keep(&quantile(x, 0.5, 1)?)
+    })
 }

@@ -1,13 +1,13 @@
 //! `sum`, `min`, `max`, `argmin` and `argmax`
 
-use crate::every_op::Form;
+use crate::every_op::{Form, Value};
 use crate::large::Scale;
 use crate::sanitizer::Bench;
 use crate::sanitizer::number_dtypes;
 use crate::suite::Suite;
 use crate::support::{assert_refused, tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
-use twinops::{Axes, DType, Device, Result, Tensor, argmax, argmin, max, min, sum};
+use twinops::{Axes, DType, Device, Result, Tensor, argmax, argmin, astype, max, min, sum};
 
 inventory::submit!(Suite {
     name: "reduce",
@@ -16,6 +16,7 @@ inventory::submit!(Suite {
         "reduce",
         named![
             zeros_and_nans,
+            narrow_extremes_are_those_of_the_widened_elements,
             positions_count_over_the_axes,
             the_first_of_many_equals_wins,
             bad_axes
@@ -47,6 +48,35 @@ fn zeros_and_nans(device: &Device) -> Verdict {
     assert_eq!(bits(max(&x, 1))?, [0, 0x7fc0_0000]);
     assert_eq!(bits(sum(&x, 1))?, [0, 0x7fc0_0000]);
     assert_eq!(argmin(&x, 1)?.to_vec::<i64>()?, [0, 1]);
+    Ok(())
+}
+
+/// A thread finds these from the extreme bit patterns of many at once.
+fn narrow_extremes_are_those_of_the_widened_elements(device: &Device) -> Verdict {
+    const SIDE: usize = 96;
+    let mut rng = fastrand::Rng::with_seed(1);
+    for dtype in
+        DType::ALL.iter().copied().filter(|dtype| dtype.size() <= 2 && *dtype != DType::Bool)
+    {
+        // Any bits; then no NaNs; then only negative or only positive ones too.
+        for (kept, set) in [(0xff, 0), (0xbf, 0), (0xbf, 0x80), (0x3f, 0)] {
+            let bytes: Vec<_> =
+                (0..SIDE * SIDE * dtype.size()).map(|_| rng.u8(..) & kept | set).collect();
+            let x = Tensor::from_bytes(&bytes, dtype, &[SIDE, SIDE])?;
+            let (wide, x) = (astype(&x, DType::F64)?, x.to_device(device)?);
+            for axis in [0, 1] {
+                for (found, expected) in
+                    [(min(&x, axis), min(&wide, axis)), (max(&x, axis), max(&wide, axis))]
+                {
+                    let expected = astype(expected?, dtype)?;
+                    assert!(
+                        Value::of(&found?)? == Value::of(&expected)?,
+                        "{dtype} over axis {axis}"
+                    );
+                }
+            }
+        }
+    }
     Ok(())
 }
 

@@ -27,14 +27,23 @@ struct Packs<const PACK_LEN: usize, const PACKS: usize> {
     packs: u32,
 }
 
+#[inline]
+fn element<T: Number>(pack: Pack, nth: usize) -> T {
+    T::from_bits(pack.element(nth, size_of::<T>()))
+}
+
 impl<const PACK_LEN: usize, const PACKS: usize> Packs<PACK_LEN, PACKS> {
     #[inline]
     fn map<T: Number>(self, size: usize, f: impl Fn(T, T) -> u64) -> [Pack; PACKS] {
-        let element = |pack: Pack, nth| T::from_bits(pack.element(nth, size_of::<T>()));
-        let apply = |x: Pack, y: Pack| {
-            let [x, y] = [x, y].map(|pack| pack.pinned(PACK_LEN * size_of::<T>()));
+        self.map_packs::<T>(|x, y| {
             Pack::of_elements(PACK_LEN, size, |nth| f(element(x, nth), element(y, nth)))
-        };
+        })
+    }
+
+    #[inline]
+    fn map_packs<T>(self, f: impl Fn(Pack, Pack) -> Pack) -> [Pack; PACKS] {
+        let bytes = PACK_LEN * size_of::<T>();
+        let apply = |x: Pack, y: Pack| f(x.pinned(bytes), y.pinned(bytes));
         let [mut x, mut y] = self.inputs;
         if PACK_LEN < 8 {
             return from_fn(|pack| apply(x[pack], y[pack]));
@@ -61,6 +70,32 @@ impl<T: Number, const PACK_LEN: usize, const PACKS: usize> Apply<T> for Packs<PA
     fn predicate(self, f: impl Fn(T, T) -> bool + Copy) -> Self::Output {
         self.map(1, |x, y| f(x, y).into())
     }
+
+    /// One branch serves a whole pack, so that its elements' instructions can overlap.
+    #[inline]
+    fn arithmetic_then(
+        self,
+        first: impl Fn(T, T) -> (T, bool) + Copy,
+        mend: impl Fn(T, T, T) -> T + Copy,
+    ) -> Self::Output {
+        let size = size_of::<T>();
+        self.map_packs::<T>(|x, y| {
+            let mut is_final = true;
+            let results = Pack::of_elements(PACK_LEN, size, |nth| {
+                let (result, holds) = first(element(x, nth), element(y, nth));
+                is_final &= holds;
+                result.to_bits()
+            });
+            if is_final {
+                return results;
+            }
+            core::hint::cold_path();
+            let [x, y, results] = [x, y, results].map(|pack| pack.pinned(PACK_LEN * size));
+            Pack::of_elements(PACK_LEN, size, |nth| {
+                mend(element(x, nth), element(y, nth), element(results, nth)).to_bits()
+            })
+        })
+    }
 }
 
 /// # Safety
@@ -75,26 +110,36 @@ unsafe fn apply<
 >(
     args: &BroadcastArgs,
 ) {
-    let repeats = SCATTERS && COST == Cost::Cheap as u8;
+    let repeats = SCATTERS == (COST == Cost::Cheap as u8);
     // SAFETY: the caller's contract.
-    let compute = |places| unsafe { compute::<T, PACK_LEN, PACKS, COST>(args, places) };
+    let compute = |places| unsafe { compute::<T, PACK_LEN, PACKS, SCATTERS, COST>(args, places) };
     args.elements.for_each_round::<PACK_LEN, PACKS, SCATTERS>(repeats, compute);
 }
 
 /// # Safety
 /// As for [`apply`], and each place must be within its operand.
 #[inline]
-unsafe fn compute<T: Number, const PACK_LEN: usize, const PACKS: usize, const COST: u8>(
+unsafe fn compute<
+    T: Number,
+    const PACK_LEN: usize,
+    const PACKS: usize,
+    const SCATTERS: bool,
+    const COST: u8,
+>(
     args: &BroadcastArgs,
     places: [Place<PACK_LEN, PACKS>; 3],
 ) {
     // SAFETY: the caller's contract.
     unsafe {
-        let loaded =
-            [1, 2].map(|k| args.elements.operands[k].load::<T, PACK_LEN, PACKS>(places[k]));
-        let inputs = [1, 2].map(|k| {
-            args.elements.operands[k].convert::<T, PACK_LEN, PACKS>(places[k], loaded[k - 1])
-        });
+        let operands = &args.elements.operands;
+        // Otherwise the kernel waits for memory, and would rather have fewer registers.
+        let is_busy = !SCATTERS && (size_of::<T>() <= 2 || COST != Cost::Cheap as u8);
+        let inputs = if is_busy && operands[1].is_plain::<T>() & operands[2].is_plain::<T>() {
+            [1, 2].map(|k| operands[k].load_plain::<T, PACK_LEN, PACKS>(places[k]))
+        } else {
+            let loaded = [1, 2].map(|k| operands[k].load::<T, PACK_LEN, PACKS>(places[k]));
+            [1, 2].map(|k| operands[k].convert::<T, PACK_LEN, PACKS>(places[k], loaded[k - 1]))
+        };
         let apply = Packs::<PACK_LEN, PACKS> { inputs, packs: args.elements.packs };
         let results = if const { COST == Cost::Cheap as u8 } {
             args.formula.cheap::<T, _>(apply)
@@ -110,7 +155,7 @@ unsafe fn compute<T: Number, const PACK_LEN: usize, const PACKS: usize, const CO
         } else {
             args.formula.gamma::<T, _>(apply)
         };
-        let (Some(results), out) = (results, &args.elements.operands[0]) else { return };
+        let (Some(results), out) = (results, &operands[0]) else { return };
         let has_predicates = COST == Cost::Cheap as u8 || T::DTYPE == DType::I64;
         if has_predicates && out.size < size_of::<T>() as u32 {
             out.store(places[0], 1, results);
@@ -125,13 +170,27 @@ const fn vector_blocks(dtype: DType) -> u32 {
     match dtype {
         DType::I8 => 3,
         DType::U8 => 4,
+        DType::F32 => 8,
         _ => 5,
+    }
+}
+
+/// Likewise for a costly one.
+const fn costly_blocks(dtype: DType) -> u32 {
+    match dtype {
+        DType::F16 | DType::BF16 => 6,
+        DType::F32 => 8,
+        _ => 7,
     }
 }
 
 /// Likewise the threads and blocks of a general kernel.
 const fn general_bounds(dtype: DType) -> (u32, u32) {
-    if matches!(dtype.size(), 2 | 8) { (128, 5) } else { (256, 3) }
+    match dtype.size() {
+        2 => (128, 4),
+        8 => (128, 5),
+        _ => (256, 3),
+    }
 }
 
 /// Declares each type's kernels, and [`variants`] to find them by.
@@ -152,7 +211,7 @@ macro_rules! broadcast_kernels {
                 $($($gamma = apply::<$T, GENERAL_PACK_LEN, 1, true, { Cost::Gamma as u8 }>;)?)?
             }
             $(kernels! {
-                BroadcastArgs, threads = 256, resident = 3;
+                BroadcastArgs, threads = 128, resident = costly_blocks(DType::$dtype);
                 $costly_vector = apply::<$T, { VECTOR_BYTES / size_of::<$T>() }, VECTOR_PACKS, false, { Cost::Costly as u8 }>;
             })?
         )+
@@ -167,7 +226,7 @@ macro_rules! broadcast_kernels {
                     (DType::$dtype, Cost::Cheap) => Some(crate::elementwise::Variant::pair(&$vector, &$general, dtype.size())),
                     (DType::$dtype, Cost::Costly) => {
                         let [_, general] = slow(&$costly);
-                        let vector = None$(.or(Some(crate::elementwise::Variant::pair(&$costly_vector, &$costly, dtype.size())[0])))?;
+                        let vector = None$(.or(Some(crate::elementwise::Variant { repeats: true, ..crate::elementwise::Variant::pair(&$costly_vector, &$costly, dtype.size())[0] })))?;
                         Some([vector.unwrap_or(general), general])
                     }
                     (DType::$dtype, Cost::Gamma) => None$($(.or(Some(slow(&$gamma))))?)?,

@@ -98,7 +98,8 @@ impl<W: Weight, const RENAMES: bool> Mixed<W, RENAMES> {
         let load = |addresses: [Global<u8>; 3], aligned| {
             // SAFETY: `read_packs`' contract.
             from_fn(|k| unsafe {
-                let load = |size| Pack::load(addresses[k], MIXED_PACK_LEN * size, aligned);
+                // That leaves the cache to a matrix that is too large for shared memory.
+                let load = |size| Pack::load_once(addresses[k], MIXED_PACK_LEN * size, aligned);
                 let size = dtypes[k].size() as u32;
                 if k < 2 || W::IS_READ {
                     with_constant_size(size, 8, load)

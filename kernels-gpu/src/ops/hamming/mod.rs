@@ -3,4 +3,5 @@
 pub mod dense;
 pub mod pairs;
 pub mod rows;
+pub mod short;
 pub mod total;

@@ -1,11 +1,11 @@
 //! The distances between all pairs of rows.
 
-use crate::codes::{Codes, tile};
+use crate::codes::{Codes, tensor_tile, tile};
 use crate::index::Divisor;
 use twinops_device::{Global, kernels, thread};
 
 /// The rows of `x` in a block's tile. It has a row of `y` for each thread.
-pub const TILE_ROWS: usize = 32;
+pub const TILE_ROWS: usize = tensor_tile::ROWS;
 pub const SHARED_BYTES: usize = tile::shared_bytes(TILE_ROWS);
 
 #[derive(Clone, Copy)]
@@ -21,14 +21,20 @@ pub struct PairsArgs {
 
 /// # Safety
 /// The arguments must describe tensors on the device, with 1 to 2^31 rows each, the grid have a block
-/// for each tile, and a block have [`SHARED_BYTES`].
-unsafe fn pairs(PairsArgs { x, y, out, out_strides, x_tiles }: &PairsArgs) {
+/// for each tile, and a block have [`SHARED_BYTES`] or, for the tensor cores, what their
+/// [tile](tensor_tile) needs.
+unsafe fn pairs<const ON_TENSOR_CORES: bool>(
+    PairsArgs { x, y, out, out_strides, x_tiles }: &PairsArgs,
+) {
     let (y_tile, x_tile) = x_tiles.div_rem(thread::block_idx_x());
     let first_row = x_tile * TILE_ROWS as u32;
     let column = y_tile * thread::block_dim_x() + thread::thread_idx_x();
     // SAFETY: the caller's contract, and only distances between real rows are written.
     unsafe {
-        let distances = tile::distances::<TILE_ROWS>(x, first_row, y, y.row_or_last(column));
+        let distances = match ON_TENSOR_CORES {
+            true => tensor_tile::distances(x, first_row, y, column),
+            false => tile::distances::<TILE_ROWS>(x, first_row, y, y.row_or_last(column)),
+        };
         if column >= y.count as u32 {
             return;
         }
@@ -45,5 +51,6 @@ unsafe fn pairs(PairsArgs { x, y, out, out_strides, x_tiles }: &PairsArgs) {
 
 kernels! {
     PairsArgs, threads = 128, resident = 5;
-    hamming_pairs = pairs;
+    hamming_pairs = pairs::<false>;
+    hamming_pairs_tensor = pairs::<true>;
 }

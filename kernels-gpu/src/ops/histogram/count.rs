@@ -84,7 +84,7 @@ macro_rules! counting_kernels {
             }
             kernels! {
                 // Binning in `f64` takes more registers.
-                CountArgs<PackedPlan>, threads = if size_of::<$R>() == 8 { 640 } else { 768 }, resident = 1;
+                CountArgs<PackedPlan>, threads = if size_of::<$R>() == 8 { 640 } else { 896 }, resident = 1;
                 $packed = count_packed::<$T, $R, { VECTOR_BYTES / size_of::<$T>() }>;
             }
             kernels! {

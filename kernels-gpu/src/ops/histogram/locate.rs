@@ -71,12 +71,22 @@ impl<K: Number + Ord> Staged<K> {
         Shared::base().byte_add(self.offset + Self::MARKS_OFFSET).add(spread)
     }
 
+    /// The ruler's origin and scale as a guess takes them, which spares each pack two conversions.
+    #[inline]
+    fn narrowed(&self) -> Shared<[f32; 2]> {
+        Shared::base().byte_add(self.offset + size_of::<Ruler>() as u32)
+    }
+
     #[inline]
     unsafe fn prepare(&self) {
         let (words, bins) = (self.rulers.first, self.rulers.bins);
         // SAFETY: the locator's contract.
         unsafe {
-            let is_even = self.rulers.load(0).is_even();
+            let ruler = self.rulers.load(0);
+            let is_even = ruler.is_even();
+            if thread::thread_idx_x() == 0 {
+                self.narrowed().store([ruler.origin as f32, ruler.bins_per_unit as f32]);
+            }
             for index in thread::block_stride((2 * self.first_step).max(1) + 1) {
                 let mark = if index <= bins {
                     words.add(Ruler::WORDS + u64::from(index)).load()
@@ -104,6 +114,9 @@ impl<K: Number + Ord> Staged<K> {
         // SAFETY: the locator's contract. A guess is at most `bins`, and a search stays below the power.
         unsafe {
             let ruler = Shared::<Ruler>::base().byte_add(self.offset).load();
+            let [origin, bins_per_unit] = self.narrowed().load().map(f64::from);
+            let origin = if dtype == DType::F32 { origin } else { ruler.origin };
+            let ruler = Ruler { origin, bins_per_unit, ..ruler };
             let key = |dtype, bits| K::from_bits(Order::key_of(dtype, bits));
             let (keys, found): ([K; N], [u32; N]) = if ruler.is_even() {
                 let both = |dtype, bits| (key(dtype, bits), ruler.guess(bins, dtype, bits));
@@ -161,6 +174,7 @@ impl<K: Number + Ord> Locator for OnLine<K> {
     const OPERANDS: usize = 1;
     const WIDEST: usize = size_of::<K>();
     const HAS_SLICES: bool = true;
+    const IS_SLOW: bool = size_of::<K>() == 4;
 
     #[inline]
     fn size(&self, _: usize) -> u32 {
@@ -196,6 +210,7 @@ pub struct OnPlane(pub [Staged<u32>; 2]);
 impl Locator for OnPlane {
     const OPERANDS: usize = 2;
     const WIDEST: usize = 4;
+    const IS_SLOW: bool = true;
 
     #[inline]
     fn size(&self, operand: usize) -> u32 {
@@ -297,14 +312,18 @@ impl Locator for InSpace {
 }
 
 kernels! {
-    TallyArgs<OnLine<u32>>, threads = 768, resident = 1;
-    histogram_on_line_ones = tally::<OnLine<u32>, Ones, 4>;
-    histogram_on_line_narrow = tally::<OnLine<u32>, Narrow, 2>;
+    TallyArgs<OnLine<u32>>, threads = 1024, resident = 1;
+    histogram_on_line_ones = tally::<OnLine<u32>, Ones, 2>;
+}
+
+kernels! {
+    TallyArgs<OnLine<u32>>, threads = 640, resident = 1;
+    histogram_on_line_narrow = tally::<OnLine<u32>, Narrow, 1>;
 }
 
 kernels! {
     TallyArgs<OnLine<u32>>, threads = 512, resident = 1;
-    histogram_on_line_wide = tally::<OnLine<u32>, Wide, 2>;
+    histogram_on_line_wide = tally::<OnLine<u32>, Wide, 1>;
 }
 
 kernels! {
@@ -315,8 +334,8 @@ kernels! {
 }
 
 kernels! {
-    TallyArgs<OnPlane>, threads = 768, resident = 1;
-    histogram_on_plane = tally::<OnPlane, Ones, 2>;
+    TallyArgs<OnPlane>, threads = 1024, resident = 1;
+    histogram_on_plane = tally::<OnPlane, Ones, 1>;
 }
 
 kernels! {

@@ -9,7 +9,7 @@ use crate::pack::{Pack, VECTOR_BYTES};
 use crate::tally::{Cells, Packed, PackedPlan, Replicated, ReplicatedPlan};
 use crate::walk::{Share, Walk};
 use core::array::from_fn;
-use twinops_device::{Global, kernels, thread};
+use twinops_device::{Global, kernels, thread, warp};
 
 pub const UNROLL: usize = 4;
 
@@ -125,18 +125,22 @@ unsafe fn range_of_table(args: &TableRangeArgs) {
 /// Adds each pattern's count to its bin, with a thread for each pattern.
 ///
 /// # Safety
-/// The grid must be the table's size, the binning be written, and there be a count for each bin.
+/// The grid must be the table's size, in blocks of whole warps, the binning be written, and there be a count for each bin.
 unsafe fn fold_table(args: &FoldArgs) {
     let pattern = thread::index_1d();
     // SAFETY: the caller's contract.
     unsafe {
-        let count = args.table.add(pattern).load();
-        if count == 0 {
-            return;
-        }
+        let mut count = args.table.add(pattern).load();
         let binning = args.binning.get();
         let value = binning.value_of(args.dtype, pattern.into());
-        match binning.bin(value) {
+        let bin = binning.bin(value);
+        // Most floats are tiny, and thousands of them would queue for the bin of 0.
+        if warp::warp_match_all(u32::MAX, bin.unwrap_or(u64::MAX)).is_some() && bin.is_some() {
+            let total = warp::reduce(count, u64::wrapping_add);
+            count = if warp::lane_id_1d() == 0 { total } else { 0 };
+        }
+        match bin {
+            _ if count == 0 => {}
             Some(bin) => args.counts.add(bin, count),
             None if args.outliers.address() == 0 => {}
             None => args.outliers.add(binning.outlier_kind(value)).atomic_add(count),
@@ -150,7 +154,7 @@ kernels! {
 }
 
 kernels! {
-    PatternArgs<PackedPlan>, threads = 768, resident = 1;
+    PatternArgs<PackedPlan>, threads = 896, resident = 1;
     histogram_patterns_16 = count_halves::<false>;
     histogram_patterns_16_grouped = count_halves::<true>;
 }

@@ -82,11 +82,10 @@ unsafe fn combine<F: Fold>(args @ CombineArgs { groups, lines, .. }: &CombineArg
         };
         let (mut done, mut members) = (0, members_from(0));
         while done < len {
-            let packs = members.map(|member| {
-                let updates =
-                    args.origins[1].byte_offset(offsets[1] + args.tuples.offsets(member)[0]);
-                lines[1].load::<F>(updates, first, LEN)
-            });
+            let place =
+                |[tuple]: [i64; 1]| (args.origins[1].byte_offset(offsets[1] + tuple), first);
+            let packs =
+                lines[1].load_all::<F, _>(args.tuples.offsets_of_all(members).map(place), LEN);
             let counts = |k: usize| F::IGNORES_REPEATS || done + (k as u32) < len;
             let packs: [Pack; UNROLL] =
                 from_fn(|k| if counts(k) { packs[k] } else { Pack::default() });

@@ -19,8 +19,6 @@ use core::array::from_fn;
 use twinops_device::warp::{self, WARP_SIZE};
 use twinops_device::{Shared, kernels, opaque, thread};
 
-/// The major compute capabilities that have the instruction. Later cards emulate it.
-pub const CARDS: core::ops::RangeInclusive<u32> = 8..=9;
 pub const QUERY_TILE: usize = 8;
 /// A tile that holds the row of a bound may shortlist all its ties.
 pub const MOST_TILE_CODES: usize = 8 * CODE_TILE;

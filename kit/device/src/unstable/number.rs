@@ -78,6 +78,9 @@ pub trait Real: Number + Num + PartialOrd + Neg<Output = Self> + From<f32> + Int
     fn trunc(self) -> Self;
     /// `self * a + b`, rounded once.
     fn mul_add(self, a: Self, b: Self) -> Self;
+    /// Within an ulp, if both it and `self` are normal. Its bits differ between devices, so it
+    /// serves only as a guess.
+    fn rough_reciprocal(self) -> Self;
 }
 
 macro_rules! ints {
@@ -202,7 +205,7 @@ impl Float for bf16 {
 }
 
 macro_rules! reals {
-    ($($real:ty),+) => {$(
+    ($($real:ty: $reciprocal:path),+) => {$(
         impl Float for $real {
             type Wide = Self;
 
@@ -249,8 +252,13 @@ macro_rules! reals {
             fn mul_add(self, a: Self, b: Self) -> Self {
                 crate::form::Exact::<Self>::fma(self, a, b)
             }
+
+            #[inline(always)]
+            fn rough_reciprocal(self) -> Self {
+                $reciprocal(self)
+            }
         }
     )+};
 }
 
-reals!(f32, f64);
+reals!(f32: crate::form::rough_reciprocal, f64: f64::recip);

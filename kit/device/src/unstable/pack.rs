@@ -1,7 +1,7 @@
 //! Neighbouring elements, held in registers as they lie in memory.
 
 use crate::unstable::dtype::DType;
-use crate::{Global, opaque};
+use crate::{Global, form, opaque};
 use core::array::from_fn;
 
 /// The widest load or store.
@@ -75,6 +75,26 @@ impl Pack {
                 (8, false) => Self::of_words(from.load_unaligned::<2>()),
                 (16, false) => Self::of_words(from.load_unaligned::<4>()),
                 (_, false) => Self(from.load_unaligned()),
+            }
+        }
+    }
+
+    /// As [`load`](Self::load), but vectors are the first to leave the caches.
+    ///
+    /// # Safety
+    /// As for `load`.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn load_once(from: Global<u8>, bytes: usize, aligned: bool) -> Self {
+        let first = from.address();
+        // SAFETY: the caller's contract.
+        unsafe {
+            match (bytes, aligned) {
+                (16, true) => Self::of_words(form::load_once(first)),
+                (32, true) => {
+                    Self(bytemuck::cast([form::load_once(first), form::load_once(first + 16)]))
+                }
+                _ => Self::load(from, bytes, aligned),
             }
         }
     }

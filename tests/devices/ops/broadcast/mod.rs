@@ -1,5 +1,6 @@
 //! The binary ops.
 
+mod costly;
 mod in_place;
 mod large;
 mod refusals;
@@ -58,7 +59,10 @@ fn trials() -> Vec<Trial> {
         "broadcast",
         named![foreign_bools_in_every_op, odd_rows_against_a_row_a_column_and_a_transpose],
     );
-    [bools, in_place::trials(), refusals::trials()].into_iter().flatten().collect()
+    [bools, costly::trials(), in_place::trials(), refusals::trials()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn foreign_bools_in_every_op(device: &Device) -> Verdict {
@@ -91,11 +95,14 @@ fn odd_rows_against_a_row_a_column_and_a_transpose(device: &Device) -> Verdict {
         (DType::U8, 3),
         (DType::U8, 48),
         (DType::U8, 17),
+        (DType::U8, 100),
+        (DType::I16, 36),
         (DType::I16, 6),
         (DType::I16, 11),
         (DType::I32, 67),
     ] {
-        let shape = [total / width, width];
+        // For some widths, the columns of a transposed source are misaligned.
+        let shape = [total / width / 4 * 4 + width % 8 / 4, width];
         let x = random(dtype, shape)?;
         for (other, layout) in [
             ([1, width], Layout::Mirrored),

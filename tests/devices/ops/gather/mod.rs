@@ -43,7 +43,11 @@ const FORMS: &[Form] = &[
 ];
 
 fn trials() -> Vec<Trial> {
-    let mut trials = on_each(Target::ALL, "gather", named![odd_rows_at_every_alignment]);
+    let mut trials = on_each(
+        Target::ALL,
+        "gather",
+        named![odd_rows_at_every_alignment, odd_rows_with_gaps_between_them],
+    );
     trials.extend(refusals::trials());
     trials
 }
@@ -52,7 +56,7 @@ fn trials() -> Vec<Trial> {
 fn odd_rows_at_every_alignment(device: &Device) -> Verdict {
     const ROWS: usize = 19;
     let mut rng = fastrand::Rng::with_seed(1);
-    for (offset, width) in (63..82).chain([257, 2063]).enumerate() {
+    for (offset, width) in (31..50).chain([257, 2063]).enumerate() {
         let table: Vec<_> = (0..ROWS * width).map(|_| rng.u8(..)).collect();
         let picks: Vec<_> = (0..ROWS as i32).rev().collect();
         let mut expected = vec![7; offset];
@@ -65,6 +69,24 @@ fn odd_rows_at_every_alignment(device: &Device) -> Verdict {
         gather_nd_into(table, picks, 0, out.reshape(&[ROWS, width])?)?;
         assert!(buffer.to_vec::<u8>()? == expected, "rows of {width} bytes");
     }
+    Ok(())
+}
+
+/// No two rows meet in the output.
+fn odd_rows_with_gaps_between_them(device: &Device) -> Verdict {
+    let (rows, width) = (19, 37);
+    let table: Vec<_> = (0..rows * width).map(|place| place as u8).collect();
+    let picks: Vec<_> = (0..rows as i32).collect();
+    let mut buffer = tensor(device, &vec![7u8; rows * (width + 2)], &[rows, width + 2])?;
+    let out = buffer.view_mut().slice(1, ..width, 1)?;
+    gather_nd_into(
+        tensor(device, &table, &[rows, width])?,
+        tensor(device, &picks, &[rows, 1])?,
+        0,
+        out,
+    )?;
+    let expected: Vec<_> = table.chunks(width).flat_map(|row| [row, &[7; 2]].concat()).collect();
+    assert_eq!(buffer.to_vec::<u8>()?, expected);
     Ok(())
 }
 

@@ -54,9 +54,9 @@ fn trials() -> Vec<Trial> {
     let mut trials = on_each(
         Target::ALL,
         "hamming",
-        named![pairs_of_codes_longer_than_a_tile, a_long_row_is_summed_from_its_segments],
+        named![pairs_of_codes_in_several_tiles, a_long_row_is_summed_from_its_segments],
     );
-    // Random cases are too small for the kernel that this reaches.
+    // Random cases are too small for the kernels that this reaches.
     let targets = [Target::Cpu, Target::Cramped, Target::Gpu];
     trials.extend(on_each(&targets, "hamming", named![one_code_against_many_of_an_odd_length]));
     trials.extend(refusals::trials());
@@ -71,9 +71,9 @@ fn reaches_the_end(x: &Tensor, last: i64) -> Verdict {
 
 /// Random cases seldom put the barriers to work: here a tile is filled again, and the last one leaves
 /// threads idle.
-fn pairs_of_codes_longer_than_a_tile(device: &Device) -> Verdict {
-    let (mut rng, [m, n]) = (fastrand::Rng::with_seed(1), [61, 131]);
-    for bytes in [64, 77] {
+fn pairs_of_codes_in_several_tiles(device: &Device) -> Verdict {
+    let (mut rng, m) = (fastrand::Rng::with_seed(1), 61);
+    for (bytes, n) in [(64, 131), (77, 131), (4, 136), (7, 136), (32, 136), (48, 40)] {
         let [x, y] = [m, n].map(|rows| (0..rows * bytes).map(|_| rng.u8(..)).collect::<Vec<_>>());
         let expected: Vec<i32> =
             x.chunks(bytes).flat_map(|x| y.chunks(bytes).map(move |y| distance(x, y))).collect();
@@ -100,7 +100,9 @@ fn one_code_against_many_of_an_odd_length(device: &Device) -> Verdict {
     let mut rng = fastrand::Rng::with_seed(1);
     let (total, fewest_rows) =
         if device.to_string().starts_with("cuda") { (5 << 20, 17_001) } else { (120 << 10, 1) };
-    for (case, bytes) in [17, 16, 21, 32, 20, 33, 111, 129, 241, 2047].into_iter().enumerate() {
+    let lengths = [17, 16, 21, 32, 20, 33, 111, 129, 241, 2047, 1, 3, 4, 6, 8, 9, 12, 15];
+    for (case, bytes) in lengths.into_iter().enumerate() {
+        let total = if bytes < 16 && total < 1 << 20 { 3000 * bytes } else { total };
         let (rows, offset) = (fewest_rows.max(total / bytes), case % 4 / 3 * case);
         let all: Vec<_> = (0..offset + rows * bytes).map(|_| rng.u8(..)).collect();
         // A code and its complement give the largest counts.

@@ -1,6 +1,6 @@
 //! The scalar functions on floats. Each step widens a half to `f32`, computes and rounds back.
 
-use super::power::power;
+use super::power::{ordinary_power, power, special_power};
 use super::remainder::{
     floor_divide, floor_remainder, quick_floor_divide, quick_floor_remainder, quick_remainder,
     remainder,
@@ -63,9 +63,10 @@ pub fn costly<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Ou
         Kind::FloorRemainder => {
             apply.arithmetic_or(quickly(quick_floor_remainder), widened(floor_remainder))
         }
-        Kind::Power => apply.arithmetic(
+        Kind::Power => apply.arithmetic_then(
+            quickly(ordinary_power),
             #[inline(always)]
-            |x, y| T::narrow(power(x.widen(), y.widen())),
+            |x, y, magnitude| T::narrow(special_power(x.widen(), y.widen(), magnitude.widen())),
         ),
         Kind::Atan2 => apply.arithmetic(
             #[inline(always)]

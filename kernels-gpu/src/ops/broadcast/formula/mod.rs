@@ -126,10 +126,28 @@ pub trait Apply<T: Copy>: Sized {
         quick: impl Fn(T, T) -> (T, bool) + Copy,
         general: impl Fn(T, T) -> T + Copy,
     ) -> Self::Output {
-        self.arithmetic(move |x, y| match quick(x, y) {
-            (result, true) => result,
-            _ => general(x, y),
-        })
+        self.arithmetic_then(
+            quick,
+            move |x, y, result| {
+                if quick(x, y).1 { result } else { general(x, y) }
+            },
+        )
+    }
+
+    /// `first` also says whether its result is final. `mend` turns any into the final one.
+    #[inline(always)]
+    fn arithmetic_then(
+        self,
+        first: impl Fn(T, T) -> (T, bool) + Copy,
+        mend: impl Fn(T, T, T) -> T + Copy,
+    ) -> Self::Output {
+        self.arithmetic(
+            #[inline(always)]
+            move |x, y| match first(x, y) {
+                (result, true) => result,
+                (result, false) => mend(x, y, result),
+            },
+        )
     }
 }
 

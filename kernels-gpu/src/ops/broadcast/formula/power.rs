@@ -15,18 +15,30 @@ const THIRD_TAIL: f64 = 1.850371707708594e-17;
 /// With C99's special cases.
 #[inline(always)]
 pub fn power<R: Real>(x: R, y: R) -> R {
-    let (zero, one, infinity) = (R::zero(), R::one(), R::from(f32::INFINITY));
+    match ordinary_power(x, y) {
+        (power, true) => power,
+        (magnitude, false) => special_power(x, y, magnitude),
+    }
+}
+
+/// `|x| ** y`, or NaN if that is out of range, and whether it is the result.
+#[inline(always)]
+pub fn ordinary_power<R: Real>(x: R, y: R) -> (R, bool) {
     let size = x.abs();
     let [ln, ln_tail] = logarithm(size);
     let product = y * ln;
     let magnitude = exponential([product, y.mul_add(ln_tail, y.mul_add(ln, -product))]);
     let is_in_range = product.abs() < R::from(if is_double::<R>() { 760.0 } else { 110.0 });
-    let is_ordinary = is_in_range & (size > zero) & (size < infinity);
-    if is_ordinary & (x > zero) {
-        return magnitude;
-    }
+    let is_ordinary = is_in_range & (size > R::zero()) & (size < f32::INFINITY.into());
+    (if is_ordinary { magnitude } else { f32::NAN.into() }, is_ordinary & (x > R::zero()))
+}
+
+/// The result for any operands, from their [`ordinary_power`].
+#[inline(always)]
+pub fn special_power<R: Real>(x: R, y: R, magnitude: R) -> R {
+    let (zero, one, infinity, size) = (R::zero(), R::one(), R::from(f32::INFINITY), x.abs());
     let limit = if (size > one) == (y > zero) { infinity } else { zero };
-    let magnitude = if is_ordinary { magnitude } else { limit };
+    let magnitude = if magnitude.is_nan() { limit } else { magnitude };
     let magnitude = if y.is_zero() | (size == one) { one } else { magnitude };
     let (is_whole, is_odd) = parity(y.abs());
     let is_undefined = (x.is_nan() & !y.is_zero())

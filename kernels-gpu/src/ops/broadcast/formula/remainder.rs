@@ -47,11 +47,7 @@ fn overshot<R: Real>(rest: R, y: R) -> bool {
 /// NumPy's `remainder`, which has the sign of `y`.
 #[inline(always)]
 pub fn floor_remainder<R: Real>(x: R, y: R) -> R {
-    with_sign_of(remainder(x, y), y)
-}
-
-#[inline(always)]
-fn with_sign_of<R: Real>(rest: R, y: R) -> R {
+    let rest = remainder(x, y);
     if overshot(rest, y) { rest + y } else { rest.copysign(y) }
 }
 
@@ -71,9 +67,9 @@ pub fn floor_divide<R: Real>(x: R, y: R) -> R {
     if quotient - floor > 0.5.into() { floor + R::one() } else { floor }
 }
 
-/// A division whose quotient is small enough for every step to be exact.
+/// A division by a positive number, whose quotient is small enough for every step to be exact.
 struct Short<R> {
-    /// Rounded toward zero.
+    /// Rounded down.
     quotient: R,
     rest: R,
     holds: bool,
@@ -81,35 +77,34 @@ struct Short<R> {
 
 impl<R: Real> Short<R> {
     #[inline(always)]
-    fn new(x: R, y: R) -> Self {
-        let rounded = x / y;
-        let quotient = rounded.trunc();
-        let rest = (-quotient).mul_add(y, x);
-        // The rounding may have reached the next whole number.
-        let (quotient, rest) = match overshot(rest, x) {
-            true => (quotient - R::one().copysign(rounded), rest + y.copysign(x)),
-            false => (quotient, rest),
-        };
-        let limit = R::from((1u64 << (R::FRACTION_BITS - 3)) as f32);
-        let holds = (rounded.abs() < limit) & (y.abs() < f32::INFINITY.into());
-        Self { quotient: quotient.copysign(rounded), rest: rest.copysign(x), holds }
+    fn new(x: R, divisor: R) -> Self {
+        let all_whole = R::from((1u64 << R::FRACTION_BITS) as f32);
+        let (reciprocal, rounder) = (divisor.rough_reciprocal(), all_whole * 1.5.into());
+        // It is less than 1 from the exact quotient, so the floor is this or the one below.
+        let guess = x.mul_add(reciprocal, rounder) - rounder;
+        let is_over = (-guess).mul_add(divisor, x) < R::zero();
+        let quotient = if is_over { guess - R::one() } else { guess };
+        let least_normal = R::from_bits(1 << R::FRACTION_BITS);
+        let holds = (guess.abs() < all_whole * 0.125.into()) & (reciprocal >= least_normal);
+        Self { quotient, rest: (-quotient).mul_add(divisor, x), holds }
     }
 }
 
 #[inline(always)]
 pub fn quick_remainder<R: Real>(x: R, y: R) -> (R, bool) {
-    let Short { rest, holds, .. } = Short::new(x, y);
-    (rest, holds)
+    let Short { rest, holds, .. } = Short::new(x.abs(), y.abs());
+    (rest.copysign(x), holds)
 }
 
 #[inline(always)]
 pub fn quick_floor_remainder<R: Real>(x: R, y: R) -> (R, bool) {
-    let Short { rest, holds, .. } = Short::new(x, y);
-    (with_sign_of(rest, y), holds)
+    let Short { rest, holds, .. } = Short::new(x * R::one().copysign(y), y.abs());
+    (rest.copysign(y), holds)
 }
 
 #[inline(always)]
 pub fn quick_floor_divide<R: Real>(x: R, y: R) -> (R, bool) {
-    let Short { quotient, rest, holds } = Short::new(x, y);
-    (if overshot(rest, y) { quotient - R::one() } else { quotient }, holds)
+    let signed = x * R::one().copysign(y);
+    let Short { quotient, holds, .. } = Short::new(signed, y.abs());
+    (quotient.copysign(signed), holds)
 }

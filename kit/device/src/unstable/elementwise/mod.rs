@@ -6,7 +6,7 @@
 
 mod operand;
 
-pub use operand::{Access, Operand, Place};
+pub use operand::{Access, Operand, Place, TURNED_PACKS};
 
 use crate::kernel::Kernel;
 use crate::thread;
@@ -48,8 +48,8 @@ pub const GENERAL_PACK_LEN: usize = 4;
 pub const fn general_packs(size: usize) -> usize {
     match size {
         8 => 2,
-        4 | 2 => 3,
-        _ => 4,
+        4 => 3,
+        _ => TURNED_PACKS,
     }
 }
 
@@ -111,7 +111,7 @@ impl<const K: usize> Elements<K> {
         let ragged = !self.len.is_multiple_of(pack_len)
             && pack == self.packs_per_step.div_rem(self.len / pack_len).1;
         let scattered = self.operands.map(|Operand { access, .. }| {
-            SCATTERS && (access == Access::Scattered || ragged && access != Access::Constant)
+            SCATTERS && (access.is_scattered() || ragged && access != Access::Constant)
         });
         let mut offsets = [self.offsets.offsets(first); PACK_LEN];
         if (0..K).fold(false, |any, k| any | scattered[k]) {

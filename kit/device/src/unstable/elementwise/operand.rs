@@ -24,6 +24,21 @@ pub enum Access {
     Straddling,
     /// Each at an offset of its own.
     Scattered,
+    /// Scattered, but a thread's packs lie side by side, as in a transposed source. Only for inputs
+    /// of 1 or 2 bytes, in kernels with [`TURNED_PACKS`].
+    Turned,
+    /// The same, and each element's place in the first pack is aligned for them all.
+    TurnedAligned,
+}
+
+/// The packs of a thread that can load one element of each at once.
+pub const TURNED_PACKS: usize = 4;
+
+impl Access {
+    #[inline]
+    pub fn is_scattered(self) -> bool {
+        self as u32 >= Self::Scattered as u32
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +92,19 @@ impl Operand {
                 true => Pack::load(self.address(offsets[nth], steps + pack as u32), bytes, aligned),
                 false => Pack::default(),
             };
+            let can_turn = PACKS == TURNED_PACKS && size <= 2 && size == size_of::<T>();
+            let turned = |aligned| {
+                let runs: [Pack; PACK_LEN] = from_fn(|nth| {
+                    Pack::load(self.address(offsets[nth], steps), PACKS * size, aligned)
+                });
+                from_fn(|pack| {
+                    Pack::of_elements(PACK_LEN, size, |nth| runs[nth].element(pack, size))
+                })
+            };
+            let is_whole = left[PACKS - 1] >= PACK_LEN as u32;
             match self.access {
+                Access::Turned if can_turn && is_whole => turned(false),
+                Access::TurnedAligned if can_turn && is_whole => turned(true),
                 _ if scattered => from_fn(|pack| {
                     Pack::of_elements(PACK_LEN, size, |nth| {
                         load(pack, nth, size, true).element(0, size)
@@ -86,13 +113,38 @@ impl Operand {
                 Access::Straddling if PACK_LEN > GENERAL_PACK_LEN => from_fn(|pack| {
                     Pack::of_elements(2, size, |nth| load(pack, nth, size, true).element(0, size))
                 }),
-                Access::Vector | Access::Straddling | Access::Scattered => {
-                    from_fn(|pack| load(pack, 0, PACK_LEN * size, true))
-                }
                 Access::Splat => from_fn(|pack| load(pack, 0, size, true)),
                 Access::Unaligned => from_fn(|pack| load(pack, 0, PACK_LEN * size, false)),
                 Access::Constant => [Pack::of_bits(self.origin.address()); PACKS],
+                _ => from_fn(|pack| load(pack, 0, PACK_LEN * size, true)),
             }
+        })
+    }
+
+    /// Whether it is vectors of `T` or a constant, as most operands are.
+    #[inline]
+    pub fn is_plain<T: Number>(&self) -> bool {
+        (self.dtype == T::DTYPE) & matches!(self.access, Access::Vector | Access::Constant)
+    }
+
+    /// [`load`](Self::load) and [`convert`](Self::convert), without their many branches.
+    ///
+    /// # Safety
+    /// The operand must be [plain](Self::is_plain), and the place within it and not scattered.
+    #[inline]
+    pub unsafe fn load_plain<T, const PACK_LEN: usize, const PACKS: usize>(
+        &self,
+        Place { offsets, steps, left, .. }: Place<PACK_LEN, PACKS>,
+    ) -> [Pack; PACKS] {
+        let size = size_of::<T>();
+        if self.access == Access::Constant {
+            let value = Pack::of_bits(self.origin.address()).element(0, size);
+            return [Pack::of_elements(PACK_LEN, size, |_| value); PACKS];
+        }
+        from_fn(|pack| match (left[pack], self.address(offsets[0], steps + pack as u32)) {
+            (0, _) => Pack::default(),
+            // SAFETY: the caller's contract.
+            (_, address) => unsafe { Pack::load(address, PACK_LEN * size, true) },
         })
     }
 
