@@ -102,7 +102,7 @@ impl Device {
     ///
     /// let device = Device::simulator(SimulatorOptions::h100())?;
     /// let x = Tensor::zeros(&device, DType::F32, &[4096])?;
-    /// let (_sum, profile) = device.profile(|| broadcast(BinaryOp::Add, &x, &x))?;
+    /// let (profile, _sum) = device.profile(|| broadcast(BinaryOp::Add, &x, &x))?;
     /// println!("{profile}");
     /// let sectors: u64 = profile.rows().iter().map(|row| row.sectors).sum();
     /// assert_eq!(sectors, 3 * 4096 * 4 / 32);
@@ -113,12 +113,12 @@ impl Device {
     /// The error of `work`. [`Error::InvalidArgument`], without running it, if this device is not a
     /// [simulator](Self::simulator).
     #[cfg(feature = "sim")]
-    pub fn profile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, crate::Profile)> {
+    pub fn profile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(crate::Profile, T)> {
         let Some((result, profile)) = self.gpu().map_or(Ok(None), |gpu| gpu.profile(work))? else {
             let reason = format!("{self} is not simulated; run the work on a Device::simulator");
             return Err(Error::invalid("profile", reason));
         };
-        Ok((result?, profile))
+        Ok((profile, result?))
     }
 
     /// The machine's CUDA GPUs: at least one.

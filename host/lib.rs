@@ -95,7 +95,7 @@ pub use ops::hamming::{
     hamming, hamming_into, hamming_pairs, hamming_pairs_into, hamming_rows, hamming_rows_into,
 };
 pub use ops::histogram::{
-    Histogram, HistogramAccumulator, HistogramOptions, Limit, MinMax, Outliers, histogram,
+    Histogram, HistogramAccumulator, HistogramOptions, MinMax, Outliers, RangeEnd, histogram,
     histogram_into, min_max, min_max_finite,
 };
 pub use ops::map::{map, map_into};
@@ -103,11 +103,11 @@ pub use ops::pack_bits::pack_bits;
 pub use ops::quantile::{quantile, quantiles};
 pub use ops::reduce::{argmax, argmin, max, min, sum};
 pub use ops::rescore::{Rescored, VectorMetric, rescore};
-pub use ops::scatter::Reduction;
+pub use ops::scatter::ScatterReduction;
 pub use ops::search::{
-    Duplicates, Matches, Neighbors, SearchOptions, Similar, SimilarMatches, duplicate_groups,
-    hamming_duplicates, hamming_range_search, hamming_search, hamming_search_with,
-    tanimoto_range_search, tanimoto_search,
+    Duplicates, Matches, Neighbors, SearchOptions, SimilarMatches, SimilarNeighbors,
+    duplicate_groups, hamming_duplicates, hamming_range_search, hamming_search,
+    hamming_search_with, tanimoto_range_search, tanimoto_search,
 };
 pub use streams::Graph;
 pub use tensor::{Tensor, View, ViewMut};

@@ -74,7 +74,7 @@ fn a_verdict_is_read_after_its_kernels() -> Result<()> {
 fn an_addition_touches_each_sector_of_its_operands_once() -> Result<()> {
     let device = Device::simulator(SimulatorOptions::h100())?;
     let x = labels(4096)?.to_device(&device)?;
-    let (sum, profile) = device.profile(|| broadcast(BinaryOp::Add, &x, &x))?;
+    let (profile, sum) = device.profile(|| broadcast(BinaryOp::Add, &x, &x))?;
     assert_eq!(sum.to_vec::<i32>()?, [0, 2, 4, 6].repeat(1024));
     let sectors: u64 = profile.rows().iter().map(|row| row.sectors).sum();
     assert_eq!(sectors, 3 * 4096 * 4 / 32, "{profile}");

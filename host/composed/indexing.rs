@@ -1,7 +1,7 @@
 //! Gathers and scatters with indices of any int dtype.
 
 use crate::ops::gather;
-use crate::ops::scatter::{Reduction, Scatter};
+use crate::ops::scatter::{Scatter, ScatterReduction};
 use crate::{BinaryOp, DType, Error, Result, Tensor, ViewMut, astype, broadcast};
 
 /// Lends the indices as `i32` or `i64`. A `u64` past `i64` stays out of bounds.
@@ -67,7 +67,7 @@ pub fn take_along_axis(
 fn scatter<R>(
     axis: Option<usize>,
     [indices, updates]: [&Tensor; 2],
-    reduction: Reduction,
+    reduction: ScatterReduction,
     run: impl FnOnce(Scatter<'_>) -> Result<R>,
 ) -> Result<R> {
     let op = if axis.is_some() { "index_add" } else { "scatter_nd" };
@@ -79,12 +79,12 @@ fn scatter<R>(
 /// broadcast to. They have the data's dtype. The result does not depend on timing, even with repeated indices.
 ///
 /// ```
-/// use twinops::{Reduction, View, scatter_nd};
+/// use twinops::{ScatterReduction, View, scatter_nd};
 ///
 /// let data = View::from_slice(&[1.0f32, 1.0], &[2])?;
 /// let indices = View::from_slice(&[0, 0, 0], &[3, 1])?;
 /// let updates = View::from_slice(&[1e30f32, 2.0, -1e30], &[3])?;
-/// assert_eq!(scatter_nd(&data, &indices, &updates, Reduction::Add)?.to_vec::<f32>()?, [3.0, 1.0]);
+/// assert_eq!(scatter_nd(&data, &indices, &updates, ScatterReduction::Add)?.to_vec::<f32>()?, [3.0, 1.0]);
 /// # Ok::<(), twinops::Error>(())
 /// ```
 ///
@@ -95,7 +95,7 @@ pub fn scatter_nd(
     data: impl AsRef<Tensor>,
     indices: impl AsRef<Tensor>,
     updates: impl AsRef<Tensor>,
-    reduction: Reduction,
+    reduction: ScatterReduction,
 ) -> Result<Tensor> {
     scatter(None, [indices.as_ref(), updates.as_ref()], reduction, |call| {
         call.onto_copy(data.as_ref())
@@ -107,7 +107,7 @@ pub fn scatter_nd_in_place<'a>(
     data: impl Into<ViewMut<'a>>,
     indices: impl AsRef<Tensor>,
     updates: impl AsRef<Tensor>,
-    reduction: Reduction,
+    reduction: ScatterReduction,
 ) -> Result<()> {
     scatter(None, [indices.as_ref(), updates.as_ref()], reduction, |call| {
         call.in_place(&data.into())
@@ -115,7 +115,7 @@ pub fn scatter_nd_in_place<'a>(
 }
 
 /// A copy of `data` with `updates` added to the slices on one axis that `indices` name. It is the inverse of
-/// [`take`], and adds as [`Reduction::Add`] does.
+/// [`take`], and adds as [`ScatterReduction::Add`] does.
 ///
 /// ```
 /// use twinops::{View, index_add};
@@ -134,7 +134,7 @@ pub fn index_add(
     indices: impl AsRef<Tensor>,
     updates: impl AsRef<Tensor>,
 ) -> Result<Tensor> {
-    scatter(Some(axis), [indices.as_ref(), updates.as_ref()], Reduction::Add, |call| {
+    scatter(Some(axis), [indices.as_ref(), updates.as_ref()], ScatterReduction::Add, |call| {
         call.onto_copy(data.as_ref())
     })
 }
@@ -146,7 +146,7 @@ pub fn index_add_in_place<'a>(
     indices: impl AsRef<Tensor>,
     updates: impl AsRef<Tensor>,
 ) -> Result<()> {
-    scatter(Some(axis), [indices.as_ref(), updates.as_ref()], Reduction::Add, |call| {
+    scatter(Some(axis), [indices.as_ref(), updates.as_ref()], ScatterReduction::Add, |call| {
         call.in_place(&data.into())
     })
 }

@@ -63,7 +63,7 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
 
     /// If a source is transposed against the output: the elements reordered so that a block covers a
     /// tile, whose sectors it uses whole in both, and then the strips that are left at two edges.
-    /// The L1 cache does the turning, so no kernel needs to know.
+    /// The L1 cache does the turning, helped for narrow elements by [`Access::Turned`].
     fn tiles(&self, piece: &Space<K>) -> Option<Vec<Space<K>>> {
         let general = &self.variants[1];
         let reach = |axis: usize, k: usize| piece.axes[axis].strides[k].unsigned_abs();

@@ -8,7 +8,7 @@ use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 use std::sync::Arc;
-use twinops::{Axes, Limit};
+use twinops::{Axes, RangeEnd};
 
 pub struct Argument<'a, 'py> {
     pub value: &'a Object<'py>,
@@ -98,13 +98,13 @@ pub fn label(value: &Object<'_>) -> PyResult<Option<i128>> {
 }
 
 /// An end of a range: a Python number, or a NumPy scalar.
-pub fn limit(end: &Object<'_>) -> PyResult<Limit> {
+pub fn limit(end: &Object<'_>) -> PyResult<RangeEnd> {
     if end.is_exact_instance_of::<PyFloat>() {
-        Ok(Limit::plain_float(end.extract()?))
+        Ok(RangeEnd::plain_float(end.extract()?))
     } else if is_plain(end) {
-        Ok(Limit::plain_int(end.extract()?))
+        Ok(RangeEnd::plain_int(end.extract()?))
     } else {
-        Limit::try_from(numpy_arrays::convert(end)?.view()).map_err(crate::exception)
+        RangeEnd::try_from(numpy_arrays::convert(end)?.view()).map_err(crate::exception)
     }
 }
 

@@ -137,7 +137,7 @@ impl ReliabilityAccumulator {
 
     fn bins(&self) -> Vec<(u64, f64, f64)> {
         self.totals
-            .bins()
+            .diagram()
             .into_iter()
             .map(|bin| (bin.count, bin.confidence, bin.accuracy))
             .collect()

@@ -7,7 +7,7 @@ use crate::{Object, dtype, exception, inputs};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use std::borrow::Cow;
-use twinops::{DType, Reduction};
+use twinops::{DType, ScatterReduction};
 
 /// With no axis, the data is flattened.
 #[pyfunction]
@@ -52,7 +52,7 @@ pub fn scatter<'py>(
         let updates = of_dtype(call, updates, data.view().dtype())?;
         let (data, indices, updates) = (data.view(), indices.view(), updates.view());
         let axis = axis.map(|axis| arguments::axis(axis, data.shape().len())).transpose()?;
-        let reduction: Reduction = reduction.parse().map_err(exception)?;
+        let reduction: ScatterReduction = reduction.parse().map_err(exception)?;
         if is_in_place {
             return call.overwrite(out, data.dtype(), data.shape(), |data| match axis {
                 Some(axis) => twinops::index_add_in_place(data, axis, indices, updates),

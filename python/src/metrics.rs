@@ -36,7 +36,7 @@ pub struct Metrics(pub twinops::Metrics);
 impl Metrics {
     #[new]
     fn new(py: Python<'_>, matrix: &Tensor, ignored: Vec<i128>) -> PyResult<Self> {
-        let options = ignored.into_iter().fold(MetricsOptions::new(), MetricsOptions::ignore_label);
+        let options = MetricsOptions::new().ignore_labels(ignored);
         py.detach(|| twinops::Metrics::with_options(matrix.view(), options))
             .map(Self)
             .map_err(exception)

@@ -21,7 +21,7 @@ def activations():
 
 
 def seen(batches, axis=None):
-    totals = twinops.QuantileAccumulator(axis)
+    totals = twinops.QuantileAccumulator(channel_axis=axis)
     for batch in batches:
         totals.update(batch)
     return totals

@@ -83,6 +83,14 @@ def test_rescore(dtype, metric):
     np.testing.assert_allclose(scores, np.take_along_axis(exact, best, 1), 1e-5)
 
 
+def test_other_results_are_not_merged():
+    vectors = np.arange(8, dtype=np.float32).reshape(4, 2)
+    rescored = twinops.rescore(vectors, vectors[:1], np.array([[3, 0, 1]]), 3, "l2")
+    for result in (rescored, twinops.hamming_duplicates(np.array([1, 3, 7]), 1)):
+        with pytest.raises(ValueError, match="best first"):
+            twinops.merge_searches([result, result])
+
+
 def test_results_merge_after_jax_has_narrowed_their_ids():
     parts = [
         twinops.hamming_search(CODES[first : first + 450], CODES[:7], 5, first_id=first)

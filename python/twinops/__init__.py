@@ -46,7 +46,7 @@ from ._classifier import (
     roc_curve,
     top_k_accuracy_score,
 )
-from ._classifier_accumulators import CurveAccumulator, ReliabilityAccumulator, TopKAccumulator
+from ._classifier_accumulators import CurveAccumulator, Reliability, ReliabilityAccumulator, TopKAccumulator
 from ._devices import devices, release_memory
 from ._distributed import all_reduce
 from ._histograms import bincount, histogram, histogram2d, histogramdd
@@ -87,6 +87,7 @@ __all__ = [
     "Metrics",
     "Outliers",
     "QuantileAccumulator",
+    "Reliability",
     "ReliabilityAccumulator",
     "TopKAccumulator",
     "add",

@@ -136,7 +136,7 @@ class ConfusionAccumulator:
         """A copy of the matrix: int64, or float64 with float weights."""
         return self._totals.counts()
 
-    def metrics(self, zero_division: float = np.nan) -> Metrics:
+    def metrics(self, *, zero_division: float = np.nan) -> Metrics:
         """The scores of the samples so far. Ignored classes and the column for misses have none."""
         (classes, first, _), renaming = self._options, self._renaming
         misses = classes if renaming.outside_as_miss else None

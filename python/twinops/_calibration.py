@@ -22,7 +22,7 @@ class QuantileAccumulator(OnDevice):
     """
 
     def __init__(
-        self, channel_axis: SupportsIndex | None = None, *, device: object = "cpu"
+        self, *, channel_axis: SupportsIndex | None = None, device: object = "cpu"
     ) -> None:
         with refusing_as("QuantileAccumulator"):
             own = _devices.named(device)

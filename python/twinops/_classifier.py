@@ -87,8 +87,8 @@ def top_k_accuracy_score(
 def expected_calibration_error(
     y_true: Array,
     y_score: Array,
-    n_bins: SupportsIndex = 15,
     *,
+    n_bins: SupportsIndex = 15,
     logits: bool = False,
     labels: Iterable[Any] | None = None,
 ) -> float:

@@ -35,6 +35,8 @@ def confusion_matrix(
 
     Labels may be strings, whose classes are then in sorted order. As in scikit-learn, `labels`
     lists the classes instead, and samples with any other value are dropped. Both run on the CPU.
+
+    `ConfusionAccumulator` also takes several ignored labels, and maps between ids and classes.
     """
     if labels is not None or _labels.are_text(y_true):
         with refusing_as("confusion_matrix"):

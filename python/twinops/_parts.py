@@ -18,15 +18,20 @@ MAX_MATCHES = 100_000_000
 def merge_searches(results: Iterable[tuple[Array, ...]]) -> tuple[NDArray[Any], ...]:
     """What one search of all the codes would give, from those of its parts, as NumPy's arrays.
 
-    The parts had the same queries and bound, and each had its `first_id`.
+    It takes the results of `hamming_search`, `tanimoto_search` and their range forms. The parts had
+    the same queries and bound, and each had its `first_id`.
     """
     parts = [[on_cpu("merge_searches", array) for array in result] for result in results]
     if len({(len(part), part[0].shape, part[-2].dtype) for part in parts}) != 1:
         raise ValueError("merge_searches: it needs one or more results of the same search")
     *limits, values, ids = zip(*parts, strict=True)
+    is_similarity = values[0].dtype.kind == "f"
+    rises = is_similarity and not limits and any((np.diff(each) > 0).any() for each in values)
+    if rises or values[0].shape != ids[0].shape:
+        raise ValueError("merge_searches: these are not distances or similarities, best first")
     value, id_ = np.concatenate(values, axis=-1), np.concatenate(ids, axis=-1)
     # Unsigned, an id of -1 comes last.
-    keys = id_.astype(np.uint64), -value if value.dtype.kind == "f" else value
+    keys = id_.astype(np.uint64), -value if is_similarity else value
     if not limits:
         best = np.lexsort(keys)[..., : ids[0].shape[-1]]
         return np.take_along_axis(value, best, -1), np.take_along_axis(id_, best, -1)

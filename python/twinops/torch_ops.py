@@ -12,6 +12,8 @@ from . import _native
 from ._bins import Bins
 from ._devices import CPU
 
+__all__: list[str] = []
+
 Tensor: TypeAlias = Any
 Number: TypeAlias = Any
 """A Python number, or PyTorch's symbol for one."""

@@ -48,7 +48,7 @@ fn whole_floats_count_as_their_ints(device: &Device) -> Verdict {
         let mut totals = ConfusionAccumulator::new(device, options.classes(3))?;
         totals.update(labels, predictions)?;
         totals.update_scores(labels, &scores, 1)?;
-        assert_eq!(totals.into_matrix()?.to_vec::<i64>()?, expected.map(|count| 2 * count));
+        assert_eq!(totals.into_counts()?.to_vec::<i64>()?, expected.map(|count| 2 * count));
     }
     Ok(())
 }

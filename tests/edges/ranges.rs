@@ -3,7 +3,7 @@
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
-    DType, Device, Element, HistogramAccumulator, HistogramOptions, Limit, Result, Tensor, bf16,
+    DType, Device, Element, HistogramAccumulator, HistogramOptions, RangeEnd, Result, Tensor, bf16,
     f16, histogram, min_max_finite,
 };
 
@@ -35,7 +35,7 @@ fn ends_keep_their_dtypes(device: &Device) -> Verdict {
     assert_eq!(counted(&x, two.typed_range(0.1f32, 0.3f32))?, (vec![2, 1], F32, [0, 0]));
     assert_eq!(counted(&x, two.typed_range(0.1f64, 0.3f64))?, (vec![1, 1], F64, [0, 1]));
     // A plain end is compared in the data's type, and is an edge in the other end's.
-    let mixed = two.typed_range(0.1f64, Limit::plain_float(0.3));
+    let mixed = two.typed_range(0.1f64, RangeEnd::plain_float(0.3));
     assert_eq!(counted(&x, mixed)?, (vec![1, 2], F64, [0, 0]));
 
     let x = repeated(device, &[0.1f64, 0.2, 0.20000001, 0.3])?;

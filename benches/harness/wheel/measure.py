@@ -15,6 +15,7 @@ from harness.wheel.libraries import Library
 
 ROUNDS = 5
 ROUND_S = 0.004
+LONG_CALL_S = 2.0  # Such a call is timed once.
 MOST_CALLS = 200  # Fewer than fill the driver's queue of launches, or that of deferred checks.
 
 Call = Callable[[], Any]
@@ -61,9 +62,15 @@ def measure(library: Library, size: int, workload: Workload) -> dict[str, Any]:
             once(name, count)
         return once(name, count)
 
-    warm = {name: min(once(name, 1), once(name, 1)) for name in calls}
+    def warmed(name: str) -> float:
+        first = once(name, 1)
+        return first if name == "twinops" and first > LONG_CALL_S else min(first, once(name, 1))
+
+    warm = {name: warmed(name) for name in calls}
     counts = {name: max(1, min(MOST_CALLS, int(ROUND_S / warm[name]))) for name in calls}
-    rounds = [{name: turn(name, counts[name]) for name in calls} for _ in range(ROUNDS)]
+    rounds = [warm]
+    if warm["twinops"] <= LONG_CALL_S:
+        rounds = [{name: turn(name, counts[name]) for name in calls} for _ in range(ROUNDS)]
     times = {
         name: round(statistics.median(each[name] for each in rounds) * 1e6, 2) for name in calls
     }

@@ -86,7 +86,7 @@ def workloads(
 
     def calibration(x: Any, axis: int | None = None) -> Workload:
         def make(on: str) -> Any:
-            return twinops.QuantileAccumulator(axis, device=on)
+            return twinops.QuantileAccumulator(channel_axis=axis, device=on)
 
         peers = {} if axis else {"torch": lambda x: torch.histc(x.float(), 2048)}
         return workload(make, "percentile", (x,), **peers)

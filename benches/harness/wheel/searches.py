@@ -78,8 +78,7 @@ def workloads(
             pairs=len(codes) * len(queries),
         )
 
-    def duplicates(name: str) -> Workload:
-        rows = size // 8 if library.on_gpu else size // 32
+    def duplicates(name: str, rows: int = size // 8 if library.on_gpu else size // 32) -> Workload:
         codes = random_codes(library, rows, 256)
         codes[rows - 1000 :] = codes[:1000]
         call = partial(getattr(twinops, name), codes, 8)
@@ -114,5 +113,7 @@ def workloads(
         "duplicates": partial(duplicates, "hamming_duplicates"),
         "groups": partial(duplicates, "duplicate_groups"),
     }
+    if library.on_gpu:
+        jobs["duplicates among 10 million"] = partial(duplicates, "hamming_duplicates", 10**7)
     for name in filter(is_wanted, jobs):
         yield replace(jobs[name](), name=name)

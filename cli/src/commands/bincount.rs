@@ -18,7 +18,7 @@ use std::ffi::OsString;
 pub struct Bincount {
     /// Ints that are not negative, such as labels or masks
     file: OsString,
-    /// The least number of bins
+    /// The least number of bins. An empty input has one too
     #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
     minlength: usize,
     /// Sum these weights, of the same shape, instead of counting

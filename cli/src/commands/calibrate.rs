@@ -138,7 +138,7 @@ impl Calibrate {
         let methods = [
             Clipping::Percentile(100.0),
             Clipping::Percentile(self.percentile),
-            Clipping::SquaredError { bits },
+            Clipping::Mse { bits },
             Clipping::Entropy { bits },
         ];
         let mut rows = vec![[f64::NAN; 4]; non_finite.len()];

@@ -8,7 +8,7 @@ use crate::report::Elements;
 use crate::work::Work;
 use anyhow::Result;
 use std::ffi::OsString;
-use twinops::{Reduction, index_add, scatter_nd};
+use twinops::{ScatterReduction, index_add, scatter_nd};
 
 /// Write updates into the slices that tuples of indices name, as ONNX's ScatterND does
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Scatter {
     updates: OsString,
     /// What to make of a value and its updates: none (the last wins), add, min or max
     #[arg(long, default_value = "none")]
-    reduction: Reduction,
+    reduction: ScatterReduction,
     /// Add to the slices on this axis instead; each index stands alone
     #[arg(long, conflicts_with = "reduction")]
     axis: Option<usize>,

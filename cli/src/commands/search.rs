@@ -140,7 +140,7 @@ impl Search {
             _ if self.tanimoto => {
                 let best = job.in_parts(
                     |codes, options| tanimoto_search(codes, queries, k, options),
-                    twinops::Similar::merge,
+                    twinops::SimilarNeighbors::merge,
                     |_| 0,
                 )?;
                 found(Kind::Similarity, None, best.similarities, best.ids)

@@ -108,7 +108,7 @@ impl Request<'_> {
         stream(groups, None, progress, |Block { views, .. }| {
             Ok(sums.update_weighted(&views[0], &views[1], &views[2])?)
         })?;
-        Ok(sums.into_matrix()?)
+        Ok(sums.into_counts()?)
     }
 }
 
@@ -171,7 +171,7 @@ impl Totals<'_> {
     }
 
     fn finish(self) -> Result<Tensor> {
-        let matrix = self.counts.into_matrix()?;
+        let matrix = self.counts.into_counts()?;
         let classes = match self.request.classes {
             None => {
                 // With no label ignored, so that a class occurs even if it is only predicted.

@@ -86,8 +86,7 @@ pub fn curves(judged: &Judged) -> Figure {
             .flatten();
         precision_recall.trace(&mut figure, steps, color);
 
-        let areas =
-            class.map_or_else(|| Areas::mean(&judged.areas, false), |class| judged.areas[class]);
+        let areas = class.map_or_else(|| Areas::mean(&judged.areas), |class| judged.areas[class]);
         let (pen, y) = (Pen { color, ..Pen::new(EM, Left) }, LEGEND + row * line);
         let name = class.map_or("all classes pooled; their macro means".into(), |class| {
             pen.shortened(&one_line(&judged.names[class]), SIDE)
@@ -105,7 +104,7 @@ pub fn curves(judged: &Judged) -> Figure {
         let square =
             Square::draw(&mut figure, 2, [&title, "mean probability", "share that came true"]);
         let points = Vec::from_iter(
-            seen.bins()
+            seen.diagram()
                 .iter()
                 .filter(|bin| bin.count > 0)
                 .map(|bin| (bin.confidence, bin.accuracy)),

@@ -83,8 +83,7 @@ impl Confusion {
     }
 
     pub fn metrics_of(matrix: &Tensor, unscored: &[i128]) -> Result<Metrics> {
-        let labels = unscored.iter().copied();
-        let options = labels.fold(MetricsOptions::new(), MetricsOptions::ignore_label);
+        let options = MetricsOptions::new().ignore_labels(unscored.iter().copied());
         Ok(Metrics::with_options(matrix, options)?)
     }
 

@@ -67,7 +67,7 @@ impl Judged {
     }
 
     fn means(&self) -> [(&str, Areas); 2] {
-        [("macro", Areas::mean(&self.areas, false)), ("weighted", Areas::mean(&self.areas, true))]
+        [("macro", Areas::mean(&self.areas)), ("weighted", Areas::weighted_mean(&self.areas))]
     }
 
     fn accuracies(&self) -> impl Iterator<Item = (usize, f64)> {
@@ -137,7 +137,7 @@ impl Report for Judged {
         }
         if let Some(seen) = &self.reliability {
             fields["calibration_error"] = seen.calibration_error().into();
-            let bins = seen.bins().into_iter().map(|bin| json!({"count": bin.count, "confidence": bin.confidence, "accuracy": bin.accuracy}));
+            let bins = seen.diagram().into_iter().map(|bin| json!({"count": bin.count, "confidence": bin.confidence, "accuracy": bin.accuracy}));
             fields["reliability"] = bins.collect();
         }
         Ok(fields)

@@ -6,7 +6,7 @@ fn costs(route: Route) -> Result<(u64, u64)> {
     let device = Device::simulator(SimulatorOptions::h100())?;
     let x =
         Tensor::from_vec((0..4096u16).map(f32::from).collect(), &[64, 64])?.to_device(&device)?;
-    let (out, profile) = device.profile(|| transpose(route, &x))?;
+    let (profile, out) = device.profile(|| transpose(route, &x))?;
     assert_eq!(out.to_vec::<f32>()?, x.permute(&[1, 0])?.to_vec::<f32>()?);
     let rows = profile.rows();
     Ok((rows.iter().map(|row| row.sectors).sum(), rows.iter().map(|row| row.bank_conflicts).sum()))

@@ -109,7 +109,7 @@ impl CurveAccumulator {
             Average::Micro => {
                 Ok(Areas::of(steps(self.0.dtype_to_read()?, &self.pooled(0..self.0.rows())?)))
             }
-            _ => Ok(Areas::mean(&self.class_areas()?, average == Average::Weighted)),
+            _ => Ok(Areas::average(&self.class_areas()?, average == Average::Weighted)),
         }
     }
 

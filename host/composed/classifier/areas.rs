@@ -42,8 +42,17 @@ pub struct Areas {
 }
 
 impl Areas {
-    /// The mean of the classes, alike or by their positives. NaNs are left out.
-    pub fn mean(classes: &[Self], is_weighted: bool) -> Self {
+    /// The mean of the classes. NaNs are left out.
+    pub fn mean(classes: &[Self]) -> Self {
+        Self::average(classes, false)
+    }
+
+    /// The same, with each class weighted by its positives.
+    pub fn weighted_mean(classes: &[Self]) -> Self {
+        Self::average(classes, true)
+    }
+
+    pub(super) fn average(classes: &[Self], is_weighted: bool) -> Self {
         // A lone class is its own mean, even with no positives.
         let is_weighted = is_weighted && classes.len() > 1;
         let mean = |area: fn(&Self) -> Area| {

@@ -41,7 +41,7 @@ pub fn areas(
     let batch = checked("areas", labels.as_ref(), scores.as_ref())?;
     match average {
         Average::Micro => Ok(sweep(&batch, 0..batch.classes(), true)?[0]),
-        _ => Ok(Areas::mean(&of_each_class(&batch)?, average == Average::Weighted)),
+        _ => Ok(Areas::average(&of_each_class(&batch)?, average == Average::Weighted)),
     }
 }
 

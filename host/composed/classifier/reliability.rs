@@ -125,12 +125,13 @@ impl ReliabilityAccumulator {
     }
 
     /// Sets the counts to zero.
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self) -> Result<()> {
         self.sums.fill([0; 3]);
+        Ok(())
     }
 
     /// The points of the reliability diagram.
-    pub fn bins(&self) -> Vec<ReliabilityBin> {
+    pub fn diagram(&self) -> Vec<ReliabilityBin> {
         let bin = |&[negatives, positives, units]: &[u128; 3]| {
             let count = (negatives + positives) as u64;
             ReliabilityBin {

@@ -47,8 +47,9 @@ impl TopKAccumulator {
     }
 
     /// Sets the counts to zero. The classes stay.
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self) -> Result<()> {
         self.counts.fill(0);
+        Ok(())
     }
 
     /// How many samples had their label first, second, and so on.

@@ -16,7 +16,7 @@ pub enum Clipping {
     Percentile(f64),
     /// The least squared error, with `2^(bits - 1) - 1` steps on each side of zero. The candidates fall from
     /// the greatest magnitude in steps of 1/256.
-    SquaredError {
+    Mse {
         /// From 2 to 16.
         bits: u32,
     },
@@ -34,12 +34,12 @@ impl Clipping {
             op,
             match self {
                 Self::Percentile(0.0..=100.0)
-                | Self::SquaredError { bits: 2..=16 }
+                | Self::Mse { bits: 2..=16 }
                 | Self::Entropy { bits: 2..=11 } => return Ok(()),
                 Self::Percentile(percentile) => {
                     format!("the percentile must be from 0 to 100, not {percentile}")
                 }
-                Self::SquaredError { bits } => {
+                Self::Mse { bits } => {
                     format!("the squared error takes 2 to 16 bits, not {bits}")
                 }
                 Self::Entropy { bits } => format!("the entropy takes 2 to 11 bits, not {bits}"),
@@ -52,7 +52,7 @@ impl Clipping {
         match self {
             _ if greatest == 0.0 => 0.0,
             Self::Percentile(percentile) => magnitudes.quantiles(&[percentile / 100.0])[0],
-            Self::SquaredError { bits } => {
+            Self::Mse { bits } => {
                 by_squared_error(&magnitudes.values, greatest, f64::from((1 << (bits - 1)) - 1))
             }
             Self::Entropy { bits } => by_entropy(&magnitudes.values, greatest, 1 << (bits - 1)),

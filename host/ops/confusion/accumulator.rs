@@ -85,7 +85,7 @@ impl ConfusionAccumulator {
         let totals = Totals::zeros(OP, device, &[side; 2], matrix_usage(side, 0))?;
         let renamer = Renamer::new(OP, &given, device)?;
         let unscored = given.ignored().chain(outside_as_miss.then_some(count.into()));
-        let scoring = unscored.fold(MetricsOptions::new(), MetricsOptions::ignore_label);
+        let scoring = MetricsOptions::new().ignore_labels(unscored);
         let options = ConfusionOptions {
             classes,
             ignore_label: given.ignored().next(),
@@ -276,7 +276,7 @@ impl ConfusionAccumulator {
     ///
     /// # Errors
     /// A [bad batch](Self#bad-batches).
-    pub fn into_matrix(self) -> Result<Tensor> {
+    pub fn into_counts(self) -> Result<Tensor> {
         self.sums()?.map_or_else(|| self.totals.into_cells(), Ok)
     }
 

@@ -57,12 +57,11 @@ impl MetricsOptions {
         Self::default()
     }
 
-    /// If this label is one of the classes, that class has no scores and enters no mean, as with
+    /// If one of these labels is a class, that class has no scores and enters no mean, as with
     /// scikit-learn's `labels=` set to the others. A sample that is predicted as it is still a miss.
-    /// Each call adds one.
     #[must_use]
-    pub fn ignore_label(mut self, label: impl Into<i128>) -> Self {
-        self.ignored.insert(label.into());
+    pub fn ignore_labels(mut self, labels: impl IntoIterator<Item: Into<i128>>) -> Self {
+        self.ignored = labels.into_iter().map(Into::into).collect();
         self
     }
 }
@@ -147,7 +146,7 @@ impl Metrics {
     ///
     /// // One sample of class 1 was predicted as the void class, 0.
     /// let matrix = View::from_slice(&[0i64, 0, 0, 1, 1, 0, 0, 0, 2], &[3, 3])?;
-    /// let metrics = Metrics::with_options(&matrix, MetricsOptions::new().ignore_label(0))?;
+    /// let metrics = Metrics::with_options(&matrix, MetricsOptions::new().ignore_labels([0]))?;
     /// assert_eq!(metrics.mean(Score::IoU, Average::Macro), 0.75);
     /// # Ok::<(), twinops::Error>(())
     /// ```
@@ -259,6 +258,7 @@ impl Metrics {
     ///
     /// # Errors
     /// [`Error::OutOfMemory`].
+    #[doc(hidden)]
     pub fn matrix(&self) -> Result<Vec<f64>> {
         self.cells.to_vec(|_, cell| cell)
     }

@@ -3,15 +3,15 @@
 mod accumulator;
 mod cpu;
 mod gpu;
-mod limit;
 mod min_max;
 mod plan;
 mod quantiles;
+mod range_end;
 pub(crate) mod ruled;
 
 pub use accumulator::{HistogramAccumulator, Outliers};
-pub use limit::Limit;
 pub use min_max::{MinMax, min_max, min_max_finite};
+pub use range_end::RangeEnd;
 
 use crate::common::counts;
 use crate::common::fault::{Check, Offender};
@@ -47,7 +47,7 @@ enum Range {
     OfInput,
     OfFinite,
     Given { low: f64, high: f64, clamp: bool },
-    Typed([Limit; 2]),
+    Typed([RangeEnd; 2]),
     Of(MinMax),
 }
 
@@ -76,7 +76,7 @@ impl HistogramOptions {
     /// # Ok::<(), twinops::Error>(())
     /// ```
     #[must_use]
-    pub fn typed_range(self, low: impl Into<Limit>, high: impl Into<Limit>) -> Self {
+    pub fn typed_range(self, low: impl Into<RangeEnd>, high: impl Into<RangeEnd>) -> Self {
         match [low.into(), high.into()] {
             [low, high] if low.is_plain_f64() && high.is_plain_f64() => {
                 self.range(low.value(), high.value())
@@ -161,8 +161,8 @@ impl HistogramOptions {
         if self.bins == 0 {
             return Err(Error::invalid(op, "there must be at least one bin"));
         }
-        let acting = limit::binned_as(dtype, self.f16_as_f32);
-        let edge_type = limit::float_type([Some(acting)]);
+        let acting = range_end::binned_as(dtype, self.f16_as_f32);
+        let edge_type = range_end::float_type([Some(acting)]);
         let clamp = matches!(self.range, Range::Given { clamp: true, .. });
         let bins = Bins { count: self.bins as u64, edge_type, clamp };
         let binning = match self.range {
@@ -174,7 +174,7 @@ impl HistogramOptions {
                     return Err(descending(op, low.value(), high.value()));
                 }
                 check_finite(op, (low.value(), high.value()))?;
-                Some(limit::binning(bins.count, [dtype, acting], [low, high]))
+                Some(range_end::binning(bins.count, [dtype, acting], [low, high]))
             }
             Range::Of(ends) => Some(binning_over(op, bins, dtype, ends)?),
         };

@@ -15,7 +15,7 @@ const MOST_TUPLES: usize = 1 << 30;
 /// What a scatter makes of an element and its updates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Reduction {
+pub enum ScatterReduction {
     /// The last update replaces it.
     #[default]
     None,
@@ -28,7 +28,7 @@ pub enum Reduction {
 }
 
 /// ONNX's names: `none`, `add`, `min` and `max`.
-impl std::str::FromStr for Reduction {
+impl std::str::FromStr for ScatterReduction {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
@@ -56,7 +56,7 @@ pub(crate) struct Scatter<'a> {
     /// The one axis that they index. Otherwise they are tuples into the leading axes.
     pub axis: Option<usize>,
     pub updates: &'a Tensor,
-    pub reduction: Reduction,
+    pub reduction: ScatterReduction,
 }
 
 /// A call whose arguments have been checked. The data is borrowed exclusively, and overlaps no input.
@@ -149,14 +149,22 @@ impl<'a> Scatter<'a> {
         });
         let slice = Space::new([data.address, 0], slice).in_memory_order();
         let (kind, dtype) = match (reduction, data.dtype()) {
-            (Reduction::Min, dtype) => (Kind::Min, dtype),
-            (Reduction::Max, dtype) | (_, dtype @ DType::Bool) => (Kind::Max, dtype),
-            (Reduction::Add, dtype) => (Kind::Sum, dtype),
+            (ScatterReduction::Min, dtype) => (Kind::Min, dtype),
+            (ScatterReduction::Max, dtype) | (_, dtype @ DType::Bool) => (Kind::Max, dtype),
+            (ScatterReduction::Add, dtype) => (Kind::Sum, dtype),
             // The sum of one int is a copy of any bits.
-            (Reduction::None, dtype) => (Kind::Sum, crate::elementwise::bits_of_size(dtype.size())),
+            (ScatterReduction::None, dtype) => {
+                (Kind::Sum, crate::elementwise::bits_of_size(dtype.size()))
+            }
         };
         let folding = Folding { kind, dtype, result: dtype };
-        Ok(Request { indexed, tuples, slice, folding, keeps_last: reduction == Reduction::None })
+        Ok(Request {
+            indexed,
+            tuples,
+            slice,
+            folding,
+            keeps_last: reduction == ScatterReduction::None,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Joining the results of the same queries on different codes.
 
-use super::{Matches, Neighbors, Similar, SimilarMatches};
+use super::{Matches, Neighbors, SimilarMatches, SimilarNeighbors};
 use crate::{Element, Error, Result, Tensor};
 use std::cmp::Ordering;
 
@@ -117,7 +117,7 @@ macro_rules! merges {
 
 merges! {
     Neighbors: nearest::<i32>(distances, ids);
-    Similar: nearest::<f64>(similarities, ids);
+    SimilarNeighbors: nearest::<f64>(similarities, ids);
     Matches: within::<i32>(limits, distances, ids);
     SimilarMatches: within::<f64>(limits, similarities, ids);
 }

@@ -14,7 +14,9 @@ pub use matches::{
     Duplicates, Matches, SimilarMatches, hamming_duplicates, hamming_range_search,
     tanimoto_range_search,
 };
-pub use nearest::{Neighbors, Similar, hamming_search, hamming_search_with, tanimoto_search};
+pub use nearest::{
+    Neighbors, SimilarNeighbors, hamming_search, hamming_search_with, tanimoto_search,
+};
 
 use crate::common::codes::count_rows;
 use crate::{DType, Error, Result, Tensor, View};

@@ -78,7 +78,7 @@ pub fn hamming_search_with(
 /// The result of [`tanimoto_search`]: a row of `k` for each query, most similar first.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Similar {
+pub struct SimilarNeighbors {
     /// They are `f64`.
     pub similarities: Tensor,
     /// They are `i64`.
@@ -106,7 +106,7 @@ pub fn tanimoto_search(
     queries: impl AsRef<Tensor>,
     k: usize,
     options: SearchOptions<'_>,
-) -> Result<Similar> {
+) -> Result<SimilarNeighbors> {
     let [similarities, ids] = nearest(
         "tanimoto_search",
         Measure::Tanimoto,
@@ -114,7 +114,7 @@ pub fn tanimoto_search(
         k,
         options,
     )?;
-    Ok(Similar { similarities, ids })
+    Ok(SimilarNeighbors { similarities, ids })
 }
 
 fn nearest(

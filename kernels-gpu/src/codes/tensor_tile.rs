@@ -44,7 +44,7 @@ unsafe fn quarters(codes: &Codes, first: u32, chunk_start: u32) -> [[u32; 2]; 4]
 /// # Safety
 /// The whole warp must call it, with one `first_row` and neighbouring rows of `y`, and have
 /// [`SHARED_BYTES_PER_THREAD`]. The codes must be on the device, contiguous, and of one length of
-/// at least [`FEWEST_BYTES`].
+/// at least [`FEWEST_BYTES`]. The card must have compute capability 8 or later.
 #[inline]
 pub unsafe fn distances(x: &Codes, first_row: u32, y: &Codes, y_row: u32) -> [u32; ROWS] {
     let (lane, mut counts) = (warp::lane_id_1d(), [[[0; 4]; ROWS / 8]; WARP_SIZE as usize / 16]);

@@ -5,6 +5,7 @@ use crate::kernel::LaunchShape;
 /// The blocks of a launch and the threads of each, along x, y and z. Threads are numbered with x
 /// varying fastest, and each 32 in that order are a warp. The last warp of a block may be short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Grid {
     /// At most 2^31 - 1 along x, and 65,535 along y and z.
     pub blocks: [u32; 3],
@@ -27,8 +28,15 @@ impl Grid {
     pub fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
         Self { blocks, threads, shared_bytes: 0 }
     }
+
+    /// Sets the dynamic shared memory for each block.
+    #[must_use]
+    pub fn shared_bytes(self, shared_bytes: u32) -> Self {
+        Self { shared_bytes, ..self }
+    }
 }
 
+#[doc(hidden)]
 impl From<LaunchShape> for Grid {
     fn from(LaunchShape { blocks, threads, shared_bytes }: LaunchShape) -> Self {
         Self { blocks: [blocks, 1, 1], threads: [threads, 1, 1], shared_bytes }

@@ -74,8 +74,10 @@ pub trait Sealed {
 /// }
 /// ```
 pub trait Addend: Pod + Sealed {
+    #[doc(hidden)]
     const IS_FLOAT: bool = false;
     /// The sum, which for integers wraps.
+    #[doc(hidden)]
     fn plus(self, other: Self) -> Self;
 }
 

@@ -14,16 +14,19 @@ use core::marker::PhantomData;
 pub struct Global<T>(u64, PhantomData<T>);
 
 impl<T: Copy> Global<T> {
+    /// The device address that this number is.
     #[inline]
     pub const fn new(address: u64) -> Self {
         Self(address, PhantomData)
     }
 
+    /// The address as a number.
     #[inline]
     pub const fn address(self) -> u64 {
         self.0
     }
 
+    /// The same address, for another type.
     #[inline]
     pub const fn cast<U: Copy>(self) -> Global<U> {
         Global::new(self.0)
@@ -36,6 +39,7 @@ impl<T: Copy> Global<T> {
         Self::new(self.0.wrapping_add(count.into().wrapping_mul(size_of::<T>() as u64)))
     }
 
+    /// The address that many bytes further on, or back.
     #[inline]
     pub fn byte_offset(self, bytes: impl Into<i64>) -> Self {
         Self::new(self.0.wrapping_add_signed(bytes.into()))
@@ -140,6 +144,7 @@ impl<T: Pod> Shared<T> {
         Self(form::shared_base(), PhantomData)
     }
 
+    /// The same address, for another type.
     #[inline]
     pub const fn cast<U: Pod>(self) -> Shared<U> {
         Shared(self.0, PhantomData)
@@ -158,6 +163,7 @@ impl<T: Pod> Shared<T> {
         self.0.wrapping_sub(origin.0) / size_of::<T>() as u32
     }
 
+    /// The address that many bytes further on.
     #[inline]
     pub fn byte_add(self, bytes: u32) -> Self {
         Self(self.0.wrapping_add(bytes), PhantomData)

@@ -36,7 +36,7 @@ impl Limits {
     pub fn check(&self, kernel: &Entry, grid: Grid) -> Result<(), String> {
         /// The shared memory in which a thread finds where to report a panic.
         const PANIC_BYTES: usize = 16;
-        let Grid { blocks, threads, shared_bytes } = grid;
+        let Grid { blocks, threads, shared_bytes, .. } = grid;
         let fits = |dims: [u32; 3], most: [u32; 3]| {
             (0..3).all(|axis| (1..=most[axis]).contains(&dims[axis]))
         };

@@ -31,8 +31,7 @@
 //! # Ok::<(), twinops_verify::CheckError>(())
 //! ```
 //!
-//! [`RandomCases`] and [`replay_files`] check a device with twinops' own ops, as the command
-//! `twinops verify` does. `tests/conformance/README.md` in the repository describes a saved case.
+//! `tests/conformance/README.md` in the repository describes a saved case.
 #![warn(missing_docs)]
 
 mod arguments;
@@ -62,16 +61,16 @@ mod variants;
 
 pub use arguments::Arguments;
 pub use array::Array;
-pub use case::{Case, Failure, Tally};
+pub use case::{Case, Failure};
 #[cfg(feature = "sim")]
 pub use check::{Check, CheckError, Report, check};
-pub use differential::RandomCases;
 pub use draw::Draw;
-pub use format::ReadError;
 pub use op::Op;
-pub use replay::replay_files;
 pub use tensors::Tensors;
 pub use tolerance::Tolerance;
+// For the command `twinops verify`, and not stable.
+#[doc(hidden)]
+pub use {case::Tally, differential::RandomCases, format::ReadError, replay::replay_files};
 
 /// Text from a file, with the characters that a terminal would act on spelled out.
 fn printable(text: &str) -> String {

@@ -116,7 +116,7 @@ accumulator!(QuantileAccumulator {
     fn thresholds(&self, py: Python<'_>, method: &str, bits: u32, percentile: f64) -> PyResult<Vec<f64>> {
         let method = match method {
             "percentile" => Clipping::Percentile(percentile),
-            "mse" => Clipping::SquaredError { bits },
+            "mse" => Clipping::Mse { bits },
             "entropy" => Clipping::Entropy { bits },
             _ => {
                 let reason = format!("QuantileAccumulator: the method must be percentile, mse or entropy, not {method:?}");

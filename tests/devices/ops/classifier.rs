@@ -165,7 +165,7 @@ fn ties_go_to_the_lower_class(device: &Device) -> Verdict {
             astype(tensor(device, &zeros, &[classes; 2])?, dtype)?.slice(0, 1.., 1)?,
         )?;
         assert_eq!(seen.counts(), [vec![0], vec![1; classes - 1]].concat());
-        seen.reset();
+        seen.reset()?;
         assert!(seen.accuracy(1).is_nan());
     }
     Ok(())
@@ -179,9 +179,9 @@ fn bins_include_their_upper_edge(device: &Device) -> Verdict {
     )?;
     seen.update(vector(device, &[1u8, 1])?, tensor(device, &[0.5f32, 0.5, 0.25, 0.75], &[2, 2])?)?;
     let bins =
-        Vec::from_iter(seen.bins().iter().map(|bin| (bin.count, bin.confidence, bin.accuracy)));
+        Vec::from_iter(seen.diagram().iter().map(|bin| (bin.count, bin.confidence, bin.accuracy)));
     assert_eq!(bins, [(2, 0.125, 0.5), (2, 0.375, 0.5), (1, 0.75, 1.0), (1, 1.0, 1.0)]);
-    seen.reset();
+    seen.reset()?;
     assert!(seen.calibration_error().is_nan());
     Ok(())
 }

@@ -107,7 +107,7 @@ fn bad_arguments(device: &Device) -> Verdict {
         "invalid_argument",
         "channel axis",
     );
-    assert_eq!(seen.thresholds(Clipping::SquaredError { bits: 8 })?, [1.0, 2.0]);
+    assert_eq!(seen.thresholds(Clipping::Mse { bits: 8 })?, [1.0, 2.0]);
     Ok(())
 }
 

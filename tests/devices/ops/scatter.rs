@@ -9,7 +9,7 @@ use crate::suite::Suite;
 use crate::support::{assert_refused, assert_works, tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use twinops::{
-    DType, Device, Reduction, Result, gather_nd, index_add, index_add_in_place, scatter_nd,
+    DType, Device, Result, ScatterReduction, gather_nd, index_add, index_add_in_place, scatter_nd,
     scatter_nd_in_place,
 };
 
@@ -23,7 +23,7 @@ inventory::submit!(Suite {
     forms: &[
         Form {
             name: "scatter_nd",
-            call: |x, y| scatter_nd(x, y.slice(1, ..1, 1)?, y, Reduction::None),
+            call: |x, y| scatter_nd(x, y.slice(1, ..1, 1)?, y, ScatterReduction::None),
             into: None
         },
         Form {
@@ -49,10 +49,10 @@ fn each_reduction(device: &Device) -> Verdict {
     let indices = tensor(device, &[0, 1, 0, -1, 3], &[5, 1])?;
     let updates = vector(device, &[9.0f32, -0.0, 2.0, f32::NAN, 4.0])?;
     for (reduction, expected) in [
-        (Reduction::None, [2.0, -0.0, 7.0, 4.0]),
-        (Reduction::Add, [16.0, 0.0, 7.0, f32::NAN]),
-        (Reduction::Min, [2.0, -0.0, 7.0, f32::NAN]),
-        (Reduction::Max, [9.0, 0.0, 7.0, f32::NAN]),
+        (ScatterReduction::None, [2.0, -0.0, 7.0, 4.0]),
+        (ScatterReduction::Add, [16.0, 0.0, 7.0, f32::NAN]),
+        (ScatterReduction::Min, [2.0, -0.0, 7.0, f32::NAN]),
+        (ScatterReduction::Max, [9.0, 0.0, 7.0, f32::NAN]),
     ] {
         let found = scatter_nd(&data, &indices, &updates, reduction)?;
         assert_eq!(
@@ -67,10 +67,10 @@ fn each_reduction(device: &Device) -> Verdict {
 fn a_bad_index_changes_nothing(device: &Device) -> Verdict {
     let (mut data, updates) = (vector(device, &[1, 2, 3])?, vector(device, &[9; 3])?);
     let indices = tensor(device, &[0, 3, -4], &[3, 1])?;
-    let error = error_of(device, || scatter_nd(&data, &indices, &updates, Reduction::Add))?;
+    let error = error_of(device, || scatter_nd(&data, &indices, &updates, ScatterReduction::Add))?;
     let in_gather = gather_nd(&data, &indices, 0).unwrap_err().to_string();
     assert_eq!(error.to_string(), in_gather.replace("gather_nd", "scatter_nd"));
-    assert!(scatter_nd_in_place(&mut data, &indices, &updates, Reduction::None).is_err());
+    assert!(scatter_nd_in_place(&mut data, &indices, &updates, ScatterReduction::None).is_err());
     assert!(index_add_in_place(&mut data, 0, indices.reshape(&[3])?, &updates).is_err());
     assert_eq!(data.to_vec::<i32>()?, [1, 2, 3]);
     Ok(())
@@ -86,7 +86,7 @@ fn bad_arguments(device: &Device) -> Verdict {
         "i32, as the data is, not f64",
     );
     assert_refused(
-        scatter_nd(&data, &indices, &data, Reduction::None),
+        scatter_nd(&data, &indices, &data, ScatterReduction::None),
         "shape_mismatch",
         "tuples no longer",
     );
@@ -128,7 +128,7 @@ fn scatters(bench: &mut Bench<'_>) -> Result<()> {
         let (data, updates) =
             (bench.random(dtype, &[slices, 5], 9)?, bench.random(dtype, &[601, 5], 9)?);
         let indices = bench.random(DType::I32, &[601, 1], slices)?;
-        for reduction in [Reduction::Add, Reduction::Max] {
+        for reduction in [ScatterReduction::Add, ScatterReduction::Max] {
             bench.keep(&scatter_nd(&data, &indices, &updates, reduction)?)?;
         }
     }

@@ -5,7 +5,8 @@ mod cpu;
 mod gpu;
 
 use super::{
-    HistogramOptions, Range, binning_of_nothing, check_edges, limit, min_max_finite, too_many_bins,
+    HistogramOptions, Range, binning_of_nothing, check_edges, min_max_finite, range_end,
+    too_many_bins,
 };
 use crate::common::fault::{Check, Offender};
 use crate::common::tally::located::Target;
@@ -44,7 +45,7 @@ impl<'a> Edges<'a> {
             }
             // Such edges are of the range's own type.
             (Range::Given { .. }, Some(_)) => DType::F64,
-            (Range::Typed(limits), Some(_)) => limit::type_of_ends(limits),
+            (Range::Typed(limits), Some(_)) => range_end::type_of_ends(limits),
             (Range::OfInput, Some(_)) if x.is_empty() => DType::F64,
             (Range::OfInput, Some(common)) => common,
             _ => x.dtype(),

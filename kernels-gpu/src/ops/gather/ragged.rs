@@ -1,8 +1,8 @@
 //! Slices that are each one run of bytes, of any length and alignment.
 //!
 //! A slice's units are the aligned vectors of the output that lie within it, whose bytes are loaded
-//! from wherever they are. Where two slices meet in the output, their ends make one more vector. Any
-//! other end goes in pieces of 1, 2, 4 and 8 bytes.
+//! from wherever they are. Where two slices of a tile meet in the output, their ends make one more
+//! vector. Any other end goes in pieces of 1, 2, 4 and 8 bytes.
 
 use super::{GatherArgs, Route, Tile};
 use crate::pack::{Pack, VECTOR_BYTES};

@@ -21,8 +21,8 @@ pub struct PairsArgs {
 
 /// # Safety
 /// The arguments must describe tensors on the device, with 1 to 2^31 rows each, the grid have a block
-/// for each tile, and a block have [`SHARED_BYTES`] or, for the tensor cores, what their
-/// [tile](tensor_tile) needs.
+/// for each tile, and a block have [`SHARED_BYTES`] or, on tensor cores, all be as
+/// [`tensor_tile::distances`] asks.
 unsafe fn pairs<const ON_TENSOR_CORES: bool>(
     PairsArgs { x, y, out, out_strides, x_tiles }: &PairsArgs,
 ) {

@@ -41,7 +41,7 @@ pub struct Staged<K> {
 }
 
 impl<K: Number + Ord> Staged<K> {
-    const MARKS_OFFSET: u32 = 48;
+    const MARKS_OFFSET: u32 = (size_of::<Ruler>() + size_of::<[f32; 2]>()) as u32;
 
     /// The ruler comes after `earlier` bytes of others.
     pub fn new(rulers: Rulers, earlier: usize) -> Self {

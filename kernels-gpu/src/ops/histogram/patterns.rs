@@ -125,7 +125,8 @@ unsafe fn range_of_table(args: &TableRangeArgs) {
 /// Adds each pattern's count to its bin, with a thread for each pattern.
 ///
 /// # Safety
-/// The grid must be the table's size, in blocks of whole warps, the binning be written, and there be a count for each bin.
+/// The grid must be the table's size, in blocks of whole warps, the binning be written, and there
+/// be a count for each bin.
 unsafe fn fold_table(args: &FoldArgs) {
     let pattern = thread::index_1d();
     // SAFETY: the caller's contract.

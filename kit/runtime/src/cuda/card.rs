@@ -255,7 +255,7 @@ impl Driver for Card {
             Some(function) => function,
             None => self.bind_to_wait().and_then(|_bound| self.modules().load(entry))?,
         };
-        let Grid { blocks, threads, shared_bytes } = grid;
+        let Grid { blocks, threads, shared_bytes, .. } = grid;
         let mut parameters = [args.as_ptr().cast_mut().cast::<c_void>()];
         // SAFETY: the caller's contract. The driver copies the one parameter before it returns.
         unsafe {

@@ -97,9 +97,7 @@ fn shapes_that_a_card_refuses_are_refused() {
 #[test]
 fn each_side_of_a_grid_has_its_limit() {
     let mut simulator = Simulator::new(CONFIG);
-    let mut run = |blocks, threads| {
-        launch(&mut simulator, &wide, Grid { blocks, threads, shared_bytes: 0 }, &())
-    };
+    let mut run = |blocks, threads| launch(&mut simulator, &wide, Grid::new(blocks, threads), &());
     assert_eq!(run([1, 2, 2], [3, 5, 64]), Ok(()));
     for (blocks, threads, reason) in [
         ([1, 65_536, 1], [1; 3], "65536 blocks along y"),

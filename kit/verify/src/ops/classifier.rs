@@ -104,7 +104,7 @@ impl Op for Classifier {
                     if logits { ScoreKind::Logits } else { ScoreKind::Probabilities },
                 )?;
                 seen.update(labels, scores)?;
-                seen.bins()
+                seen.diagram()
                     .into_iter()
                     .flat_map(|bin| [bin.count as f64, bin.confidence, bin.accuracy])
                     .collect()

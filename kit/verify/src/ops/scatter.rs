@@ -5,7 +5,7 @@ use super::common::terms::{mostly_float, terms};
 use crate::registry::{Entries, Entry};
 use crate::{Arguments, Array, Draw, Op, Tensors, Tolerance};
 use serde::{Deserialize, Serialize};
-use twinops::{Reduction, Result, Tensor, ViewMut};
+use twinops::{Result, ScatterReduction, Tensor, ViewMut};
 
 inventory::submit!(Entries(|| {
     vec![Entry::new(Scatter { on_axis: false }, 55), Entry::new(Scatter { on_axis: true }, 25)]
@@ -25,7 +25,7 @@ struct Params {
 }
 
 impl Params {
-    fn reduction(&self) -> Result<Reduction> {
+    fn reduction(&self) -> Result<ScatterReduction> {
         self.reduction.as_deref().unwrap_or("none").parse()
     }
 }

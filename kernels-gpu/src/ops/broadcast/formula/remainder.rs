@@ -67,7 +67,8 @@ pub fn floor_divide<R: Real>(x: R, y: R) -> R {
     if quotient - floor > 0.5.into() { floor + R::one() } else { floor }
 }
 
-/// A division by a positive number, whose quotient is small enough for every step to be exact.
+/// A division by a positive number, whose quotient is small enough to be exact. The rest is rounded
+/// once, which shows only if the dividend is negative.
 struct Short<R> {
     /// Rounded down.
     quotient: R,

@@ -5,7 +5,7 @@ use twinops_probe_kernels::memory as probes;
 use twinops_runtime::Gpu;
 
 fn grid() -> Grid {
-    Grid { shared_bytes: 40 * 32, ..line(3, 40) }
+    line(3, 40).shared_bytes(40 * 32)
 }
 
 fn opposite(thread: u64) -> u64 {

@@ -23,7 +23,7 @@ impl Outcome {
 }
 
 pub fn line(blocks: u32, threads: u32) -> Grid {
-    Grid { blocks: [blocks, 1, 1], threads: [threads, 1, 1], shared_bytes: 0 }
+    Grid::new([blocks, 1, 1], [threads, 1, 1])
 }
 
 pub fn is_simulated(gpu: &Gpu) -> bool {

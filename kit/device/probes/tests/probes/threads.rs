@@ -9,7 +9,7 @@ use twinops_runtime::Gpu;
 pub const PRINT_ON: &str = "TWINOPS_PROBES_PRINT_ON";
 
 pub fn places(gpu: &Arc<Gpu>) {
-    let grid = Grid { blocks: [2, 3, 4], threads: [5, 4, 3], shared_bytes: 0 };
+    let grid = Grid::new([2, 3, 4], [5, 4, 3]);
     let cells = |[x, y, z]: [u64; 3]| {
         (0..z).flat_map(move |k| (0..y).flat_map(move |j| (0..x).map(move |i| [i, j, k])))
     };

@@ -35,7 +35,7 @@ fn applied(threads: Range<u64>) -> u64 {
 
 pub fn scans(gpu: &Arc<Gpu>) {
     for threads in [[1, 1, 1], [20, 1, 1], [32, 1, 1], [97, 1, 1], [7, 5, 3], [32, 32, 1]] {
-        let grid = Grid { threads, ..line(2, 1) };
+        let grid = Grid::new([2, 1, 1], threads);
         let len = u64::from(threads.iter().product::<u32>());
         run(gpu, &probes::scans, grid, &[0]).unwrap().assert_rows(|i| {
             let block = i / len * len..(i / len + 1) * len;

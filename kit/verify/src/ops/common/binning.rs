@@ -3,7 +3,7 @@
 use crate::arguments::Form;
 use crate::array::{bits_near, float_value, int_limits, int_value, truncate};
 use crate::{Arguments, Array, Draw};
-use twinops::{DType, Device, HistogramOptions, Limit, Result};
+use twinops::{DType, Device, HistogramOptions, RangeEnd, Result};
 
 pub const SETTINGS: &[&str] = &["range", "low", "high"];
 
@@ -128,12 +128,12 @@ pub fn with_range(
     }))
 }
 
-fn limit(arguments: &Arguments, name: &str) -> Result<Limit> {
+fn limit(arguments: &Arguments, name: &str) -> Result<RangeEnd> {
     let array @ Array { dtype, bits, .. } = &arguments[name];
     match arguments.is_number(name) {
-        true if dtype.is_float() => Ok(Limit::plain_float(float_value(*dtype, bits[0]))),
-        true => Ok(Limit::plain_int(int_value(*dtype, bits[0]))),
-        false => Limit::try_from(&array.upload(&Device::cpu())?),
+        true if dtype.is_float() => Ok(RangeEnd::plain_float(float_value(*dtype, bits[0]))),
+        true => Ok(RangeEnd::plain_int(int_value(*dtype, bits[0]))),
+        false => RangeEnd::try_from(&array.upload(&Device::cpu())?),
     }
 }
 

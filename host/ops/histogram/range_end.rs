@@ -13,7 +13,7 @@ use twinops_kernels::ops::histogram::binning::{Binning, Bins, Precision, TypedRa
 /// Made from an [`Element`], or from a tensor of one, it has that dtype, as a NumPy scalar has. A
 /// plain one has none, as a Python number has not.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Limit {
+pub struct RangeEnd {
     number: Number,
     dtype: Option<DType>,
 }
@@ -24,7 +24,7 @@ enum Number {
     Float(f64),
 }
 
-impl Limit {
+impl RangeEnd {
     /// An int with no dtype. It is compared exactly with int data.
     pub fn plain_int(value: i128) -> Self {
         Self { number: Number::Int(value), dtype: None }
@@ -81,20 +81,20 @@ impl Limit {
     }
 }
 
-impl<T: Element> From<T> for Limit {
+impl<T: Element> From<T> for RangeEnd {
     fn from(value: T) -> Self {
         Self::of_bytes(T::DTYPE, bytemuck::bytes_of(&value))
     }
 }
 
 /// The only element of a tensor on any device.
-impl TryFrom<&Tensor> for Limit {
+impl TryFrom<&Tensor> for RangeEnd {
     type Error = Error;
 
     fn try_from(tensor: &Tensor) -> Result<Self> {
         if tensor.len() != 1 {
             let reason = format!("the shape {:?} does not hold one element", tensor.shape());
-            return Err(Error::invalid("Limit", reason));
+            return Err(Error::invalid("RangeEnd", reason));
         }
         Ok(Self::of_bytes(tensor.dtype(), &tensor.to_bytes()?))
     }
@@ -122,13 +122,17 @@ pub(super) fn float_type<const N: usize>(dtypes: [Option<DType>; N]) -> Precisio
 }
 
 /// The type that a range's edges are worked out in.
-pub(super) fn type_of_ends([low, high]: [Limit; 2]) -> DType {
+pub(super) fn type_of_ends([low, high]: [RangeEnd; 2]) -> DType {
     float_type([low.dtype, high.dtype]).dtype()
 }
 
 /// `count` bins between finite limits that do not descend, for elements of `dtype` that are binned
 /// as `acting`.
-pub(super) fn binning(count: u64, [dtype, acting]: [DType; 2], [low, high]: [Limit; 2]) -> Binning {
+pub(super) fn binning(
+    count: u64,
+    [dtype, acting]: [DType; 2],
+    [low, high]: [RangeEnd; 2],
+) -> Binning {
     let is_empty = low.compare(high) == Some(Ordering::Equal);
     let (low, high) = if is_empty { (low.moved(-0.5), high.moved(0.5)) } else { (low, high) };
     let edge_type = float_type([Some(acting), low.dtype, high.dtype]);
@@ -145,7 +149,7 @@ pub(super) fn binning(count: u64, [dtype, acting]: [DType; 2], [low, high]: [Lim
         TypedRange { low: low.value(), high: high.value(), work_type, guess_type, int_span };
     let binning = Binning::over_typed_range(Bins { count, edge_type, clamp: false }, range);
 
-    let element = |bits| Limit { dtype: Some(acting), ..Limit::of_bits(dtype, bits) };
+    let element = |bits| RangeEnd { dtype: Some(acting), ..RangeEnd::of_bits(dtype, bits) };
     let by_limits = keys_between(dtype, |bits| [low, high].map(|end| element(bits).compare(end)));
     let edges = [0, count].map(|index| binning.edge(index));
     let by_edges =
