@@ -19,31 +19,64 @@ pub(crate) struct Layout {
     pub strides: ArrayVec<isize, MAX_RANK>,
 }
 
-/// `shape`, if it is within the limits on rank and size.
-fn checked_shape(op: &'static str, shape: &[usize]) -> Result<Shape> {
-    let axes = Shape::try_from(shape).map_err(|_| {
-        Error::invalid(op, format!("the shape {shape:?} has more than {MAX_RANK} axes"))
-    })?;
+/// A value for each of `rank` axes. It fills every place, so the compiler can write them straight to
+/// where they end up. A list that is pushed to gets copied there, which stalls on those fresh stores.
+#[inline(always)]
+fn for_axes<T: Copy + Default>(rank: usize, value: impl Fn(usize) -> T) -> ArrayVec<T, MAX_RANK> {
+    let mut values = [T::default(); MAX_RANK];
+    for (axis, place) in values.iter_mut().enumerate() {
+        if axis < rank {
+            *place = value(axis);
+        }
+    }
+    let mut values = ArrayVec::from(values);
+    values.truncate(rank);
+    values
+}
+
+/// Refuses a shape that is past the limits on rank and size.
+fn check_shape(op: &'static str, shape: &[usize]) -> Result<()> {
+    if shape.len() > MAX_RANK {
+        let reason = format!("the shape {shape:?} has more than {MAX_RANK} axes");
+        return Err(Error::invalid(op, reason));
+    }
     // Empty axes count as 1, so that no stride or partial product can overflow either.
     let size = shape.iter().fold(1u64, |size, &len| size.saturating_mul(len.max(1) as u64));
     if size > MAX_ELEMENTS {
         let reason = format!("the shape {shape:?} is past the limit of 2^46 elements");
         return Err(Error::invalid(op, reason));
     }
-    Ok(axes)
+    Ok(())
+}
+
+/// As [`check_shape`], and refuses strides that reach past the limit.
+fn check_strides(op: &'static str, shape: &[usize], strides: &[isize]) -> Result<()> {
+    check_shape(op, shape)?;
+    let reach = |(&len, stride): (&usize, &isize)| {
+        len.saturating_sub(1).saturating_mul(stride.unsigned_abs())
+    };
+    let span = shape.iter().zip(strides).map(reach).fold(0, usize::saturating_add);
+    if strides.len() != shape.len() || span as u64 > MAX_ELEMENTS {
+        let reason = format!("the strides {strides:?} do not fit the shape {shape:?}");
+        return Err(Error::invalid(op, reason));
+    }
+    Ok(())
 }
 
 /// The shape that both broadcast to.
 pub(crate) fn broadcast_shapes(op: &'static str, x: &[usize], y: &[usize]) -> Result<Shape> {
-    let len_from_end = |shape: &[usize], axis| shape.iter().rev().nth(axis).copied().unwrap_or(1);
-    let lens = (0..x.len().max(y.len())).rev().map(|axis| {
-        match (len_from_end(x, axis), len_from_end(y, axis)) {
-            (1, len) | (len, 1) => Ok(len),
-            (a, b) if a == b => Ok(a),
-            _ => Err(Error::shapes(op, "axes, lined up from the right, must be equal or 1", x, y)),
+    let (longer, shorter) = if x.len() < y.len() { (y, x) } else { (x, y) };
+    let mut shape: Shape = longer.iter().copied().collect();
+    for (len, &other) in shape.iter_mut().rev().zip(shorter.iter().rev()) {
+        if *len == 1 {
+            *len = other;
+        } else if other != 1 && other != *len {
+            let rule = "axes, lined up from the right, must be equal or 1";
+            return Err(Error::shapes(op, rule, x, y));
         }
-    });
-    checked_shape(op, &lens.collect::<Result<Shape>>()?)
+    }
+    check_shape(op, &shape)?;
+    Ok(shape)
 }
 
 /// The index of the element that comes at `position` in row-major order.
@@ -56,10 +89,18 @@ pub(crate) fn unravel(shape: &[usize], mut position: usize) -> Vec<usize> {
 }
 
 impl Layout {
+    #[inline(always)]
     pub fn contiguous(op: &'static str, shape: &[usize]) -> Result<Self> {
-        let shape = checked_shape(op, shape)?;
+        check_shape(op, shape)?;
         let stride = |axis: usize| shape[axis + 1..].iter().product::<usize>() as isize;
-        Ok(Self { strides: (0..shape.len()).map(stride).collect(), shape })
+        Ok(Self::of(shape, stride))
+    }
+
+    /// The shape must have been checked.
+    #[inline(always)]
+    fn of(shape: &[usize], stride: impl Fn(usize) -> isize) -> Self {
+        let rank = shape.len();
+        Self { shape: for_axes(rank, |axis| shape[axis]), strides: for_axes(rank, stride) }
     }
 
     /// A contiguous layout for exactly `len` elements.
@@ -71,18 +112,10 @@ impl Layout {
         Ok(layout)
     }
 
+    #[inline(always)]
     pub fn strided(op: &'static str, shape: &[usize], strides: &[isize]) -> Result<Self> {
-        let shape = checked_shape(op, shape)?;
-        let reach = |(&len, stride): (&usize, &isize)| {
-            len.saturating_sub(1).saturating_mul(stride.unsigned_abs())
-        };
-        let span = shape.iter().zip(strides).map(reach).fold(0, usize::saturating_add);
-        if strides.len() != shape.len() || span as u64 > MAX_ELEMENTS {
-            let reason = format!("the strides {strides:?} do not fit the shape {shape:?}");
-            return Err(Error::invalid(op, reason));
-        }
-        let used = |(&len, &stride)| if len > 1 { stride } else { 0 };
-        Ok(Self { strides: shape.iter().zip(strides).map(used).collect(), shape })
+        check_strides(op, shape, strides)?;
+        Ok(Self::of(shape, |axis| if shape[axis] > 1 { strides[axis] } else { 0 }))
     }
 
     pub fn len(&self) -> usize {
@@ -168,13 +201,12 @@ impl Layout {
     }
 
     pub fn broadcast_to(&self, op: &'static str, shape: &[usize]) -> Result<Self> {
-        let shape = checked_shape(op, shape)?;
-        if broadcast_shapes(op, &self.shape, &shape)? != shape {
+        check_shape(op, shape)?;
+        if broadcast_shapes(op, &self.shape, shape)? != *shape {
             let rule = "the first shape must broadcast to the second";
-            return Err(Error::shapes(op, rule, &self.shape, &shape));
+            return Err(Error::shapes(op, rule, &self.shape, shape));
         }
-        let stride = |axis| self.broadcast_stride(shape.len() - 1 - axis);
-        Ok(Self { strides: (0..shape.len()).map(stride).collect(), shape })
+        Ok(Self::of(shape, |axis| self.broadcast_stride(shape.len() - 1 - axis)))
     }
 
     /// The stride of the axis `from_end` places before the last: 0 where it would be stretched.

@@ -24,8 +24,10 @@ pub(crate) struct Space<const K: usize> {
 
 impl<const K: usize> Space<K> {
     /// The space of `axes`, innermost first, in the fewest axes that keep the order of visits.
+    #[inline]
     pub fn new(origins: [usize; K], axes: impl IntoIterator<Item = Axis<K>>) -> Self {
-        let mut merged = ArrayVec::<Axis<K>, MAX_RANK>::new();
+        let mut space = Self { origins, axes: ArrayVec::new() };
+        let merged = &mut space.axes;
         for axis in axes.into_iter().filter(|axis| axis.len != 1) {
             match merged.last_mut() {
                 Some(inner) if axis.strides == inner.strides.map(|s| s * inner.len as isize) => {
@@ -37,7 +39,7 @@ impl<const K: usize> Space<K> {
         if merged.is_empty() {
             merged.push(Axis { len: 1, strides: [0; K] });
         }
-        Self { origins, axes: merged }
+        space
     }
 
     /// The same elements, visited as operand 0 lies in memory. Axes that it repeats on go outermost.
@@ -45,6 +47,9 @@ impl<const K: usize> Space<K> {
         for axis in self.axes.iter_mut().filter(|axis| axis.strides[0] < 0 && axis.len > 0) {
             self.origins = step(self.origins, axis.strides, axis.len - 1);
             axis.strides = axis.strides.map(|stride| -stride);
+        }
+        if self.axes.len() == 1 && self.axes[0].len != 1 {
+            return self;
         }
         self.axes.sort_by_key(|axis| (axis.strides[0] == 0, axis.strides[0]));
         Self::new(self.origins, self.axes)

@@ -124,6 +124,7 @@ impl Tensor {
     }
 
     /// The caller sees to it that the memory is there.
+    #[inline(always)]
     fn unowned(
         device: &Device,
         first: *const c_void,
@@ -133,7 +134,7 @@ impl Tensor {
     ) -> Result<Self> {
         const OP: &str = "from_raw_parts";
         let layout = Layout::strided(OP, shape, strides)?;
-        let address = aligned_address(OP, first.cast(), dtype, layout.len())?;
+        let address = aligned_address(OP, first.cast(), dtype, shape.iter().product())?;
         Ok(Self { device: device.clone(), dtype, layout, address, _owner: None })
     }
 
@@ -169,7 +170,7 @@ impl Tensor {
         shape: &[usize],
     ) -> Result<Self> {
         let layout = Layout::contiguous(op, shape)?;
-        let bytes = layout.len() * dtype.size();
+        let bytes = shape.iter().product::<usize>() * dtype.size();
         let explained = |error: Error| error.while_making(op, dtype, shape);
         let (address, owner): (_, Box<dyn Send + Sync>) = match device.gpu() {
             Some(gpu) => {

@@ -63,6 +63,7 @@ impl<'a> View<'a> {
     ///
     /// # Safety
     /// As for that, with the elements allocated for `'a` and until the work queued on them has run.
+    #[inline(always)]
     pub unsafe fn from_raw_parts(
         device: &Device,
         first: *const c_void,
