@@ -37,7 +37,8 @@ impl<'a, 'py> Argument<'a, 'py> {
         Self { value, foreign: None }
     }
 
-    pub fn locate(&mut self) -> PyResult<()> {
+    /// `earlier` are the call's arguments before this one.
+    pub fn locate(&mut self, earlier: &[Self]) -> PyResult<()> {
         let value = self.value;
         if value.is_none() || numpy_arrays::exact(value).is_some() || is_plain(value) {
             return Ok(());
@@ -46,7 +47,12 @@ impl<'a, 'py> Argument<'a, 'py> {
         let tensor = at_hand(&library, value)?;
         let device =
             tensor.as_ref().map_or_else(|| device_of(value), |tensor| Ok(tensor.device))?;
-        let stream = library.current_stream(value.py(), device)?;
+        let mut earlier = earlier.iter().filter_map(|argument| argument.foreign.as_ref());
+        let stream = match earlier.find(|x| Arc::ptr_eq(&x.library, &library) && x.device == device)
+        {
+            Some(alike) => alike.stream,
+            None => library.current_stream(value.py(), device)?,
+        };
         self.foreign = Some(Foreign { library, device, stream, tensor });
         Ok(())
     }

@@ -48,7 +48,10 @@ pub fn call<'py, const N: usize, T>(
         error
     };
     let mut arguments = values.map(Argument::new);
-    arguments.iter_mut().try_for_each(Argument::locate).map_err(named)?;
+    for place in 0..N {
+        let (earlier, rest) = arguments.split_at_mut(place);
+        rest[0].locate(earlier).map_err(named)?;
+    }
     let call = Call::new(py, device, &arguments).map_err(named)?;
     body(&call, &arguments).map_err(|error| if call.is_named.get() { error } else { named(error) })
 }
@@ -172,7 +175,7 @@ impl<'a, 'py> Call<'a, 'py> {
         &self,
         op: impl FnOnce() -> Result<twinops::Tensor> + Send,
     ) -> PyResult<Cow<'a, Tensor>> {
-        Tensor::temporary(self.device, self.run(op)?).map(Cow::Owned)
+        Ok(Cow::Owned(Tensor::temporary(self.device, self.run(op)?)))
     }
 
     /// A list or a scalar is copied to the call's device.
@@ -258,7 +261,7 @@ impl<'a, 'py> Call<'a, 'py> {
         if let Some((exchange, _)) = exchange.filter(|_| self.device == Device::CPU) {
             return exchange.adopt(py, tensor);
         }
-        let result = Bound::new(py, Tensor::result(self.device, tensor)?)?;
+        let result = Bound::new(py, Tensor::result(self.device, tensor))?;
         let Some((model, leader)) = self.leader else {
             let array = numpy_arrays::array(result)?;
             return if is_scalar { array.get_item(()) } else { Ok(array) };

@@ -54,6 +54,8 @@ mod _native {
 }
 
 type Object<'py> = Bound<'py, PyAny>;
+/// Has room for as many axes as NumPy allows.
+type AxisList<T> = arrayvec::ArrayVec<T, 64>;
 
 fn exception(error: Error) -> PyErr {
     let message = error.to_string();

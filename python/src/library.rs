@@ -2,7 +2,7 @@
 //! call needs of that looked up once.
 
 use crate::device::Device;
-use crate::dlpack::Exchange;
+use crate::dlpack::{Exchange, row_major_strides};
 use crate::{Object, dtype};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
@@ -28,7 +28,7 @@ pub struct Library {
     pub will_write: Py<PyAny>,
     current_stream: Py<PyAny>,
     address: Py<PyAny>,
-    /// A function of the lengths, or of `()` if there are none, by card and dtype. Locked as `KNOWN` is.
+    /// A function of a shape and its strides, by card and dtype. Locked as `KNOWN` is.
     allocators: Mutex<Vec<(i32, DType, Py<PyAny>)>>,
 }
 
@@ -124,11 +124,8 @@ impl Allocations {
 
     fn make(&self, py: Python<'_>, dtype: DType, shape: &[usize]) -> PyResult<usize> {
         let allocator = self.library.allocator(py, self.ordinal, dtype)?;
-        // The libraries read lengths quicker than a tuple of them.
-        let array = match shape {
-            [] => allocator.call1(py, (PyTuple::empty(py),)),
-            _ => allocator.call1(py, PyTuple::new(py, shape)?),
-        }?;
+        let layout = (PyTuple::new(py, shape)?, PyTuple::new(py, row_major_strides(shape))?);
+        let array = allocator.call1(py, layout)?;
         let address = self.library.address.call1(py, (&array,))?.extract(py)?;
         let mut arrays = self.arrays.lock();
         // Empty arrays have no address, but each needs one to be found by.

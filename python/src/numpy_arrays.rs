@@ -2,17 +2,13 @@
 
 use crate::device::Device;
 use crate::tensor::Tensor;
-use crate::{Object, dtype, exception, inputs};
-use arrayvec::ArrayVec;
+use crate::{AxisList, Object, dtype, exception, inputs};
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use std::ptr::null_mut;
 use twinops::{DType, View};
-
-/// NumPy's own limit.
-const MOST_AXES: usize = 64;
 
 /// A subclass may mean more than its elements, as a masked array does.
 pub fn exact<'a, 'py>(value: &'a Object<'py>) -> Option<&'a Bound<'py, PyUntypedArray>> {
@@ -25,8 +21,9 @@ pub fn borrow(array: &Bound<'_, PyUntypedArray>) -> PyResult<Option<Tensor>> {
     let is_usable = array.is_aligned() && descriptor.is_native_byteorder() != Some(false);
     let dtype = dtype::from_numpy(descriptor.kind(), descriptor.itemsize());
     let Some(dtype) = dtype.filter(|_| is_usable) else { return Ok(None) };
-    let strides: ArrayVec<_, MOST_AXES> =
-        array.strides().iter().map(|bytes| bytes >> dtype.size().ilog2()).collect();
+    // Collecting them would copy the whole capacity.
+    let mut strides = AxisList::new();
+    strides.extend(array.strides().iter().map(|bytes| bytes >> dtype.size().ilog2()));
     // SAFETY: the tensor keeps the array alive. As with NumPy's own functions, it is up to the user
     // that no other thread writes it during a call.
     let (view, flags) = unsafe {
@@ -79,5 +76,5 @@ pub fn array(tensor: Bound<'_, Tensor>) -> PyResult<Object<'_>> {
 
 /// As [`array`], for a result.
 pub fn owning(py: Python<'_>, on_cpu: twinops::Tensor) -> PyResult<Object<'_>> {
-    array(Bound::new(py, Tensor::result(Device::CPU, on_cpu)?)?)
+    array(Bound::new(py, Tensor::result(Device::CPU, on_cpu))?)
 }

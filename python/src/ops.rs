@@ -21,7 +21,7 @@ pub fn on_cpu(op: &str, value: &Object<'_>) -> PyResult<Tensor> {
         if call.device == Device::CPU {
             return Ok(tensor.into_owned());
         }
-        Tensor::result(Device::CPU, call.run(|| tensor.view().to_device(&Device::CPU.inner))?)
+        Ok(Tensor::result(Device::CPU, call.run(|| tensor.view().to_device(&Device::CPU.inner))?))
     })
 }
 

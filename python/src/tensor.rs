@@ -10,33 +10,48 @@ use std::sync::Arc;
 use twinops::unstable::Broadcast;
 use twinops::{DType, Result, View};
 
+/// It is small, as a call moves it many times.
 #[pyclass(frozen, module = "twinops._native")]
 #[derive(Clone)]
 pub struct Tensor {
-    /// Valid for as long as `memory` lives.
-    view: View<'static>,
     memory: Arc<Memory>,
     pub device: Device,
     pub writable: bool,
 }
 
+/// Each view is valid for as long as what is kept beside it lives.
 enum Memory {
     Array {
+        view: View<'static>,
         _array: Py<PyAny>,
     },
     Capsule {
+        view: View<'static>,
         _loan: Loan,
     },
-    /// No other library sees it.
-    Temporary {
-        _tensor: twinops::Tensor,
+    Reinterpreted {
+        view: View<'static>,
+        original: Arc<Memory>,
     },
+    /// No other library sees it.
+    Temporary(twinops::Tensor),
+    /// `None` only while it is dropped.
     Result(Option<twinops::Tensor>, Device),
+}
+
+impl Memory {
+    fn is_result(&self) -> bool {
+        match self {
+            Self::Reinterpreted { original, .. } => original.is_result(),
+            _ => matches!(self, Self::Result(..)),
+        }
+    }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         if let Self::Result(result, device) = self
+            && *device != Device::CPU
             && let Some(result) = result.take()
         {
             device.take_back(result);
@@ -44,33 +59,27 @@ impl Drop for Memory {
     }
 }
 
-/// # Safety
-/// The result must not be used once the memory of `tensor` is gone, and `dtype` be of its size.
-unsafe fn alias(tensor: &twinops::Tensor, dtype: DType) -> PyResult<View<'static>> {
-    let (device, first) = (tensor.device(), tensor.as_ptr());
-    // SAFETY: the caller's contract.
-    unsafe { View::from_raw_parts(device, first, dtype, tensor.shape(), tensor.strides()) }
-        .map_err(exception)
-}
-
 impl Tensor {
     pub fn view(&self) -> &twinops::Tensor {
-        &self.view
+        match &*self.memory {
+            Memory::Array { view, .. }
+            | Memory::Capsule { view, .. }
+            | Memory::Reinterpreted { view, .. } => view,
+            Memory::Temporary(tensor) => tensor,
+            Memory::Result(result, _) => result.as_ref().expect("it is not being dropped"),
+        }
     }
 
     /// `view` is of the array's memory.
+    #[inline]
     pub fn in_array(
         view: View<'static>,
         array: &Object<'_>,
         device: Device,
         writable: bool,
     ) -> Self {
-        Self {
-            view,
-            memory: Arc::new(Memory::Array { _array: array.clone().unbind() }),
-            device,
-            writable,
-        }
+        let _array = array.clone().unbind();
+        Self { memory: Arc::new(Memory::Array { view, _array }), device, writable }
     }
 
     /// Consumes a capsule. A legacy one cannot say whether it may be written, so `mutable` does.
@@ -81,39 +90,33 @@ impl Tensor {
     ) -> PyResult<Self> {
         let imported = dlpack::import(capsule, device)?;
         Ok(Self {
-            view: imported.view,
-            memory: Arc::new(Memory::Capsule { _loan: imported.loan }),
+            memory: Arc::new(Memory::Capsule { view: imported.view, _loan: imported.loan }),
             device,
             writable: imported.read_only.map_or(mutable, |read_only| !read_only),
         })
     }
 
-    pub fn result(device: Device, result: twinops::Tensor) -> PyResult<Self> {
-        Self::owning(device, result, |result| Memory::Result(Some(result), device))
+    #[inline]
+    pub fn result(device: Device, result: twinops::Tensor) -> Self {
+        Self { memory: Arc::new(Memory::Result(Some(result), device)), device, writable: true }
     }
 
-    pub fn temporary(device: Device, tensor: twinops::Tensor) -> PyResult<Self> {
-        Self::owning(device, tensor, |_tensor| Memory::Temporary { _tensor })
-    }
-
-    fn owning(
-        device: Device,
-        tensor: twinops::Tensor,
-        keep: impl FnOnce(twinops::Tensor) -> Memory,
-    ) -> PyResult<Self> {
-        // SAFETY: the memory is kept beside the view.
-        let view = unsafe { alias(&tensor, tensor.dtype()) }?;
-        Ok(Self { view, memory: Arc::new(keep(tensor)), device, writable: true })
+    pub fn temporary(device: Device, tensor: twinops::Tensor) -> Self {
+        Self { memory: Arc::new(Memory::Temporary(tensor)), device, writable: true }
     }
 
     /// The same bits as another type of the same size.
     pub fn as_dtype(&self, dtype: DType) -> PyResult<Self> {
-        if dtype.size() != self.view.dtype().size() {
+        let own = self.view();
+        if dtype.size() != own.dtype().size() {
             return Err(PyValueError::new_err(format!("{dtype} is of another size")));
         }
         // SAFETY: the memory is kept beside the view, and the sizes are equal.
-        let view = unsafe { alias(&self.view, dtype) }?;
-        Ok(Self { view, memory: self.memory.clone(), ..*self })
+        let view = unsafe {
+            View::from_raw_parts(own.device(), own.as_ptr(), dtype, own.shape(), own.strides())
+        };
+        let (view, original) = (view.map_err(exception)?, self.memory.clone());
+        Ok(Self { memory: Arc::new(Memory::Reinterpreted { view, original }), ..*self })
     }
 
     /// What `op` makes in the device's own stream, without the GIL.
@@ -122,7 +125,7 @@ impl Tensor {
         device: Device,
         op: impl FnOnce() -> Result<twinops::Tensor> + Send,
     ) -> PyResult<Self> {
-        Self::result(device, py.detach(op).map_err(exception)?)
+        Ok(Self::result(device, py.detach(op).map_err(exception)?))
     }
 }
 
@@ -136,12 +139,12 @@ impl Tensor {
 
     #[getter]
     fn dtype(&self) -> &'static str {
-        dtype::name(self.view.dtype())
+        dtype::name(self.view().dtype())
     }
 
     #[getter]
     fn shape(&self) -> Vec<usize> {
-        self.view.shape().to_vec()
+        self.view().shape().to_vec()
     }
 
     fn reinterpret(&self, dtype: &str) -> PyResult<Self> {
@@ -154,14 +157,14 @@ impl Tensor {
         Self::made(py, self.device, || {
             let other = twinops::Tensor::zeros(&Device::CPU.inner, dtype, &[])?;
             twinops::astype(
-                &self.view,
+                self.view(),
                 Broadcast::common_dtype(self.view().into(), (&other).into()),
             )
         })
     }
 
     fn to_bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        py.detach(|| self.view.to_bytes()).map_err(exception)
+        py.detach(|| self.view().to_bytes()).map_err(exception)
     }
 
     fn __dlpack_device__(&self) -> (i32, i32) {
@@ -181,10 +184,10 @@ impl Tensor {
         if dl_device.is_some_and(|wanted| wanted != self.__dlpack_device__()) {
             return Err(PyBufferError::new_err("a result is exported only on its own device"));
         }
-        if !matches!(*self.memory, Memory::Result(..)) || !self.view.is_contiguous() {
+        if !self.memory.is_result() || !self.view().is_contiguous() {
             return Err(PyBufferError::new_err("only results are exported"));
         }
-        let contiguous = || Self::made(py, self.device, || self.view.to_contiguous());
+        let contiguous = || Self::made(py, self.device, || self.view().to_contiguous());
         let copy = (copy == Some(true)).then(contiguous).transpose()?;
         let precede = |stream| py.detach(|| self.device.precede(Some(stream))).map_err(exception);
         match (self.device.inner.is_cpu(), stream) {
@@ -198,6 +201,6 @@ impl Tensor {
         }
         let (lent, flags) = copy.as_ref().map_or((self, 0), |copy| (copy, dlpack::IS_COPIED));
         let (owner, version) = (Box::new(lent.memory.clone()), max_version.unwrap_or_default().0);
-        dlpack::export(py, &lent.view, self.device.id, owner, version, flags)
+        dlpack::export(py, lent.view(), self.device.id, owner, version, flags)
     }
 }

@@ -14,7 +14,8 @@ def is_compiling() -> bool:
 
 def ops() -> Any:
     """A module with the native ops' signatures."""
-    if is_compiling():
+    # Without PyTorch, this spares a call.
+    if "torch.compiler" in modules and is_compiling():
         from . import _traced
 
         return _traced

@@ -4,13 +4,16 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._inputs import Array
 
 DLPACK_VERSION = (1, 0)
+
+Allocator: TypeAlias = Callable[[tuple[int, ...], tuple[int, ...]], Array]
+"""Makes an array of a shape, which comes with its row-major strides."""
 
 
 class Library:
@@ -71,9 +74,22 @@ class Torch(Library):
     def current_stream(self, ordinal: int) -> int:
         return int(self.torch.cuda.current_stream(ordinal).cuda_stream)
 
-    def allocator(self, ordinal: int, dtype: str) -> Callable[..., Array]:
-        device = self.torch.device("cuda", ordinal)
-        return partial(self.torch.empty, dtype=getattr(self.torch, dtype), device=device)
+    def allocator(self, ordinal: int, dtype: str) -> Allocator:
+        torch, element = self.torch, getattr(self.torch, dtype)
+        anywhere = partial(torch.empty_strided, dtype=element, device=torch.device("cuda", ordinal))
+        # What PyTorch's own compiled code calls. It skips the dispatcher, but is not public.
+        try:
+            on_current_card = torch._C._dynamo.guards._empty_strided_cuda
+            current_card = torch._C._cuda_getDevice
+        except AttributeError:
+            return anywhere
+
+        def allocate(shape: tuple[int, ...], strides: tuple[int, ...]) -> Array:
+            if current_card() == ordinal:
+                return on_current_card(shape, strides, element)
+            return anywhere(shape, strides)
+
+        return allocate
 
     def will_write(self, array: Array) -> None:
         """Or autograd would use a saved tensor that has changed."""
@@ -100,11 +116,10 @@ class CuPy(Library):
     def current_stream(self, ordinal: int) -> int:
         return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
 
-    def allocator(self, ordinal: int, dtype: str) -> Callable[..., Array]:
+    def allocator(self, ordinal: int, dtype: str) -> Allocator:
         cupy, element = self.cupy, self.cupy.dtype(dtype)
 
-        def allocate(first: int | tuple[()], *rest: int) -> Array:
-            shape = (first, *rest) if rest else first
+        def allocate(shape: tuple[int, ...], _: tuple[int, ...]) -> Array:
             if cupy.cuda.runtime.getDevice() == ordinal:
                 return cupy.ndarray(shape, element)
             with cupy.cuda.Device(ordinal):

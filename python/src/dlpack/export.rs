@@ -44,7 +44,7 @@ struct Described(Description, [Vec<i64>; 2]);
 impl Described {
     fn of(tensor: &Tensor, device: Device) -> Self {
         let shape: Vec<_> = tensor.shape().iter().map(|&len| len as i64).collect();
-        let strides = row_major_strides(tensor.shape());
+        let strides: Vec<_> = row_major_strides(tensor.shape()).collect();
         let description = Description {
             data: if tensor.is_empty() { null_mut() } else { tensor.as_ptr().cast_mut() },
             device,

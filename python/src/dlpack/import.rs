@@ -2,12 +2,11 @@
 
 use super::{Description, Legacy, MAJOR_VERSION, Managed, READ_ONLY, Versioned, row_major_strides};
 use crate::device::Device;
-use crate::{dtype, exception};
+use crate::{AxisList, dtype, exception};
 use pyo3::exceptions::PyBufferError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use std::borrow::Cow;
 use twinops::View;
 
 /// The duty to call a producer's deleter, once.
@@ -86,6 +85,7 @@ fn consume<M: Managed>(capsule: &Bound<'_, PyCapsule>) -> PyResult<*mut M> {
 
 /// # Safety
 /// The description must be true, and the view not be used after its memory is gone.
+#[inline(always)]
 pub(super) unsafe fn view(description: &Description, device: Device) -> PyResult<View<'static>> {
     if description.device.worker() != device.id {
         let (found, wanted) = (description.device, &device.inner);
@@ -100,13 +100,18 @@ pub(super) unsafe fn view(description: &Description, device: Device) -> PyResult
         // SAFETY: the caller's contract.
         _ => Some(unsafe { std::slice::from_raw_parts(values, rank) }),
     };
-    let lens = axes(description.shape).ok_or_else(invalid)?.iter().map(|&len| usize::try_from(len));
-    let shape = lens.collect::<Result<Vec<_>, _>>().map_err(|_| invalid())?;
-    let strides =
-        axes(description.strides).map_or_else(|| row_major_strides(&shape).into(), Cow::from);
+    let (mut shape, mut strides) = (AxisList::new(), AxisList::new());
+    // Far fewer axes are refused below.
+    for &len in axes(description.shape).ok_or_else(invalid)?.iter().take(shape.capacity()) {
+        shape.push(usize::try_from(len).map_err(|_| invalid())?);
+    }
     // By way of bytes, because CuPy divides a negative stride as if it were unsigned.
-    let size = dtype.size() as isize;
-    let strides: Vec<_> = strides.iter().map(|&s| (s as isize).wrapping_mul(size) / size).collect();
+    let shift = dtype.size().ilog2();
+    let signed = |stride: i64| (stride as isize) << shift >> shift;
+    match axes(description.strides) {
+        Some(given) => strides.extend(given[..shape.len()].iter().copied().map(signed)),
+        None => strides.extend(row_major_strides(&shape).map(signed)),
+    }
     let first = description.data.wrapping_byte_add(description.byte_offset as usize);
     // SAFETY: the caller's contract. As with NumPy, it is up to the user that no other thread writes
     // an array during a call, and each call orders the streams around itself.

@@ -108,9 +108,9 @@ impl Managed for Versioned {
     }
 }
 
-fn row_major_strides(shape: &[usize]) -> Vec<i64> {
+pub fn row_major_strides(shape: &[usize]) -> impl ExactSizeIterator<Item = i64> {
     let stride = |axis: usize| {
         shape[axis + 1..].iter().fold(1i64, |size, &len| size.saturating_mul(len.max(1) as i64))
     };
-    (0..shape.len()).map(stride).collect()
+    (0..shape.len()).map(stride)
 }
