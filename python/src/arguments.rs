@@ -3,7 +3,7 @@
 use crate::device::Device;
 use crate::library::Library;
 use crate::tensor::Tensor;
-use crate::{Object, dlpack, inputs, numpy_arrays};
+use crate::{Object, call_on, dlpack, inputs, numpy_arrays};
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
@@ -68,7 +68,7 @@ fn at_hand(library: &Library, array: &Object<'_>) -> PyResult<Option<Tensor>> {
         return Ok(own.filter(|own| own.device == Device::CPU).cloned());
     };
     for doubt in doubts {
-        if doubt.bind(array.py()).call1((array,))?.is_truthy()? {
+        if call_on(doubt, array)?.is_truthy()? {
             return Ok(None);
         }
     }

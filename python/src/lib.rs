@@ -23,6 +23,7 @@ mod tensor;
 
 use pyo3::call::PyCallArgs;
 use pyo3::exceptions::{PyIndexError, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use twinops::Error;
 
@@ -66,6 +67,16 @@ fn exception(error: Error) -> PyErr {
             PyRuntimeError::new_err(message)
         }
         _ => PyValueError::new_err(message),
+    }
+}
+
+/// As `call1`, which under the stable ABI of Python 3.11 packs a tuple.
+fn call_on<'py>(function: &Py<PyAny>, argument: &Object<'py>) -> PyResult<Object<'py>> {
+    let end = std::ptr::null_mut::<ffi::PyObject>();
+    // SAFETY: both objects are alive, the thread is attached, and null ends the arguments.
+    unsafe {
+        let result = ffi::PyObject_CallFunctionObjArgs(function.as_ptr(), argument.as_ptr(), end);
+        Bound::from_owned_ptr_or_err(argument.py(), result)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use crate::device::Device;
 use crate::dlpack::{Exchange, row_major_strides};
-use crate::{Object, dtype};
+use crate::{Object, call_on, dtype};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
@@ -126,7 +126,7 @@ impl Allocations {
         let allocator = self.library.allocator(py, self.ordinal, dtype)?;
         let layout = (PyTuple::new(py, shape)?, PyTuple::new(py, row_major_strides(shape))?);
         let array = allocator.call1(py, layout)?;
-        let address = self.library.address.call1(py, (&array,))?.extract(py)?;
+        let address = call_on(&self.library.address, array.bind(py))?.extract()?;
         let mut arrays = self.arrays.lock();
         // Empty arrays have no address, but each needs one to be found by.
         let address = if shape.contains(&0) { 256 * (arrays.len() + 1) } else { address };

@@ -219,6 +219,21 @@ def test_results_and_scratch_are_pytorchs(gpu):
     assert torch.cuda.max_memory_allocated() - before == 1024 + 512
 
 
+def test_a_result_that_does_not_fit_is_a_memory_error(gpu):
+    with pytest.raises(MemoryError):
+        twinops.add(torch.ones(1, 1, device=gpu).expand(2**20, 2**20), 1)
+
+
+def test_results_need_no_private_part_of_pytorch(gpu):
+    program = """
+import torch, twinops
+x = torch.ones(2, 3, device="cuda")
+del torch._C._dynamo.guards._empty_strided_cuda
+print(twinops.add(x, x).sum().item(), twinops.sum(x).item())
+"""
+    assert run_python(program).split() == ["12.0", "6.0"]
+
+
 def test_other_streams_do_not_hold_a_call_up(gpu):
     x, labels = inputs(gpu)
     totals = twinops.ConfusionAccumulator(5, device=gpu)
