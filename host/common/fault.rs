@@ -102,13 +102,18 @@ impl<R: Rule + Sync> Check<R> {
         Ok(Pending::new(watch, move |report| explanation.of_report(report)))
     }
 
+    /// What a kernel needs to look at every element.
+    pub fn search(&self, watch: &Watch) -> FindArgs<R> {
+        FindArgs { scan: self.scan, alarm: watch.alarm }
+    }
+
     /// Queues a kernel that looks at every element. The tensors must still be borrowed.
     pub fn queue(
         &self,
         kernel: &'static Kernel<FindArgs<R>>,
         watch: &Watch,
     ) -> twinops_runtime::Result<()> {
-        let (gpu, args) = (watch.gpu(), FindArgs { scan: self.scan, alarm: watch.alarm });
+        let (gpu, args) = (watch.gpu(), self.search(watch));
         let shape = gpu.limits.resident(&kernel.entry, self.scan.len as usize, 0);
         // SAFETY: this is called only while an op borrows the tensors, and a watch is not silent.
         unsafe { gpu.launch(kernel, shape, &args) }

@@ -83,14 +83,13 @@ impl Batch<'_> {
             let alarm = |watch| gpu::alarm_for(self.refuses, watch, || chunk.in_range());
             watch.iter().try_for_each(|watch| add(chunk, alarm(watch)?))?;
             let Some(watch) = watch.take_if(|_| is_whole) else { return Ok(()) };
-            undo(chunk, &watch)?;
-            checks.push(chunk.in_range().pending(watch)?)
+            checks.push(undo(chunk, &watch)?.pending(watch)?)
         })?;
         // The chunks of a longer batch are gone from the device, so its verdict cannot be put off.
         if let Some(watch) = watch
             && watch.wait_for_verdict()?
         {
-            self.for_each_chunk(totals.device(), |chunk| Ok(undo(chunk, &watch)?))?;
+            self.for_each_chunk(totals.device(), |chunk| Ok(undo(chunk, &watch).map(drop)?))?;
             checks.push_failure(self.first_error()?.unwrap_or_else(|| Error::changed(OP)))?;
         }
         Ok(())

@@ -2,9 +2,11 @@
 
 use super::plan::{Planner, Strategy};
 use crate::ViewMut;
+use crate::common::fault::Check;
 use crate::common::tally::gpu::cells;
 use crate::ops::confusion::batch::Batch;
 use twinops_device::alarm::Alarm;
+use twinops_kernels::ops::confusion::fault::InClasses;
 use twinops_kernels::ops::confusion::scores::general::{confusion_renamed_undo, confusion_undo};
 use twinops_runtime::{Gpu, Result, Watch};
 
@@ -26,12 +28,19 @@ pub fn add(gpu: &Gpu, batch: &Batch<'_>, totals: &ViewMut<'_>, alarm: Alarm) -> 
 }
 
 /// Queues the subtraction of a batch of scores or predictions, which happens only if the alarm has
-/// been raised by then.
-pub fn undo(gpu: &Gpu, batch: &Batch<'_>, totals: &ViewMut<'_>, watch: &Watch) -> Result<()> {
+/// been raised by then. Its first stray is then reported too, so the check needs no search.
+pub fn undo(
+    gpu: &Gpu,
+    batch: &Batch<'_>,
+    totals: &ViewMut<'_>,
+    watch: &Watch,
+) -> Result<Check<InClasses>> {
+    let check = batch.in_range();
     let kernel = if batch.renamer.is_some() { &confusion_renamed_undo } else { &confusion_undo };
     batch.samples().pieces(&gpu.limits).iter().try_for_each(|piece| {
         let planner = Planner::new(&gpu.limits, batch, piece, cells(totals), watch.alarm);
         // SAFETY: as in `add`, and a watch's alarm is not silent.
-        unsafe { planner.general(kernel).on(gpu) }
-    })
+        unsafe { planner.undo(kernel, check.search(watch)).on(gpu) }
+    })?;
+    Ok(check.searching_unless(true))
 }

@@ -8,11 +8,13 @@ use crate::ops::confusion::batch::Batch;
 use twinops_device::alarm::Alarm;
 use twinops_device::kernel::{Entry, Kernel, LaunchShape};
 use twinops_device::warp::WARP_SIZE;
+use twinops_kernels::fault::FindArgs;
 use twinops_kernels::index::Divisor;
+use twinops_kernels::ops::confusion::fault::InClasses;
 use twinops_kernels::ops::confusion::scores::UNROLL;
 use twinops_kernels::ops::confusion::scores::counter::{Labels, Matrix, Renamed};
 use twinops_kernels::ops::confusion::scores::general::{
-    GeneralArgs, scores_general, scores_renamed_general,
+    GeneralArgs, UndoArgs, scores_general, scores_renamed_general,
 };
 use twinops_kernels::ops::confusion::scores::long_rows::{self, LongRowsArgs};
 use twinops_kernels::ops::confusion::scores::planes::{self, PlanesArgs};
@@ -231,8 +233,22 @@ impl<'a> Planner<'a> {
         }))
     }
 
-    pub fn general(&self, kernel: &'static Kernel<GeneralArgs>) -> Launch<GeneralArgs> {
-        let args = GeneralArgs {
+    fn general(&self, kernel: &'static Kernel<GeneralArgs>) -> Launch<GeneralArgs> {
+        let shape = self.evenly(&kernel.entry, self.piece.len());
+        Launch { kernel, shape, args: self.general_args() }
+    }
+
+    pub fn undo(
+        &self,
+        kernel: &'static Kernel<UndoArgs>,
+        search: FindArgs<InClasses>,
+    ) -> Launch<UndoArgs> {
+        let shape = self.evenly(&kernel.entry, self.piece.len());
+        Launch { kernel, shape, args: UndoArgs { batch: self.general_args(), search } }
+    }
+
+    fn general_args(&self) -> GeneralArgs {
+        GeneralArgs {
             origins: self.piece.origins.map(global),
             class_stride: self.batch.class_stride() as i64,
             offsets: self.piece.indexer(),
@@ -241,8 +257,7 @@ impl<'a> Planner<'a> {
             label_dtype: self.batch.labels.dtype(),
             has_scores: self.batch.class_axis.is_some(),
             totals: self.totals,
-        };
-        Launch { kernel, shape: self.evenly(&kernel.entry, self.piece.len()), args }
+        }
     }
 }
 

@@ -4,8 +4,10 @@
 use super::UNROLL;
 use super::counter::{Counter, Matrix};
 use crate::dtype::DType;
+use crate::fault::{FindArgs, find};
 use crate::index::Indexer;
 use crate::ops::confusion::classes::label_value;
+use crate::ops::confusion::fault::InClasses;
 use crate::pack::with_constant_size;
 use crate::ranking::Ranking;
 use core::array::from_fn;
@@ -83,10 +85,33 @@ unsafe fn general<const RENAMES: bool, const UNDOES: bool>(args: &GeneralArgs) {
     }
 }
 
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct UndoArgs {
+    pub batch: GeneralArgs,
+    pub search: FindArgs<InClasses>,
+}
+
+/// It also finds the first stray, which spares every good batch a launch.
+///
+/// # Safety
+/// As for [`general`] and [`find`].
+unsafe fn undo<const RENAMES: bool>(args: &UndoArgs) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        general::<RENAMES, true>(&args.batch);
+        find(&args.search);
+    }
+}
+
 kernels! {
     GeneralArgs, threads = 1024, resident = 1;
     scores_general = general::<false, false>;
     scores_renamed_general = general::<true, false>;
-    confusion_undo = general::<false, true>;
-    confusion_renamed_undo = general::<true, true>;
+}
+
+kernels! {
+    UndoArgs, threads = 1024, resident = 1;
+    confusion_undo = undo::<false>;
+    confusion_renamed_undo = undo::<true>;
 }
