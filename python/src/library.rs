@@ -2,8 +2,8 @@
 //! call needs of that looked up once.
 
 use crate::device::Device;
-use crate::dlpack::Exchange;
-use crate::{Object, dtype};
+use crate::dlpack::{Exchange, row_major_strides};
+use crate::{Object, call_on, dtype};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
@@ -28,7 +28,7 @@ pub struct Library {
     pub will_write: Py<PyAny>,
     current_stream: Py<PyAny>,
     address: Py<PyAny>,
-    /// A function of the lengths, or of `()` if there are none, by card and dtype. Locked as `KNOWN` is.
+    /// A function of a shape and its strides, by card and dtype. Locked as `KNOWN` is.
     allocators: Mutex<Vec<(i32, DType, Py<PyAny>)>>,
 }
 
@@ -124,12 +124,9 @@ impl Allocations {
 
     fn make(&self, py: Python<'_>, dtype: DType, shape: &[usize]) -> PyResult<usize> {
         let allocator = self.library.allocator(py, self.ordinal, dtype)?;
-        // The libraries read lengths quicker than a tuple of them.
-        let array = match shape {
-            [] => allocator.call1(py, (PyTuple::empty(py),)),
-            _ => allocator.call1(py, PyTuple::new(py, shape)?),
-        }?;
-        let address = self.library.address.call1(py, (&array,))?.extract(py)?;
+        let layout = (PyTuple::new(py, shape)?, PyTuple::new(py, row_major_strides(shape))?);
+        let array = allocator.call1(py, layout)?;
+        let address = call_on(&self.library.address, array.bind(py))?.extract()?;
         let mut arrays = self.arrays.lock();
         // Empty arrays have no address, but each needs one to be found by.
         let address = if shape.contains(&0) { 256 * (arrays.len() + 1) } else { address };

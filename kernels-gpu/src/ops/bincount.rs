@@ -56,10 +56,6 @@ impl Rule for Values {
 kernels! {
     TallyArgs<Values>, threads = 1024, resident = 1;
     bincount_ones = tally::<Values, Ones, 4>;
-}
-
-kernels! {
-    TallyArgs<Values>, threads = 896, resident = 1;
     bincount_narrow = tally::<Values, Narrow, 2>;
 }
 

@@ -152,7 +152,6 @@ pub struct Digits {
 impl Locator for Digits {
     const OPERANDS: usize = 1;
     const HAS_SLICES: bool = true;
-    const IS_SLOW: bool = true;
 
     #[inline]
     fn size(&self, _: usize) -> u32 {
@@ -298,7 +297,7 @@ unsafe fn interpolate(
 
 kernels! {
     TallyArgs<Digits>, threads = 896, resident = 1;
-    quantile_count = tally::<Digits, Ones, 2>;
+    quantile_count = tally::<Digits, Ones, 4>;
 }
 
 kernels! {

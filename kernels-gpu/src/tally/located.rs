@@ -26,7 +26,8 @@ pub trait Locator: Copy {
     const WIDEST: usize = 8;
     /// Whether operand 1 is the slice.
     const HAS_SLICES: bool = false;
-    /// Whether finding the usual dtypes' cells takes so long that the next loads should go ahead.
+    /// Whether finding the usual dtypes' cells takes so long that, with weights to add too, the next
+    /// loads should go ahead.
     const IS_SLOW: bool = false;
 
     fn size(&self, operand: usize) -> u32;
@@ -356,7 +357,7 @@ impl<L: Locator, const IS_USUAL: bool> Reading<'_, L, IS_USUAL> {
         unsafe {
             let load = |addresses, aligned| self.load::<W>(addresses, PACK_LEN, aligned);
             let add = |packs| self.add::<W, PACK_LEN>(held, packs, stray);
-            if const { IS_USUAL && L::IS_SLOW } {
+            if const { IS_USUAL && L::IS_SLOW && W::WIDEST > 0 } {
                 walk.stream_packs_ahead::<UNROLL, _>(share, load, add);
             } else {
                 walk.stream_packs::<UNROLL, _>(share, load, add);

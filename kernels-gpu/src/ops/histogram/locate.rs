@@ -210,7 +210,6 @@ pub struct OnPlane(pub [Staged<u32>; 2]);
 impl Locator for OnPlane {
     const OPERANDS: usize = 2;
     const WIDEST: usize = 4;
-    const IS_SLOW: bool = true;
 
     #[inline]
     fn size(&self, operand: usize) -> u32 {
@@ -313,11 +312,11 @@ impl Locator for InSpace {
 
 kernels! {
     TallyArgs<OnLine<u32>>, threads = 1024, resident = 1;
-    histogram_on_line_ones = tally::<OnLine<u32>, Ones, 2>;
+    histogram_on_line_ones = tally::<OnLine<u32>, Ones, 4>;
 }
 
 kernels! {
-    TallyArgs<OnLine<u32>>, threads = 640, resident = 1;
+    TallyArgs<OnLine<u32>>, threads = 768, resident = 1;
     histogram_on_line_narrow = tally::<OnLine<u32>, Narrow, 1>;
 }
 
@@ -335,7 +334,7 @@ kernels! {
 
 kernels! {
     TallyArgs<OnPlane>, threads = 1024, resident = 1;
-    histogram_on_plane = tally::<OnPlane, Ones, 1>;
+    histogram_on_plane = tally::<OnPlane, Ones, 2>;
 }
 
 kernels! {
