@@ -188,6 +188,11 @@ impl<L: Locator> TallyArgs<L> {
                     first_held,
                     first_digit,
                 );
+                share.stream::<1, _>(
+                    walk.singles,
+                    |index| any.load::<W>(walk.single(index), 1, true),
+                    |packs| any.add::<W, 1>(&held, packs, &mut stray),
+                );
                 match self.locator.as_usual() {
                     Some(ref locator) if is_plain => {
                         let usual =
@@ -197,11 +202,6 @@ impl<L: Locator> TallyArgs<L> {
                     _ if W::WIDEST > 0 => any.add_packs::<W, 1>(&walk, share, &held, &mut stray),
                     _ => any.add_packs::<W, 2>(&walk, share, &held, &mut stray),
                 }
-                share.stream::<1, _>(
-                    walk.singles,
-                    |index| any.load::<W>(walk.single(index), 1, true),
-                    |packs| any.add::<W, 1>(&held, packs, &mut stray),
-                );
                 held.finish();
                 job += thread::grid_dim_x();
             }
