@@ -31,12 +31,11 @@ impl Share {
         load: impl Fn(u32) -> Item,
         consume: impl FnMut(Item),
     ) {
-        self.stream_groups::<UNROLL, false, _>(count, |indices| indices.map(&load), consume);
+        self.stream_groups(count, |indices: [u32; UNROLL]| indices.map(&load), consume);
     }
 
-    /// With `AHEAD`, a group is loaded before the one before it is consumed.
     #[inline]
-    fn stream_groups<const UNROLL: usize, const AHEAD: bool, Item: Copy>(
+    fn stream_groups<const UNROLL: usize, Item: Copy>(
         self,
         count: u32,
         load: impl Fn([u32; UNROLL]) -> [Item; UNROLL],
@@ -45,21 +44,15 @@ impl Share {
         let threads = thread::block_dim_x();
         let tile = threads * UNROLL as u32;
         let mut first = self.block * tile + thread::thread_idx_x();
-        let load_from = |first: u32| load(from_fn(|k| (first + k as u32 * threads).min(count - 1)));
-        let mut ahead = (AHEAD && first < count).then(|| load_from(first));
         while first < count {
-            let next = first + self.blocks * tile;
-            let items = match &mut ahead {
-                Some(ahead) => core::mem::replace(ahead, load_from(next)),
-                None if AHEAD => return,
-                None => load_from(first),
-            };
+            let index = |k: usize| first + k as u32 * threads;
+            let items = load(from_fn(|k| index(k).min(count - 1)));
             (0..UNROLL).for_each(|k| {
-                if k == 0 || first + k as u32 * threads < count {
+                if k == 0 || index(k) < count {
                     consume(items[k]);
                 }
             });
-            first = next;
+            first += self.blocks * tile;
         }
     }
 }
@@ -130,27 +123,33 @@ impl<const K: usize> Walk<K> {
         load: impl Fn([Global<u8>; K], bool) -> Item,
         consume: impl FnMut(Item),
     ) {
-        share.stream_groups::<UNROLL, false, _>(
+        share.stream_groups::<UNROLL, _>(
             self.packs,
             |indices| self.load_packs(indices, &load),
             consume,
         );
     }
 
-    /// The same, but the next loads are in flight while these are consumed. That takes twice the
-    /// registers, and pays if consuming takes about as long as loading.
+    /// The same, a pack at a time, but the next is in flight while one is consumed. That pays if
+    /// consuming takes about as long as loading.
     #[inline]
-    pub fn stream_packs_ahead<const UNROLL: usize, Item: Copy>(
+    pub fn stream_packs_ahead<Item: Copy>(
         &self,
         share: Share,
         load: impl Fn([Global<u8>; K], bool) -> Item,
-        consume: impl FnMut(Item),
+        mut consume: impl FnMut(Item),
     ) {
-        share.stream_groups::<UNROLL, true, _>(
-            self.packs,
-            |indices| self.load_packs(indices, &load),
-            consume,
-        );
+        let threads = thread::block_dim_x();
+        let mut index = share.block * threads + thread::thread_idx_x();
+        if index >= self.packs {
+            return;
+        }
+        let load = |index: u32| self.load_packs([index.min(self.packs - 1)], &load)[0];
+        let mut ahead = load(index);
+        while index < self.packs {
+            index += share.blocks * threads;
+            consume(core::mem::replace(&mut ahead, load(index)));
+        }
     }
 
     /// The addresses of pack `index`.

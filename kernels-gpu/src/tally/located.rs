@@ -358,7 +358,7 @@ impl<L: Locator, const IS_USUAL: bool> Reading<'_, L, IS_USUAL> {
             let load = |addresses, aligned| self.load::<W>(addresses, PACK_LEN, aligned);
             let add = |packs| self.add::<W, PACK_LEN>(held, packs, stray);
             if const { IS_USUAL && L::IS_SLOW && W::WIDEST > 0 } {
-                walk.stream_packs_ahead::<UNROLL, _>(share, load, add);
+                walk.stream_packs_ahead(share, load, add);
             } else {
                 walk.stream_packs::<UNROLL, _>(share, load, add);
             }
