@@ -6,7 +6,7 @@
 use super::{CHUNK_BYTES, Codes, mask_past};
 use core::array::from_fn;
 use twinops_device::warp::{self, WARP_SIZE};
-use twinops_device::{Global, Shared, thread};
+use twinops_device::{Global, Shared, opaque, thread};
 
 /// The codes in a tile.
 pub const ROWS: usize = 32;
@@ -22,7 +22,8 @@ pub const SHARED_BYTES_PER_THREAD: usize = PITCH as usize * size_of::<u32>();
 #[inline]
 unsafe fn quarters(codes: &Codes, first: u32, chunk_start: u32) -> [[u32; 2]; 4] {
     let lane = warp::lane_id_1d();
-    let rows: [_; 4] = from_fn(|k| codes.row_or_last(first + 8 * k as u32 + lane / 4));
+    // Worked out afresh for each chunk, or they would hold 16 registers.
+    let rows: [_; 4] = from_fn(|k| codes.row_or_last(opaque(first) + 8 * k as u32 + lane / 4));
     let start = chunk_start + lane % 4 * 8;
     // SAFETY: the caller's contract, and only bytes within a row are read.
     unsafe {

@@ -52,7 +52,7 @@ impl<const PACK_LEN: usize, const PACKS: usize> Packs<PACK_LEN, PACKS> {
         for _ in 0..self.packs {
             let result = apply(x[0], y[0]);
             x = from_fn(|pack| if pack + 1 < PACKS { x[pack + 1] } else { result });
-            y = from_fn(|pack| y[(pack + 1).min(PACKS - 1)]);
+            y = from_fn(|pack| y[(pack + 1) % PACKS]);
         }
         x
     }
@@ -71,17 +71,18 @@ impl<T: Number, const PACK_LEN: usize, const PACKS: usize> Apply<T> for Packs<PA
         self.map(1, |x, y| f(x, y).into())
     }
 
-    /// One branch serves a whole pack, so that its elements' instructions can overlap.
+    /// One branch serves four elements, whose instructions can then overlap. More would run out of
+    /// registers.
     #[inline]
     fn arithmetic_then(
         self,
         first: impl Fn(T, T) -> (T, bool) + Copy,
         mend: impl Fn(T, T, T) -> T + Copy,
     ) -> Self::Output {
-        let size = size_of::<T>();
-        self.map_packs::<T>(|x, y| {
+        let (size, len) = (size_of::<T>(), PACK_LEN.min(4));
+        let group = |x: Pack, y: Pack| {
             let mut is_final = true;
-            let results = Pack::of_elements(PACK_LEN, size, |nth| {
+            let results = Pack::of_elements(len, size, |nth| {
                 let (result, holds) = first(element(x, nth), element(y, nth));
                 is_final &= holds;
                 result.to_bits()
@@ -90,10 +91,20 @@ impl<T: Number, const PACK_LEN: usize, const PACKS: usize> Apply<T> for Packs<PA
                 return results;
             }
             core::hint::cold_path();
-            let [x, y, results] = [x, y, results].map(|pack| pack.pinned(PACK_LEN * size));
-            Pack::of_elements(PACK_LEN, size, |nth| {
+            let [x, y, results] = [x, y, results].map(|pack| pack.pinned(len * size));
+            Pack::of_elements(len, size, |nth| {
                 mend(element(x, nth), element(y, nth), element(results, nth)).to_bits()
             })
+        };
+        self.map_packs::<T>(|x, y| {
+            let mut results = Pack::default();
+            let words = len * size / 4;
+            for first in (0..PACK_LEN / len).map(|nth| nth * words) {
+                let [x, y] = [x, y].map(|pack| Pack(from_fn(|word| pack.0[(first + word) % 8])));
+                let done = group(x, y);
+                (0..words).for_each(|word| results.0[first + word] = done.0[word]);
+            }
+            results
         })
     }
 }
@@ -177,11 +188,7 @@ const fn vector_blocks(dtype: DType) -> u32 {
 
 /// Likewise for a costly one.
 const fn costly_blocks(dtype: DType) -> u32 {
-    match dtype {
-        DType::F16 | DType::BF16 => 6,
-        DType::F32 => 8,
-        _ => 7,
-    }
+    if matches!(dtype, DType::F32) { 8 } else { 7 }
 }
 
 /// Likewise the threads and blocks of a general kernel.

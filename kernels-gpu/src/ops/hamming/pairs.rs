@@ -52,9 +52,5 @@ unsafe fn pairs<const ON_TENSOR_CORES: bool>(
 kernels! {
     PairsArgs, threads = 128, resident = 5;
     hamming_pairs = pairs::<false>;
-}
-
-kernels! {
-    PairsArgs, threads = 128, resident = 4;
     hamming_pairs_tensor = pairs::<true>;
 }
