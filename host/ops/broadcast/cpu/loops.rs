@@ -23,7 +23,8 @@ fn costly<T: Number>(formula: Formula, out: &mut [u8], x: &[T], y: &[T]) -> Opti
     formula.costly(Slices { out, x, y })
 }
 
-/// Rounding to `bf16` takes so many instructions that only the widest vectors keep up with memory.
+/// Rounding to `bf16`, and packing the truths of 8-byte elements, take so many instructions that only the
+/// widest vectors keep up with memory.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512bw")]
 pub(super) fn apply_with_avx512<T: Number>(formula: Formula, out: &mut [u8], x: &[T], y: &[T]) {

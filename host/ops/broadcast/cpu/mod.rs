@@ -12,19 +12,19 @@ use crate::cpu::{slice, slice_mut};
 use crate::dtype::cast::with_type;
 use crate::elementwise::Source;
 use crate::{DType, Result};
-use by_constant::Division;
+use by_constant::Shortcut;
 use twinops_kernels::dtype::extend_int;
 use twinops_kernels::number::Number;
 use twinops_kernels::ops::broadcast::formula::{Cost, Formula};
 
 pub(super) fn run(request: &Request) -> Result<()> {
     let (&Request { formula, dtype, .. }, job) = (request, request.job());
-    let division = match request.sources[1] {
-        Source::Constant(bits) => Division::new(formula.kind, dtype, bits),
+    let shortcut = match request.sources[1] {
+        Source::Constant(bits) => Shortcut::new(formula.kind, dtype, bits),
         Source::Tensor(_) => None,
     };
     let grain = match formula.cost(dtype) {
-        _ if division.is_some() => job.memory_bound_grain(),
+        _ if shortcut.is_some() => job.memory_bound_grain(),
         Cost::Cheap => job.memory_bound_grain(),
         Cost::Costly => 4096,
         Cost::Gamma => 512,
@@ -34,7 +34,7 @@ pub(super) fn run(request: &Request) -> Result<()> {
     // gives lines as `compute` asks for them.
     let error = unsafe {
         let saw_negative =
-            job.run_on_cpu(grain, &|lines, len| compute(formula, division.as_ref(), lines, len));
+            job.run_on_cpu(grain, &|lines, len| compute(formula, shortcut.as_ref(), lines, len));
         saw_negative.then(|| request.exponents()?.first_error_on_cpu())
     };
     error.flatten().map_or(Ok(()), Err)
@@ -46,7 +46,7 @@ pub(super) fn run(request: &Request) -> Result<()> {
 /// The operands must be contiguous, the inputs of type `T`, and the output overlap neither.
 unsafe fn compute<T: Number>(
     formula: Formula,
-    division: Option<&Division>,
+    shortcut: Option<&Shortcut>,
     [out, x, y]: [usize; 3],
     len: usize,
 ) -> bool {
@@ -55,8 +55,8 @@ unsafe fn compute<T: Number>(
     // `bool`s that have been converted.
     let (out, x, y) =
         unsafe { (slice_mut(out, len * out_size), slice::<T>(x, len), slice::<T>(y, len)) };
-    if let Some(&division) = division {
-        by_constant::divide(division, bytemuck::cast_slice_mut(out), x);
+    if let Some(shortcut) = shortcut {
+        by_constant::apply(shortcut, bytemuck::cast_slice_mut(out), x);
         return false;
     }
     #[cfg(target_arch = "x86_64")]
@@ -66,7 +66,8 @@ unsafe fn compute<T: Number>(
         return false;
     }
     #[cfg(target_arch = "x86_64")]
-    if const { matches!(T::DTYPE, DType::BF16) }
+    if const { matches!(T::DTYPE, DType::BF16) || size_of::<T>() == 8 }
+        && (T::DTYPE == DType::BF16 || formula.is_predicate())
         && formula.cost(T::DTYPE) == Cost::Cheap
         && is_x86_feature_detected!("avx512bw")
     {
