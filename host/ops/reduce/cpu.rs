@@ -2,7 +2,7 @@
 
 use super::Request;
 use crate::common::fold::{Lanes, MOST_LANES};
-use crate::cpu::{map_ranges, pieces};
+use crate::cpu::{map_ranges, pieces, streaming, thread_count};
 use crate::layout::space::step;
 use std::ops::Range;
 
@@ -10,7 +10,11 @@ use std::ops::Range;
 const GRAIN: usize = 1 << 16;
 /// A lane has to be joined to the others, which this many elements repay.
 const ELEMENTS_PER_LANE: usize = 32;
+/// The rows that repay making a block of lanes and merging it.
+const ROWS_PER_MERGE: usize = 256;
 const FEWEST_LANES: usize = 16;
+/// Two blocks of this size fit the first-level cache.
+const BLOCK_BYTES: usize = 16 << 10;
 /// With fewer blocks of results than this, threads share each block.
 const FEWEST_BLOCKS: usize = 64;
 
@@ -31,10 +35,15 @@ pub(super) fn run(&Request { folding, ref kept, ref reduced, out }: &Request<'_>
             .clamp(FEWEST_LANES, MOST_LANES)
             .min(row.len),
         // Each row of a block should still find its neighbour's cache lines.
-        false if is_nearer => line.len.min(MOST_LANES / 8),
+        false if is_nearer => line.len.min(
+            (BLOCK_BYTES / line.strides[0].unsigned_abs()).clamp(4 * FEWEST_LANES, MOST_LANES / 8),
+        ),
         false => line.len.min(MOST_LANES),
     };
     let width = if is_along { 1 } else { lanes };
+    let is_packed = is_nearer
+        && !is_along
+        && line.strides[0] == (reduced.len() * folding.dtype.size()) as isize;
     let per_line = line.len.div_ceil(width);
     let block = |number: usize| {
         let first = number % per_line * width;
@@ -57,6 +66,14 @@ pub(super) fn run(&Request { folding, ref kept, ref reduced, out }: &Request<'_>
                 } else {
                     (line.strides[0], results)
                 };
+                if is_packed {
+                    // A block's first row would wait for all its memory, so each row asks for a part of the next block's.
+                    let bytes = results * folding.dtype.size();
+                    streaming::prefetch(
+                        start + (reduced.len() + position + part.start) * bytes,
+                        bytes,
+                    );
+                }
                 // SAFETY: these are elements of the input, which the request borrows.
                 unsafe { folds.add(first, stride, len, (position + part.start) as u64) };
             }
@@ -75,13 +92,14 @@ pub(super) fn run(&Request { folding, ref kept, ref reduced, out }: &Request<'_>
     };
     let blocks = kept.len() / line.len * per_line;
     if blocks < FEWEST_BLOCKS && reduced.len() * width >= 4 * GRAIN {
+        let grain = (2 * GRAIN / width).max(ROWS_PER_MERGE.min(reduced.len() / thread_count()));
         for number in 0..blocks {
             let part = |positions| {
                 let mut folds = Lanes::new(folding);
                 add(&mut folds, number, positions);
                 folds
             };
-            write(&mut map_ranges(reduced.len(), 2 * GRAIN / width, part, Lanes::merge), number);
+            write(&mut map_ranges(reduced.len(), grain, part, Lanes::merge), number);
         }
         return;
     }

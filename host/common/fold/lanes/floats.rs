@@ -2,11 +2,10 @@
 
 use super::{BLOCK, Folds, refill, same_kind};
 use crate::common::exact::Sum;
-use crate::cpu::{LEAD_BYTES, prefetched, streaming, vectorised, vectorised_for};
+use crate::cpu::{prefetched, vectorised, vectorised_for, with_halves};
 use crate::dtype::cast::convert;
 use crate::{DType, f16};
 use bytemuck::{Pod, cast_slice};
-use half::slice::HalfFloatSliceExt;
 use std::any::Any;
 use twinops_kernels::cast::float_bits;
 use twinops_kernels::exact::{Pair, Scale, two_sum};
@@ -14,6 +13,8 @@ use twinops_kernels::fold::Folding;
 
 /// The sums that a row is dealt into, so that no addition waits for the one before.
 const WAYS: usize = 16;
+/// The lanes that take their terms together.
+const GROUP: usize = 16;
 /// A sum of `f16`s is a multiple of 2^-24, so below this an `f64` holds it.
 const EXACT_HALVES: f64 = (1 << 29) as f64;
 
@@ -54,12 +55,12 @@ impl Floats {
 
     /// Narrow terms seldom round, and to see that a sum `is_exact` is cheaper than to find its error.
     #[inline(always)]
-    fn add_all<T: Pod + Into<f64>>(
+    fn add_all<T: Pod + Into<f64>, Wide: Copy + Into<f64>>(
         &mut self,
         terms: &[T],
+        widen: impl Fn(&[T; GROUP]) -> [Wide; GROUP],
         is_exact: impl Fn([f64; 2], f64) -> bool,
     ) {
-        const GROUP: usize = 16;
         let mut done = 0;
         while done < terms.len() {
             let pairs = self.highs[done..]
@@ -67,7 +68,8 @@ impl Floats {
                 .0
                 .iter_mut()
                 .zip(self.lows[done..].as_chunks_mut::<GROUP>().0);
-            for ((highs, lows), &terms) in pairs.zip(prefetched::<T, GROUP>(&terms[done..]).0) {
+            for ((highs, lows), terms) in pairs.zip(prefetched::<T, GROUP>(&terms[done..]).0) {
+                let terms = widen(terms);
                 let (mut new_highs, mut new_lows, mut fits) = (*highs, *lows, true);
                 let mut are_exact = true;
                 for i in 0..GROUP {
@@ -94,6 +96,13 @@ impl Floats {
         }
     }
 
+    fn add_doubles(&mut self, terms: &[f64]) {
+        vectorised(
+            #[inline(always)]
+            || self.add_all(terms, |&group| group, |_, _| false),
+        );
+    }
+
     /// Lends `add` a row of floats that `f32` holds.
     fn with_singles(&mut self, row: &[u8], add: impl FnOnce(&mut Self, &[f32])) {
         let dtype = self.folding.dtype;
@@ -102,13 +111,7 @@ impl Floats {
         }
         let mut widened = std::mem::take(&mut self.widened);
         widened.resize(row.len() / dtype.size(), 0.0);
-        match dtype {
-            DType::F16 => {
-                streaming::prefetch(row.as_ptr().addr() + row.len(), row.len().min(LEAD_BYTES));
-                cast_slice::<_, f16>(row).convert_to_f32_slice(&mut widened);
-            }
-            _ => convert(dtype, row, &mut widened),
-        }
+        convert(dtype, row, &mut widened);
         add(self, &widened);
         self.widened = widened;
     }
@@ -146,10 +149,9 @@ impl Floats {
     }
 }
 
-/// Whether the terms' exponents are so close that no order of addition in `f64` can round. Those of `f16`s always are.
+/// Whether the terms' exponents are so close that no order of addition in `f64` can round.
 #[inline(always)]
 fn are_close(terms: &[f32]) -> bool {
-    const { assert!((BLOCK as f64) * f16::MAX.to_f64_const() < EXACT_HALVES) };
     let (mut least, mut greatest) = (u32::MAX, 0);
     for magnitude in terms.iter().map(|term| term.abs().to_bits()) {
         // A zero wraps round, and so does not count as the least.
@@ -161,9 +163,10 @@ fn are_close(terms: &[f32]) -> bool {
 }
 
 #[inline(always)]
-fn plain_sum(terms: &[f32]) -> f64 {
+fn plain_sum<T: Copy + Into<f64>>(terms: &[T], widen: impl Fn(&[T; WAYS]) -> [f32; WAYS]) -> f64 {
     let ((groups, rest), mut sums) = (prefetched::<_, WAYS>(terms), [0.0; WAYS]);
     for group in groups {
+        let group = widen(group);
         for i in 0..WAYS {
             sums[i] += f64::from(group[i]);
         }
@@ -180,16 +183,27 @@ impl Folds for Floats {
 
     fn add(&mut self, row: &[u8], _: u64) {
         match self.folding.dtype {
-            DType::F64 => vectorised(
+            DType::F64 => self.add_doubles(cast_slice(row)),
+            DType::F16 => with_halves(
                 #[inline(always)]
-                || self.add_all::<f64>(cast_slice(row), |_, _| false),
+                |halves| {
+                    self.add_all(
+                        cast_slice(row),
+                        #[inline(always)]
+                        |group| halves.widen(group),
+                        |_, sum| sum.abs() < EXACT_HALVES,
+                    )
+                },
             ),
             _ => self.with_singles(row, |this, terms| {
                 vectorised(
                     #[inline(always)]
-                    || match this.folding.dtype {
-                        DType::F16 => this.add_all(terms, |_, sum| sum.abs() < EXACT_HALVES),
-                        _ => this.add_all(terms, |[a, b], sum| (sum - a == b) & (sum - b == a)),
+                    || {
+                        this.add_all(
+                            terms,
+                            |&group| group,
+                            |[a, b], sum| (sum - a == b) & (sum - b == a),
+                        )
                     },
                 )
             }),
@@ -199,11 +213,25 @@ impl Folds for Floats {
     fn add_along(&mut self, row: &[u8], _: u64) {
         match self.folding.dtype {
             DType::F64 => self.add_in_pairs::<f64>(cast_slice(row)),
+            DType::F16 => {
+                const { assert!((BLOCK as f64) * f16::MAX.to_f64_const() < EXACT_HALVES) };
+                let terms = cast_slice::<_, f16>(row);
+                let sum = with_halves(
+                    #[inline(always)]
+                    |halves| {
+                        plain_sum(
+                            terms,
+                            #[inline(always)]
+                            |group| halves.widen(group),
+                        )
+                    },
+                );
+                if sum.is_finite() { self.add_one(0, sum) } else { self.add_in_pairs(terms) }
+            }
             _ => self.with_singles(row, |this, terms| {
-                let are_halves = this.folding.dtype == DType::F16;
                 match vectorised(
                     #[inline(always)]
-                    || if are_halves || are_close(terms) { Some(plain_sum(terms)) } else { None },
+                    || if are_close(terms) { Some(plain_sum(terms, |&group| group)) } else { None },
                 )
                 .filter(|sum| sum.is_finite())
                 {
@@ -216,8 +244,8 @@ impl Folds for Floats {
 
     fn merge(&mut self, other: &dyn Any) {
         let (other, scale) = (same_kind::<Self>(other), Scale::of(self.folding.dtype));
-        self.add_all(&other.highs, |_, _| false);
-        self.add_all(&other.lows, |_, _| false);
+        self.add_doubles(&other.highs);
+        self.add_doubles(&other.lows);
         other.rests.iter().enumerate().for_each(|(lane, rest)| self.rest(lane).absorb(scale, rest));
     }
 

@@ -16,6 +16,8 @@ const BLOCK: usize = 1024;
 
 /// The elements that are folded between two requests for memory.
 const GROUP: usize = 32;
+/// The extremes that a row is dealt into, so that no comparison waits for the one before.
+const WAYS: usize = 16;
 
 /// Element `i` of each row goes to lane `i`.
 pub(crate) struct Lanes {
@@ -209,7 +211,28 @@ impl<Bits: Number, K: Int, const SIZE: usize> Leaders<Bits, K, SIZE> {
     }
 }
 
-impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
+/// Three elements, among which are the least, the greatest and a NaN if there is one, so that the others
+/// need no rank. They are the least and the greatest as ints, and the greatest as bits: negative floats run backwards.
+#[inline(always)]
+fn contenders<Bits: Int>(groups: &[[Bits; WAYS]], is_unsigned: bool) -> [Bits; 3] {
+    let sign = Bits::from_bits(u64::from(!is_unsigned) << (Bits::BITS - 1));
+    let (mut least, mut greatest) = ([Bits::max_value(); WAYS], [Bits::zero(); WAYS]);
+    let mut highest = greatest;
+    for group in prefetched::<_, WAYS>(groups.as_flattened()).0 {
+        for i in 0..WAYS {
+            least[i] = least[i].min(group[i] ^ sign);
+            greatest[i] = greatest[i].max(group[i] ^ sign);
+            highest[i] = highest[i].max(group[i]);
+        }
+    }
+    [
+        least.into_iter().fold(Bits::max_value(), Bits::min) ^ sign,
+        greatest.into_iter().fold(Bits::zero(), Bits::max) ^ sign,
+        highest.into_iter().fold(Bits::zero(), Bits::max),
+    ]
+}
+
+impl<Bits: Int, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
     fn reset(&mut self, lanes: usize) {
         refill(&mut self.ranks, lanes, K::min_value());
         refill(&mut self.positions, if self.folding.gives_position() { lanes } else { 0 }, 0);
@@ -246,17 +269,26 @@ impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
 
     fn add_along(&mut self, row: &[u8], position: u64) {
         let (fold, elements) = (Best::<K, SIZE>::new(self.folding), cast_slice::<_, Bits>(row));
+        let is_unsigned = !self.folding.dtype.is_float() && !self.folding.dtype.is_signed_int();
         vectorised(
             #[inline(always)]
             move || {
-                let ((groups, rest), mut bests) =
-                    (prefetched::<_, GROUP>(elements), [K::min_value(); GROUP]);
-                for group in groups {
-                    for i in 0..GROUP {
-                        bests[i] = bests[i].max(fold.rank(group[i].to_bits()));
+                let (groups, rest) = elements.as_chunks();
+                let mut best = K::min_value();
+                if SIZE == 8 {
+                    // AVX2 has no extremes of 64 bits, so three cost more than a rank.
+                    let mut bests = [best; WAYS];
+                    for group in prefetched::<_, WAYS>(elements).0 {
+                        for i in 0..WAYS {
+                            bests[i] = bests[i].max(fold.rank(group[i].to_bits()));
+                        }
+                    }
+                    best = bests.into_iter().fold(best, K::max);
+                } else if !groups.is_empty() {
+                    for bits in contenders(groups, is_unsigned) {
+                        best = best.max(fold.rank(bits.to_bits()));
                     }
                 }
-                let mut best = bests.into_iter().fold(K::min_value(), K::max);
                 for bits in rest {
                     best = best.max(fold.rank(bits.to_bits()));
                 }
@@ -294,5 +326,46 @@ impl<Bits: Number, K: Int, const SIZE: usize> Folds for Leaders<Bits, K, SIZE> {
             let extreme = || self.folding.extreme(Best::<K, SIZE>::key(self.ranks[lane]));
             *result = self.positions.get(lane).copied().unwrap_or_else(extreme);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{DType, Result, Tensor, argmax, argmin, astype, max, min, sum};
+
+    /// A row's extremes come from its contenders, and a column's from every element's rank.
+    #[test]
+    fn rows_fold_as_columns_do() -> Result<()> {
+        const SHAPE: [usize; 2] = [600, 83];
+        let mut random = fastrand::Rng::with_seed(1);
+        let values = [0.0, 1.0, 3.5, 200.0, 4e4, 3e9, f64::INFINITY, f64::NAN];
+        let mut value = || random.choice(values).unwrap() * if random.bool() { 1.0 } else { -1.0 };
+        let mut table = Vec::new();
+        for row in 0..SHAPE[0] {
+            let start = table.len();
+            table.resize(start + SHAPE[1], value());
+            (1..3).for_each(|nth| table[start + row * nth % SHAPE[1]] = value());
+        }
+        let table = Tensor::from_vec(table, &SHAPE)?;
+        let folds: [fn(&Tensor, usize) -> Result<Tensor>; 5] = [
+            |x, axis| min(x, axis),
+            |x, axis| max(x, axis),
+            |x, axis| argmin(x, axis),
+            |x, axis| argmax(x, axis),
+            |x, axis| sum(x, axis),
+        ];
+        let bits = |x: Tensor| {
+            astype(x, DType::F64)?.to_vec().map(|x| Vec::from_iter(x.into_iter().map(f64::to_bits)))
+        };
+        for &dtype in DType::ALL {
+            let (rows, columns) = (astype(&table, dtype)?, astype(table.permute(&[1, 0])?, dtype)?);
+            for (nth, fold) in folds.iter().enumerate() {
+                assert!(
+                    bits(fold(&rows, 1)?)? == bits(fold(&columns, 0)?)?,
+                    "fold {nth} of {dtype}"
+                );
+            }
+        }
+        Ok(())
     }
 }
