@@ -4,14 +4,15 @@
 //! add up in an `f64` without rounding. Those sums move to a [`PairTable`] before they could round.
 
 use super::PairTable;
-use crate::cpu::{LEAD_BYTES, prefetch, vectorised};
+use crate::DType;
+use crate::cpu::vectorised;
 
 /// The terms that are cut at a time.
 const GROUP: usize = 8;
 /// The sums move after at most `2^ROUND_BITS` terms.
 const ROUND_BITS: i32 = 18;
-/// The bits of each part.
-const PART_BITS: i32 = f64::MANTISSA_DIGITS as i32 - 1 - ROUND_BITS;
+/// Longer rounds take as many bits from each part, which terms narrower than `f64` can spare.
+const NARROW_ROUND_BITS: i32 = 22;
 /// How many bits greater than the first block's a later term may be.
 const HEADROOM: i32 = 1;
 
@@ -19,6 +20,7 @@ pub(crate) struct Window {
     /// Each cell's high and low part. One more cell takes the terms that have none.
     sums: Vec<[f64; 2]>,
     cuts: Cuts,
+    round_bits: i32,
     terms_left: usize,
 }
 
@@ -31,7 +33,7 @@ struct Cuts {
 }
 
 impl Cuts {
-    fn around(terms: &[f64]) -> Self {
+    fn around(terms: &[f64], round_bits: i32) -> Self {
         // The exponents at which neither a rounder nor a sum leaves the normal range.
         const FAR: i32 = 900;
         let finite = terms.iter().filter(|term| term.is_finite());
@@ -39,7 +41,8 @@ impl Cuts {
         let exponent = (greatest.to_bits() >> 52) as i32 - 1023;
         let top = (exponent + 1 + HEADROOM).clamp(-FAR, FAR);
         let power = |exponent: i32| f64::from_bits(((exponent + 1023) as u64) << 52);
-        let rounders = [1, 2].map(|part| 1.5 * power(top - part * PART_BITS + 52));
+        let part_bits = f64::MANTISSA_DIGITS as i32 - 1 - round_bits;
+        let rounders = [1, 2].map(|part| 1.5 * power(top - part * part_bits + 52));
         Self { limit: power(top), rounders }
     }
 
@@ -55,34 +58,45 @@ impl Cuts {
 
 impl Window {
     /// `None` if moving the sums would cost more than they save.
-    pub fn new(cells: usize, terms: usize) -> Option<Self> {
+    pub fn new(cells: usize, terms: usize, dtype: DType) -> Option<Self> {
         const TERMS_PER_CELL: usize = 8;
-        let is_repaid = cells <= terms.min(1 << ROUND_BITS) / TERMS_PER_CELL;
+        /// These fit the second-level cache.
+        const MOST_CELLS: usize = 1 << 15;
+        let is_repaid = cells <= MOST_CELLS.min(terms / TERMS_PER_CELL);
         is_repaid.then(|| Self {
             sums: vec![[0.0; 2]; cells + 1],
             cuts: Cuts::default(),
+            round_bits: if dtype == DType::F64 { ROUND_BITS } else { NARROW_ROUND_BITS },
             terms_left: 0,
         })
     }
 
     /// Adds a block of terms. Those that do not fit go straight to the `table`, which has the same cells.
-    pub fn add(&mut self, table: &mut PairTable, cells: &[u64], terms: &[f64]) {
+    /// `ask` is given the place of every few terms, to spread its requests for memory over the work.
+    pub fn add(
+        &mut self,
+        table: &mut PairTable,
+        cells: &[u64],
+        terms: &[f64],
+        ask: impl Fn(usize),
+    ) {
         if self.terms_left < terms.len() {
             self.move_to(table);
-            (self.cuts, self.terms_left) = (Cuts::around(terms), 1 << ROUND_BITS);
+            (self.cuts, self.terms_left) =
+                (Cuts::around(terms, self.round_bits), 1 << self.round_bits);
         }
         self.terms_left -= terms.len();
         let (cuts, sums) = (self.cuts, &mut self.sums[..]);
         let ((cells, last_cells), (terms, last_terms)) =
             (cells.as_chunks::<GROUP>(), terms.as_chunks::<GROUP>());
         table.add_all(last_cells, last_terms);
-        vectorised(
+        let misfits = vectorised(
             #[inline(always)]
             move || {
-                let Some(nowhere) = sums.len().checked_sub(1) else { return };
-                for (cells, terms) in cells.iter().zip(terms) {
-                    // A whole block ahead, as finding the cells comes between two blocks.
-                    prefetch(terms.as_ptr().addr() + 2 * LEAD_BYTES);
+                let Some(nowhere) = sums.len().checked_sub(1) else { return 0 };
+                let mut misfits = 0;
+                for (nth, (cells, terms)) in cells.iter().zip(terms).enumerate() {
+                    ask(nth * GROUP);
                     let (mut parts, mut all_fit) = ([[0.0; 2]; GROUP], true);
                     for i in 0..GROUP {
                         let (own, fits) = cuts.cut(terms[i]);
@@ -90,6 +104,7 @@ impl Window {
                     }
                     if !all_fit {
                         table.add_all(cells, terms);
+                        misfits += GROUP;
                         continue;
                     }
                     let plus = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
@@ -104,8 +119,12 @@ impl Window {
                         *sum = plus(*sum, parts[i]);
                     }
                 }
+                misfits
             },
         );
+        // Cuts that do not suit the terms must not last for a long round.
+        let penalty = (misfits << (self.round_bits - ROUND_BITS)) - misfits;
+        self.terms_left = self.terms_left.saturating_sub(penalty);
     }
 
     pub fn move_to(&mut self, table: &mut PairTable) {
@@ -123,13 +142,13 @@ mod tests {
     use twinops_kernels::exact::{Pair, Scale};
 
     /// Whether the window keeps every bit: its sums, less each term in turn, must come to 0.
-    fn is_exact(len: usize, mut term: impl FnMut(usize) -> f64) -> bool {
+    fn is_exact(dtype: DType, len: usize, mut term: impl FnMut(usize) -> f64) -> bool {
         let terms = Vec::from_iter((0..len).map(&mut term));
         let cells = Vec::from_iter((0..len).map(|at| if at % 99 == 0 { u64::MAX } else { 0 }));
-        let mut table = PairTable::new(Scale::DOUBLE, 1).unwrap();
-        let mut window = Window::new(1, len).unwrap();
+        let mut table = PairTable::new(Scale::DOUBLE, dtype, 1).unwrap();
+        let mut window = Window::new(1, len, dtype).unwrap();
         for (cells, terms) in cells.chunks(509).zip(terms.chunks(509)) {
-            window.add(&mut table, cells, terms);
+            window.add(&mut table, cells, terms, |_| ());
         }
         window.move_to(&mut table);
         let mut sum = Sum::of(Pair::default());
@@ -143,11 +162,15 @@ mod tests {
     fn sums_move_before_they_round() {
         let mut random = fastrand::Rng::with_seed(1);
         // The first block puts the limit at 4, which the other terms come close to.
-        assert!(is_exact(3 << ROUND_BITS, |at| if at < 509 {
-            1.0
-        } else {
-            4.0 - random.f64() / 9.0
-        }));
+        let term = |at| if at < 509 { 1.0 } else { 4.0 - random.f64() / 9.0 };
+        assert!(is_exact(DType::F64, 3 << ROUND_BITS, term));
+    }
+
+    #[test]
+    fn narrow_terms_outgrow_their_cuts_and_are_kept() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let term = |at| f64::from(random.f32() * 2f32.powi(at as i32 / 8192 - random.i32(0..40)));
+        assert!(is_exact(DType::F32, 2 << ROUND_BITS, term));
     }
 
     #[test]
@@ -159,7 +182,10 @@ mod tests {
                     let bits = if at < 509 { 0 } else { random.i32(-spread..spread) };
                     (random.f64() - 0.3) * f64::from(exponent + bits).exp2()
                 };
-                assert!(is_exact(2000, term), "2^{exponent}, spread over {spread} bits");
+                assert!(
+                    is_exact(DType::F64, 2000, term),
+                    "2^{exponent}, spread over {spread} bits"
+                );
             }
         }
     }

@@ -5,7 +5,8 @@ use crate::common::exact::{PairTable, Sum, Window};
 use crate::common::tally::cpu::{BLOCK, GRAIN, One, Table, share_blocks};
 use crate::copy::reader::Reader;
 use crate::cpu::{
-    load_sized, map_ranges, memory, pieces, slice_mut, store_sized, thread_count, vectorised,
+    load_sized, map_ranges, memory, pieces, prefetch, slice_mut, store_sized, thread_count,
+    vectorised,
 };
 use crate::layout::space::{Space, step};
 use crate::{DType, Error, Result};
@@ -58,6 +59,17 @@ impl<'a> Cursor<'a> {
         let cells = &mut self.cells[..block.len()];
         locate(inputs, cells);
         (cells, weights.as_mut())
+    }
+
+    /// Asks for the memory of the `nth` weighted sample in the block after next. The readers ask for the next
+    /// one's, but all at once, and would wait for it.
+    fn asking_past(&self, block: &Range<usize>) -> impl Fn(usize) + use<> {
+        let starts = self.space.addresses((block.end + BLOCK).min(self.space.len() - 1));
+        let strides = self.space.inner().strides;
+        // The weights stand in for an operand that is not read.
+        let read = [0, 1, 2].map(|k| if self.readers[k].is_some() { k } else { 2 });
+        let (starts, strides) = (read.map(|k| starts[k]), read.map(|k| strides[k]));
+        move |nth| step(starts, strides, nth).into_iter().for_each(prefetch)
     }
 
     /// The cells of a block, and its weights.
@@ -142,13 +154,20 @@ impl Samples<'_> {
                 Target::Running(sums) => return sums.add_on_cpu(cell, &sum),
             };
             let (dtype, size) = (out.dtype(), out.dtype().size());
-            let old = float_value(dtype, load_sized(out.address + cell * size, size));
+            let address = out.address + cell * size;
+            if matches!(target, Target::New(..)) {
+                // It holds zeros. To read a fresh page before writing it would cost a second fault.
+                let new = sum.round(scale, dtype);
+                if new != 0 {
+                    store_sized(address, size, new);
+                }
+                return;
+            }
+            let old = float_value(dtype, load_sized(address, size));
             sum.add(scale, old);
             let new = sum.round(scale, dtype);
-            if !keeps_bits(old, float_value(dtype, new))
-                || (new != 0 && matches!(target, Target::New(..)))
-            {
-                store_sized(out.address + cell * size, size, new);
+            if !keeps_bits(old, float_value(dtype, new)) {
+                store_sized(address, size, new);
             }
         };
         if cells / SPARSE > samples {
@@ -174,10 +193,11 @@ impl Samples<'_> {
             let repaid = (samples / GRAIN).min(samples / pass.len()).min(room / pass.len());
             let threads = if repaid < 2 { 1 } else { thread_count().min(repaid) };
             let tables = share_blocks(0..samples, threads, |blocks| {
-                let mut table = PairTable::new(scale, pass.len())?;
-                let mut window = Window::new(pass.len(), samples / threads);
+                let mut table = PairTable::new(scale, dtype, pass.len())?;
+                let mut window = Window::new(pass.len(), samples / threads, dtype);
                 let mut cursor = Cursor::new(self, space);
                 for block in blocks {
+                    let ask = cursor.asking_past(&block);
                     let (found, terms) = cursor.terms(block, locate);
                     if pass.start > 0 {
                         found
@@ -185,7 +205,7 @@ impl Samples<'_> {
                             .for_each(|cell| *cell = cell.wrapping_sub(pass.start as u64));
                     }
                     match &mut window {
-                        Some(window) => window.add(&mut table, found, terms),
+                        Some(window) => window.add(&mut table, found, terms, ask),
                         None => table.add_all(found, terms),
                     }
                 }
