@@ -33,6 +33,16 @@ impl Nearest {
         self.bound
     }
 
+    /// `k`, while any code would be a candidate.
+    pub fn lacks(&self) -> Option<usize> {
+        (self.bound > i32::MAX as u64).then_some(self.k)
+    }
+
+    /// At least `k` of the codes to come must be nearer than this.
+    pub fn start_below(&mut self, bound: u64) {
+        self.bound = bound;
+    }
+
     /// Takes a code with a higher id than all before it, and returns the new bound.
     #[inline]
     pub fn admit(&mut self, distance: u64, id: usize) -> u64 {

@@ -246,6 +246,13 @@ fn scan_columns<const TANIMOTO: bool>(
     sieve: &mut Sieve<'_>,
 ) {
     let (query_words, query_last) = split(query);
+    if !TANIMOTO {
+        let whole_groups = &columns[..ids.len() / LANES * (query_words.len() + 1)];
+        sieve.start_within(
+            #[inline(always)]
+            |k| distance_of_some(k, whole_groups, query),
+        );
+    }
     let mut limit = sieve.limit::<TANIMOTO>();
     for (number, (group, set_bits)) in
         columns.chunks_exact(query_words.len() + 1).zip(set_bits).enumerate()
@@ -256,11 +263,7 @@ fn scan_columns<const TANIMOTO: bool>(
             .iter_mut()
             .zip(&set_bits.0)
             .for_each(|(excess, &bits)| *excess = limit(bits).wrapping_neg());
-        group[query_words.len()].add_differences(query_last, &mut excesses);
-        for (column, &word) in group.iter().zip(query_words) {
-            keep_turns_apart();
-            column.add_differences(u64::from_le_bytes(word), &mut excesses);
-        }
+        add_distances(group, (query_words, query_last), &mut excesses);
         if excesses.iter().fold(false, |any, excess| any | (excess.cast_signed() < 0)) {
             cold_path();
             admit_lanes::<TANIMOTO>(excesses, set_bits, ids.start + number * LANES..ids.end, sieve);
@@ -269,8 +272,44 @@ fn scan_columns<const TANIMOTO: bool>(
     }
 }
 
+#[inline(always)]
+fn add_distances(
+    group: &[Column],
+    (words, last): (&[[u8; WORD_BYTES]], u64),
+    sums: &mut [u64; LANES],
+) {
+    group[words.len()].add_differences(last, sums);
+    for (column, &word) in group.iter().zip(words) {
+        keep_turns_apart();
+        column.add_differences(u64::from_le_bytes(word), sums);
+    }
+}
+
+/// A distance that `k` of these codes are within: that of the `k`th best among each lane's nearest. This
+/// pass has no branch to mispredict, and spares the next one most of its candidates.
+#[inline(always)]
+fn distance_of_some(k: usize, columns: &[Column], query: &[u8]) -> Option<u64> {
+    if k > LANES || columns.is_empty() {
+        return None;
+    }
+    let (query, mut nearest) = (split(query), [i64::MAX; LANES]);
+    for group in columns.chunks_exact(query.0.len() + 1) {
+        let mut distances = [0; LANES];
+        add_distances(group, query, &mut distances);
+        for lane in 0..LANES {
+            nearest[lane] = nearest[lane].min(distances[lane].cast_signed());
+        }
+    }
+    let mut kth = i64::MAX;
+    for distance in nearest {
+        let within = nearest.iter().filter(|&&other| other <= distance).count();
+        kth = kth.min(if within >= k { distance } else { i64::MAX });
+    }
+    Some(kth.cast_unsigned())
+}
+
 /// Lanes past the end of `ids` hold no code.
-#[inline(never)]
+#[inline(always)]
 fn admit_lanes<const TANIMOTO: bool>(
     excesses: [u64; LANES],
     set_bits: &Column,
@@ -278,7 +317,10 @@ fn admit_lanes<const TANIMOTO: bool>(
     sieve: &mut Sieve<'_>,
 ) {
     let limit = sieve.limit::<TANIMOTO>();
-    let mut lanes = excesses.iter().rfold(0, |lanes, excess| lanes << 1 | excess >> 63);
+    let mut lanes = 0u64;
+    for (lane, excess) in excesses.iter().enumerate() {
+        lanes |= excess >> 63 << lane;
+    }
     lanes &= (1 << ids.len().min(LANES)) - 1;
     while lanes != 0 {
         let lane = lanes.trailing_zeros() as usize;

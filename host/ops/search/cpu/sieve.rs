@@ -87,6 +87,21 @@ impl<'a> Sieve<'a> {
         }
     }
 
+    /// If the nearest `k` of all codes are sought and nothing bounds them yet, `guess` may give a distance
+    /// that `k` of the codes to come are within.
+    #[inline(always)]
+    pub fn start_within(&mut self, guess: impl FnOnce(usize) -> Option<u64>) {
+        if let Keep::Nearest(nearest) = &mut self.keep
+            && self.allowed.is_none()
+            && self.least_id == 0
+            && let Some(k) = nearest.lacks()
+            && let Some(distance) = guess(k)
+        {
+            nearest.start_below(distance + 1);
+            self.lower_bound(distance + 1);
+        }
+    }
+
     /// Whether any code below this id could still pass.
     pub fn wants_any_below(&self, id: usize) -> bool {
         self.bound > 0 && self.least_id < id
