@@ -64,10 +64,40 @@ fn choose_page_size<T>(memory: &[T], usage: Usage) {
     }
 }
 
+/// Whether the system has yet to provide the page at `address`, or `false` if that is not known.
+pub(crate) fn is_untouched(address: usize) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        // A multiple of every usual page size.
+        let (page, mut state) = (address & !0xffff, 0);
+        // SAFETY: it reads no memory, and writes a byte for the one page.
+        let status =
+            unsafe { libc::mincore(std::ptr::without_provenance_mut(page), 1, &mut state) };
+        status == 0 && state & 1 == 0
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        _ = address;
+        false
+    }
+}
+
 pub(crate) fn check_room(bytes: usize) -> Result<()> {
     if host_memory::could_hold(bytes) { Ok(()) } else { Err(no_room(bytes)) }
 }
 
 pub(crate) fn no_room(bytes: usize) -> Error {
     Error::out_of_memory("cpu".into(), bytes)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    #[test]
+    fn a_page_is_untouched_until_it_is_written() {
+        let mut bytes = super::zeroed_vec::<u8>(128 << 20).unwrap();
+        let middle = bytes.as_ptr().addr() + bytes.len() / 2;
+        assert!(super::is_untouched(middle));
+        std::hint::black_box(&mut bytes)[63 << 20..65 << 20].fill(1);
+        assert!(!super::is_untouched(middle) && !super::is_untouched(0));
+    }
 }

@@ -10,7 +10,7 @@ mod strided;
 mod tiling;
 
 use super::{Job, OUT, Source};
-use crate::cpu::{CACHE_LINE, LEAD_BYTES, streaming};
+use crate::cpu::{CACHE_LINE, LEAD_BYTES, memory, streaming};
 use crate::layout::space::{Axis, Space, step};
 use crate::{DType, cpu};
 use buffer::{Buffer, StagedInput};
@@ -46,11 +46,19 @@ impl<const K: usize> Job<'_, K> {
                 *origin = std::ptr::from_ref(bits).expose_provenance();
             }
         }
-        let is_large = streaming::pays_for(space.len() * self.widest());
+        // The system clears a new page when it is first written, which leaves it in the cache. Streaming
+        // still pays then, unless there is little to read.
+        let is_narrow = |k: usize| {
+            self.operands[k].tensor().is_none() || self.dtypes[k].size() < self.dtypes[OUT].size()
+        };
+        let is_new = || memory::is_untouched(space.addresses(space.len() / 2)[OUT]);
+        let may_stream = streaming::pays_for(space.len() * self.widest())
+            && !((1..K).all(is_narrow) && is_new());
         let tiling = Tiling::new(space, self.widest(), grain);
         // SAFETY: the tiling covers the job's tensors and constants, which are borrowed, and the
         // ranges of tiles are disjoint.
-        let run_tiles = |tiles| unsafe { Worker::new(self, &tiling, compute, is_large).run(tiles) };
+        let run_tiles =
+            |tiles| unsafe { Worker::new(self, &tiling, compute, may_stream).run(tiles) };
         cpu::map_ranges(tiling.count(), grain / tiling.tile_len(), run_tiles, bool::bitor)
     }
 }
@@ -78,7 +86,7 @@ struct Worker<'a, const K: usize> {
 }
 
 impl<'a, const K: usize> Worker<'a, K> {
-    fn new(job: &Job<K>, tiling: &'a Tiling<K>, compute: &'a Line<K>, is_large: bool) -> Self {
+    fn new(job: &Job<K>, tiling: &'a Tiling<K>, compute: &'a Line<K>, may_stream: bool) -> Self {
         let (&Job { computed, dtypes, .. }, len) = (job, tiling.tile_len());
         let in_lines = |k: usize| tiling.lies_in_lines(k, dtypes[k].size());
         let is_output = |k: usize| tiling.origins()[k] == tiling.origins()[OUT];
@@ -88,7 +96,7 @@ impl<'a, const K: usize> Worker<'a, K> {
         });
         let delivery = if !in_lines(OUT) {
             Delivery::Scattered(Buffer::new(dtypes[OUT], len))
-        } else if is_large && !(1..K).any(is_output) {
+        } else if may_stream && !(1..K).any(is_output) {
             Delivery::Streamed(Buffer::new(DType::U8, PIECE_BYTES + CACHE_LINE))
         } else {
             Delivery::Direct
