@@ -88,7 +88,7 @@ pub use ops::broadcast::{BinaryOp, OpFamily, broadcast, broadcast_in_place, broa
 pub use ops::calibration::{Clipping, QuantileAccumulator};
 pub use ops::confusion::{
     Average, ConfusionAccumulator, ConfusionOptions, Metrics, MetricsOptions, Normalize, Score,
-    confusion_matrix, confusion_matrix_add, confusion_matrix_into,
+    confusion_matrix, confusion_matrix_into,
 };
 pub use ops::gather::{gather_nd, gather_nd_into};
 pub use ops::hamming::{

@@ -4,7 +4,7 @@ use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
     Average, ConfusionAccumulator, ConfusionOptions, Device, Error, Result, Score, Tensor, bf16,
-    confusion_matrix, confusion_matrix_add, f16,
+    confusion_matrix, f16,
 };
 
 pub fn trials() -> Vec<Trial> {
@@ -13,7 +13,6 @@ pub fn trials() -> Vec<Trial> {
         a_fraction_is_named_even_where_strays_are_skipped,
         axes_of_length_one_do_not_matter,
         an_ignored_class_has_no_scores,
-        a_batch_adds_to_a_matrix_of_any_layout,
     ];
     on_each(Target::ALL, "labels", tests)
 }
@@ -113,16 +112,5 @@ fn an_ignored_class_has_no_scores(device: &Device) -> Verdict {
     assert_eq!(metrics.mean(Score::IoU, Average::Macro), 0.75);
     assert_eq!(metrics.mean(Score::Precision, Average::Micro), 1.0);
     assert_eq!((metrics.mean(Score::Recall, Average::Micro), metrics.accuracy()), (0.75, 0.75));
-    Ok(())
-}
-
-fn a_batch_adds_to_a_matrix_of_any_layout(device: &Device) -> Verdict {
-    let vector = |values: [i64; 2]| Tensor::from_vec(values.to_vec(), &[2])?.to_device(device);
-    let (labels, predictions, weights) = (vector([0, 1])?, vector([1, 1])?, vector([5, 7])?);
-    let options = ConfusionOptions::new().classes(2).weights(&weights);
-    let mut total = Tensor::from_vec(vec![1i64; 4], &[2, 2])?.to_device(device)?;
-    confusion_matrix_add(&labels, &predictions, options, &mut total)?;
-    confusion_matrix_add(&labels, &predictions, options, total.view_mut().permute(&[1, 0])?)?;
-    assert_eq!(total.to_vec::<i64>()?, [1, 6, 6, 15]);
     Ok(())
 }

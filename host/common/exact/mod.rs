@@ -73,7 +73,7 @@ impl Sum {
     }
 }
 
-/// Queues the results of a ledger's cells. With `adds`, the output holds one more term of each.
+/// Queues the results of a ledger's cells.
 ///
 /// # Safety
 /// The ledger must be the folding's, and the output have an element for each cell, and be writable.
@@ -82,11 +82,10 @@ pub(crate) unsafe fn collect(
     folding: Folding,
     ledger: Ledger,
     out: usize,
-    adds: bool,
 ) -> Result<()> {
     let shape = gpu.limits.resident(&ledger_collect.entry, ledger.cells as usize, 0);
     // SAFETY: the caller's contract.
     unsafe {
-        gpu.launch(&ledger_collect, shape, &CollectArgs { folding, ledger, out: global(out), adds })
+        gpu.launch(&ledger_collect, shape, &CollectArgs { folding, ledger, out: global(out) })
     }
 }

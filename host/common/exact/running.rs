@@ -151,7 +151,6 @@ impl RunningSums {
                     Folding { kind: Kind::Sum, dtype: self.dtype, result },
                     ledger,
                     out.address,
-                    false,
                 )
             }?;
             return Ok(out);

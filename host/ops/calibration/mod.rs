@@ -87,7 +87,7 @@ impl QuantileAccumulator {
                         samples.count_on_gpu(gpu, table, &kernels, &calibration_count_paged)
                     }?);
                 }
-                samples.add_on_cpu(Target::Total(table, 0), &|[elements, slices], cells| {
+                samples.add_on_cpu(Target::Counts(table), &|[elements, slices], cells| {
                     vectorised_for(
                         rounding.dtype,
                         #[inline(always)]

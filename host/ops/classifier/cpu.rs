@@ -20,7 +20,7 @@ use twinops_kernels::tally::located::NOWHERE;
 
 pub(super) fn count(grid: Grid, samples: &Samples<'_>, table: ViewMut<'_>) -> Result<bool> {
     let are_good = AtomicBool::new(true);
-    samples.add_on_cpu(Target::Total(table, 0), &|[scores, slots], cells| {
+    samples.add_on_cpu(Target::Counts(table), &|[scores, slots], cells| {
         vectorised_for(
             grid.types.slots,
             #[inline(always)]

@@ -81,7 +81,7 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Re
 }
 
 /// Adds the samples to `out`, which is contiguous, and fails if one is refused.
-pub(super) fn add_checked(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
+fn add_checked(gpu: &Arc<Gpu>, request: &Request<'_>, out: ViewMut<'_>) -> Result<()> {
     if request.refuses == Refuses::Nothing {
         return Ok(add(gpu, request, &out, Alarm::SILENT)?);
     }

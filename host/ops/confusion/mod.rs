@@ -255,41 +255,6 @@ pub fn confusion_matrix_into<'a, 'b>(
     })
 }
 
-/// As [`confusion_matrix`], but adds to `total`, which has that result's dtype and shape. A float
-/// cell is one more term of its exact sum, so it is rounded once in each call; a [`ConfusionAccumulator`]
-/// rounds only at the end. A contiguous `total` is written only at the cells that change, and may hold part of a batch that is refused.
-///
-/// ```
-/// use twinops::{ConfusionOptions, View, ViewMut, confusion_matrix_add};
-///
-/// let labels = View::from_slice(&[0u8, 1], &[2])?;
-/// let weights = View::from_slice(&[0.5f32, 2.0], &[2])?;
-/// let options = ConfusionOptions::new().classes(2).weights(&weights);
-/// let mut total = [1.0f64; 4];
-/// confusion_matrix_add(&labels, &labels, options, ViewMut::from_slice(&mut total, &[2, 2])?)?;
-/// assert_eq!(total, [1.5, 1.0, 1.0, 3.0]);
-/// # Ok::<(), twinops::Error>(())
-/// ```
-pub fn confusion_matrix_add<'a, 'b>(
-    labels: impl AsRef<Tensor>,
-    predictions: impl AsRef<Tensor>,
-    options: impl Into<ConfusionOptions<'a>>,
-    total: impl Into<ViewMut<'b>>,
-) -> Result<()> {
-    let (labels, predictions) = (labels.as_ref(), predictions.as_ref());
-    let options = options.into();
-    let partners = Partners::of(labels, predictions, &options)?;
-    let (request, mut total) = (Request::new(labels, &partners, options)?, total.into());
-    total.check(OP, labels.device(), &request.dtypes()[..1], &request.shape())?;
-    let mut inputs = [labels, predictions].into_iter().chain(request.weights);
-    if total.is_contiguous() && !inputs.any(|input| input.may_overlap(&total)) {
-        return request.add_to(total);
-    }
-    let mut apart = total.to_contiguous()?;
-    request.add_to(apart.view_mut())?;
-    total.copy_from(apart)
-}
-
 /// A large matrix is sparse unless the samples outnumber its pages.
 fn matrix_usage(classes: usize, samples: usize) -> Usage {
     const LARGE_CELLS: usize = 1 << 22;
@@ -389,17 +354,6 @@ impl<'a> Request<'a> {
     fn samples(&self) -> Space<3> {
         let operands = [Some(self.labels), Some(self.predictions), self.weights];
         Space::of(self.labels.shape(), operands).in_memory_order()
-    }
-
-    /// `matrix` is contiguous.
-    fn add_to(&self, matrix: ViewMut<'_>) -> Result<()> {
-        match self.labels.device().gpu() {
-            _ if matrix.dtype().is_float() => {
-                weighted::run(self, Target::Total(matrix, SCRATCH_BYTES))
-            }
-            Some(gpu) => gpu::add_checked(gpu, self, matrix),
-            None => cpu::run(self, Table::of(matrix)),
-        }
     }
 
     fn in_range(&self) -> Check<InClasses> {

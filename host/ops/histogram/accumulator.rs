@@ -262,7 +262,7 @@ impl HistogramAccumulator {
                         has_outliers: true,
                     };
                     *is_partial = true;
-                    counting.add_to(Target::Total(cells.view_mut(), 0))?;
+                    counting.add_to(Target::Counts(cells.view_mut()))?;
                     sums.iter_mut().try_for_each(|sums| {
                         Counting { weights, ..counting }.add_to(Target::Running(sums))
                     })

@@ -62,7 +62,7 @@ pub(super) fn run(
                     &args,
                 )
             }
-            Some(_) => collect(gpu, folding, ledger, out.address, false),
+            Some(_) => collect(gpu, folding, ledger, out.address),
         }
     }
 }

@@ -9,7 +9,7 @@ pub use line::{Line, Reach};
 pub use sums::{FloatSum, IntSum};
 
 use crate::cast::nan;
-use crate::dtype::{DType, float_value};
+use crate::dtype::DType;
 use crate::exact::Ledger;
 use crate::ranking::Ranking;
 use bytemuck::Pod;
@@ -144,12 +144,6 @@ impl Folding {
     }
 }
 
-/// Whether a total that has become `new` keeps its `old` bits, as a -0 or a NaN does.
-#[inline]
-pub fn keeps_bits(old: f64, new: f64) -> bool {
-    old == new || old.is_nan()
-}
-
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct CollectArgs {
@@ -157,25 +151,16 @@ pub struct CollectArgs {
     pub ledger: Ledger,
     /// A result for each cell.
     pub out: Global<u8>,
-    /// Whether the output holds one more term of each float sum.
-    pub adds: bool,
 }
 
 /// # Safety
 /// The ledger must be the folding's, and the output be of its result's dtype.
-unsafe fn collect(&CollectArgs { folding, ledger, out, adds }: &CollectArgs) {
+unsafe fn collect(&CollectArgs { folding, ledger, out }: &CollectArgs) {
     let (mut cell, size) = (u64::from(thread::index_1d()), folding.result.size() as u32);
     while cell < ledger.cells {
         let place = out.add(cell * u64::from(size));
         // SAFETY: the caller's contract, and each cell is one thread's.
-        unsafe {
-            let old = if adds { float_value(folding.result, place.load_sized(size)) } else { 0.0 };
-            ledger.add(cell, ledger.scale.term(old));
-            let new = folding.collect(&ledger, cell);
-            if !(adds && keeps_bits(old, float_value(folding.result, new))) {
-                place.store_sized(size, new);
-            }
-        }
+        unsafe { place.store_sized(size, folding.collect(&ledger, cell)) };
         cell += u64::from(thread::num_threads_1d());
     }
 }

@@ -5,15 +5,13 @@ use crate::common::exact::{PairTable, Sum, Window};
 use crate::common::tally::cpu::{BLOCK, GRAIN, One, Table, share_blocks};
 use crate::copy::reader::Reader;
 use crate::cpu::{
-    load_sized, map_ranges, memory, pieces, prefetch, slice_mut, store_sized, thread_count,
-    vectorised,
+    map_ranges, memory, pieces, prefetch, slice_mut, store_sized, thread_count, vectorised,
 };
 use crate::layout::space::{Space, step};
 use crate::{DType, Error, Result};
 use std::ops::Range;
-use twinops_kernels::dtype::float_value;
 use twinops_kernels::exact::Pair;
-use twinops_kernels::fold::keeps_bits;
+use twinops_kernels::exact::Scale;
 
 /// Writes the cells of some samples, given the bits or numbers of their two inputs. A cell past the last
 /// is none.
@@ -110,7 +108,7 @@ impl Samples<'_> {
             return self.add_floats(space, dtype, &target, locate);
         }
         let mut table = match target {
-            Target::New(out, _) | Target::Total(out, _) => Table::of(out),
+            Target::New(out, _) | Target::Counts(out) => Table::of(out),
             // SAFETY: the sums are borrowed exclusively. Of ints, their first plane is enough.
             Target::Running(sums) => Table::Wide(unsafe { slice_mut(sums.words().address, cells) }),
         };
@@ -146,27 +144,18 @@ impl Samples<'_> {
         target: &Target<'_>,
         locate: &Locate<'_>,
     ) -> Result<()> {
-        let (samples, cells, scale) = (self.len(), target.cells(), target.scale(dtype));
+        let (samples, cells, scale) = (self.len(), target.cells(), Scale::of(dtype));
         // SAFETY: the target is borrowed exclusively, and each cell comes once.
-        let deliver = |cell: usize, mut sum: Sum| unsafe {
+        let deliver = |cell: usize, sum: Sum| unsafe {
             let out = match target {
-                Target::New(out, _) | Target::Total(out, _) => out,
+                Target::New(out, _) | Target::Counts(out) => out,
                 Target::Running(sums) => return sums.add_on_cpu(cell, &sum),
             };
             let (dtype, size) = (out.dtype(), out.dtype().size());
             let address = out.address + cell * size;
-            if matches!(target, Target::New(..)) {
-                // It holds zeros. To read a fresh page before writing it would cost a second fault.
-                let new = sum.round(scale, dtype);
-                if new != 0 {
-                    store_sized(address, size, new);
-                }
-                return;
-            }
-            let old = float_value(dtype, load_sized(address, size));
-            sum.add(scale, old);
+            // It holds zeros. To read a fresh page before writing it would cost a second fault.
             let new = sum.round(scale, dtype);
-            if !keeps_bits(old, float_value(dtype, new)) {
+            if new != 0 {
                 store_sized(address, size, new);
             }
         };

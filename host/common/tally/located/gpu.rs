@@ -57,7 +57,7 @@ impl Samples<'_> {
             _ if cells == 0 => return Ok(()),
             Target::Running(sums) => return add(sums.ledger(), 0),
             Target::New(out, _) => (out, false),
-            Target::Total(out, _) => (out, true),
+            Target::Counts(out) => (out, true),
         };
         let Some(weights) = self.weights.map(|weights| weights.dtype()) else {
             if !adds {
@@ -69,7 +69,7 @@ impl Samples<'_> {
                 add(Ledger { words, cells: pass.len() as u64, scale: Scale::INT }, pass.start)
             });
         };
-        let scale = target.scale(weights);
+        let scale = Scale::of(weights);
         let cell_bytes = scale.words() as usize * size_of::<i64>();
         let (scratch, most) = ledger_memory(
             gpu,
@@ -83,7 +83,7 @@ impl Samples<'_> {
             unsafe {
                 gpu.fill_zero(scratch.address(), pass.len() * cell_bytes)?;
                 add(ledger, pass.start)?;
-                collect(gpu, folding, ledger, out.address + pass.start * out.dtype().size(), adds)
+                collect(gpu, folding, ledger, out.address + pass.start * out.dtype().size())
             }
         })
     }
@@ -234,7 +234,7 @@ impl Samples<'_> {
                     [room, directory + room * page],
                     kernels.alarm,
                 ),
-                false => self.add_on_gpu(gpu, Target::Total(out, 0), kernels),
+                false => self.add_on_gpu(gpu, Target::Counts(out), kernels),
             }
         }
     }

@@ -10,7 +10,6 @@ use crate::common::exact::RunningSums;
 use crate::layout::axes::Split;
 use crate::layout::space::{Axis, Space};
 use crate::{DType, Tensor, ViewMut};
-use twinops_kernels::exact::Scale;
 
 /// What a sample's cell depends on.
 #[derive(Clone, Copy)]
@@ -39,8 +38,8 @@ pub(crate) enum Target<'a> {
     /// A contiguous tensor that is overwritten, with the bytes of scratch memory that may be taken beyond
     /// its own size. On the CPU it must hold zeros.
     New(ViewMut<'a>, usize),
-    /// Likewise, but it holds one more term of each cell: `i64` counts, or `f64` sums.
-    Total(ViewMut<'a>, usize),
+    /// Contiguous `i64` counts, which are added to. There must be no weights.
+    Counts(ViewMut<'a>),
     Running(&'a mut RunningSums),
 }
 
@@ -101,24 +100,15 @@ impl<'a> Samples<'a> {
 impl Target<'_> {
     fn cells(&self) -> usize {
         match self {
-            Self::New(out, _) | Self::Total(out, _) => out.len(),
+            Self::New(out, _) | Self::Counts(out) => out.len(),
             Self::Running(sums) => sums.cells(),
         }
     }
 
-    /// An old total may have any `f64`.
-    fn scale(&self, weights: DType) -> Scale {
-        Scale::of(if matches!(self, Self::Total(..)) && weights.is_float() {
-            DType::F64
-        } else {
-            weights
-        })
-    }
-
     fn scratch_bytes(&self) -> usize {
         match self {
-            Self::New(out, beyond) | Self::Total(out, beyond) => out.byte_len() + beyond,
-            Self::Running(_) => SCRATCH_BYTES,
+            Self::New(out, beyond) => out.byte_len() + beyond,
+            Self::Counts(_) | Self::Running(_) => SCRATCH_BYTES,
         }
     }
 }
