@@ -20,6 +20,7 @@ pub fn trials() -> Vec<Trial> {
             every_op_replays_on_new_data_or_is_refused,
             a_replay_gives_the_error_in_its_data,
             accumulators_count_each_good_replay,
+            a_read_waits_for_the_replay_before_it,
             a_refusal_leaves_the_capture_alive,
             a_graph_keeps_the_memory_that_it_uses,
             other_threads_are_not_captured,
@@ -116,6 +117,15 @@ fn accumulators_count_each_good_replay(device: &Device) -> Verdict {
     write(&mut labels, &[9, 9, 9])?;
     graph.replay()?;
     assert_works(device)
+}
+
+/// Nothing else waits between the replay that raises the alarm and the read.
+fn a_read_waits_for_the_replay_before_it(device: &Device) -> Verdict {
+    let (labels, mut matrix) = (vector(device, &[0, 5])?, ConfusionAccumulator::new(device, 2)?);
+    let (mut graph, ()) = device.capture(|| matrix.update(&labels, &labels))?;
+    graph.replay()?;
+    assert_refused(matrix.counts(), "label_out_of_range", "5 at position [1]");
+    Ok(())
 }
 
 fn a_refusal_leaves_the_capture_alive(device: &Device) -> Verdict {

@@ -5,8 +5,8 @@ use crate::support::{assert_refused, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
-    BinaryOp, DType, Device, HistogramAccumulator, HistogramOptions, Probe, SimulatorOptions,
-    Tensor, broadcast, broadcast_in_place,
+    BinaryOp, DType, Device, Error, HistogramAccumulator, HistogramOptions, Probe, Result,
+    SimulatorOptions, Tensor, broadcast, broadcast_in_place,
 };
 
 pub fn trials() -> Vec<Trial> {
@@ -18,7 +18,40 @@ pub fn trials() -> Vec<Trial> {
     ];
     let mut trials = on_each(&[Target::Cpu, Target::Tiny, Target::Gpu], "streams", tests);
     trials.push(Trial::test("streams::a_copy_between_cards_is_one_call", a_copy_is_one_call));
+    trials.push(Trial::test("streams::a_long_upload_waits", a_long_upload_waits));
+    trials.push(Trial::test("streams::new_sums_are_waited_for", new_sums_are_waited_for));
     trials
+}
+
+/// Some waits are only for other libraries' streams, which the simulator lacks. A failure shows them.
+fn waits<T>(make: fn(&Device) -> Result<T>, work: fn(&mut T) -> Result<()>) -> Result<bool> {
+    for call in 0.. {
+        let probe = &Probe::default();
+        let mut made = make(&Device::probed_simulator(SimulatorOptions::tiny(), probe)?)?;
+        probe.fail(call..call + 1, false);
+        match work(&mut made) {
+            Err(Error::Driver { action, .. }) if action == "waiting" => return Ok(true),
+            _ if probe.calls() <= call => break,
+            _ => {}
+        }
+    }
+    Ok(false)
+}
+
+/// As a short one does, so that any stream may read the result.
+fn a_long_upload_waits() -> Verdict {
+    assert!(waits(|device| Ok(device.clone()), |device| vector(device, &[7u8; 4000]).map(drop))?);
+    Ok(())
+}
+
+/// They are cleared on the device's own stream, and the batch may be on another.
+fn new_sums_are_waited_for() -> Verdict {
+    let make = |device: &Device| {
+        let x = vector(device, &[0.5, 2.0])?;
+        Ok((HistogramAccumulator::with_edges(device, DType::F64, &x)?, x))
+    };
+    assert!(waits(make, |(seen, x)| seen.update_weighted(&*x, &*x))?);
+    Ok(())
 }
 
 fn every_op_takes_a_lent_tensor(device: &Device) -> Verdict {

@@ -6,15 +6,12 @@ use crate::sanitizer::Bench;
 use crate::suite::Suite;
 use crate::support::{assert_refused, assert_works, vector};
 use crate::target::{Target, Verdict, named, on_each};
-use twinops::{DType, Device, Result, bincount};
+use libtest_mimic::Trial;
+use twinops::{DType, Device, Result, SimulatorOptions, bincount};
 
 inventory::submit!(Suite {
     name: "bincount",
-    trials: || on_each(
-        Target::ALL,
-        "bincount",
-        named![there_are_as_many_bins_as_needed, bad_values_are_named]
-    ),
+    trials,
     forms: &[Form { name: "bincount", call: |x, y| bincount(x, Some(y), 2), into: None }],
     foreign_bools: &[
         ("counted", |x| bincount(x, None, 2)),
@@ -26,12 +23,49 @@ inventory::submit!(Suite {
     ..Suite::EMPTY
 });
 
+fn trials() -> Vec<Trial> {
+    let tests = named![
+        there_are_as_many_bins_as_needed,
+        sums_carry_out_of_a_blocks_digits,
+        bad_values_are_named
+    ];
+    let mut trials = on_each(Target::ALL, "bincount", tests);
+    trials.push(Trial::test(
+        "sim::bincount::each_pass_starts_from_zeros",
+        each_pass_starts_from_zeros,
+    ));
+    trials
+}
+
 fn there_are_as_many_bins_as_needed(device: &Device) -> Verdict {
     let (x, weights) = (vector(device, &[3u16, 0, 3])?, vector(device, &[i64::MAX, -4, 2])?);
     assert_eq!(bincount(&x, None, 0)?.to_vec::<i64>()?, [1, 0, 0, 2]);
     assert_eq!(bincount(&x, None, 2)?.to_vec::<i64>()?, [1, 0, 0, 2]);
     assert_eq!(bincount(&x, Some(&weights), 5)?.to_vec::<i64>()?, [-4, 0, 0, i64::MIN + 1, 0]);
     assert_eq!(bincount(vector::<u8>(device, &[])?, None, 0)?.shape(), [0]);
+    Ok(())
+}
+
+/// The weight fills the top of its two digits, so a few hundred overflow the upper one.
+fn sums_carry_out_of_a_blocks_digits(device: &Device) -> Verdict {
+    const LEN: usize = 4096;
+    let (x, full) = (vector(device, &[7; LEN])?, 2f32.powi(18).next_down());
+    for weight in [full, -full] {
+        let sums = bincount(&x, Some(&vector(device, &[weight; LEN])?), 100)?;
+        assert_eq!(sums.to_vec::<f64>()?[7], f64::from(weight) * LEN as f64);
+    }
+    Ok(())
+}
+
+/// The card has no room for a ledger of all the bins, so they take turns in a smaller one.
+fn each_pass_starts_from_zeros() -> Verdict {
+    const BINS: usize = 4000;
+    let device = &Device::simulator(SimulatorOptions::tiny().memory(1 << 20))?;
+    let (x, weights) =
+        (vector(device, &[3, BINS - 1].map(|bin| bin as u32))?, vector(device, &[5.0, 7.0])?);
+    let sums = bincount(&x, Some(&weights), BINS)?.to_vec::<f64>()?;
+    let filled: Vec<_> = sums.into_iter().enumerate().filter(|&(_, sum)| sum != 0.0).collect();
+    assert_eq!(filled, [(3, 5.0), (BINS - 1, 7.0)]);
     Ok(())
 }
 

@@ -129,15 +129,19 @@ fn small_weights_survive_a_large_one(device: &Device) -> Verdict {
     Ok(())
 }
 
-/// They miss a block's window of digits, and are enough to overflow a word of the ledger.
+/// They miss a block's window of digits, and are enough to overflow a word of the ledger either way.
 fn weights_far_below_the_largest_carry(device: &Device) -> Verdict {
     let small = |at: i32| 16_777_215.0 * 2f32.powi(at % 32 - 110);
     let weights = Vec::from_iter(
         (0..16_000).flat_map(|at| [small(at), if at % 2 == 0 { 1e38 } else { -1e38 }]),
     );
     let cells = Tensor::zeros(device, DType::I32, &[weights.len()])?;
-    let sums = bincount(cells, Some(&vector(device, &weights)?), 1000)?.to_vec::<f64>()?;
-    assert_eq!(sums[0], (500 * 16_777_215 * u128::from(u32::MAX)) as f64 * 2f64.powi(-110));
+    let total = (500 * 16_777_215 * u128::from(u32::MAX)) as f64 * 2f64.powi(-110);
+    for sign in [1f32, -1.0] {
+        let weights = Vec::from_iter(weights.iter().map(|weight| sign * weight));
+        let sums = bincount(&cells, Some(&vector(device, &weights)?), 1000)?.to_vec::<f64>()?;
+        assert_eq!(sums[0], f64::from(sign) * total);
+    }
     Ok(())
 }
 

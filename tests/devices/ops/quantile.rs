@@ -17,6 +17,7 @@ inventory::submit!(Suite {
             they_are_the_sorted_elements,
             a_long_slice_takes_longer_digits,
             they_are_measured_from_the_nearer_element,
+            a_midpoint_is_measured_from_the_upper_element,
             bad_arguments
         ]
     ),
@@ -64,6 +65,13 @@ fn they_are_measured_from_the_nearer_element(device: &Device) -> Verdict {
         quantile(vector(device, &[0.1, 0.7])?, 0.7, ..)?.to_scalar::<f64>()?,
         0.5199999999999999
     );
+    Ok(())
+}
+
+/// As in NumPy. From the lower one, this would round to 0.4.
+fn a_midpoint_is_measured_from_the_upper_element(device: &Device) -> Verdict {
+    let median = quantile(vector(device, &[0.1, 0.7])?, 0.5, ..)?;
+    assert_eq!(median.to_scalar::<f64>()?, 0.39999999999999997);
     Ok(())
 }
 

@@ -18,7 +18,9 @@ inventory::submit!(Suite {
             zeros_and_nans,
             narrow_extremes_are_those_of_the_widened_elements,
             positions_count_over_the_axes,
+            positions_carry_on_from_row_to_row,
             the_first_of_many_equals_wins,
+            a_sum_of_singles_is_rounded_once,
             bad_axes
         ]
     ),
@@ -89,12 +91,29 @@ fn positions_count_over_the_axes(device: &Device) -> Verdict {
     Ok(())
 }
 
+/// The rows are long enough to be read as vectors, and have gaps between them.
+fn positions_carry_on_from_row_to_row(device: &Device) -> Verdict {
+    let mut elements = [0f32; 3 * 100];
+    elements[2 * 100 + 5] = 1.0;
+    let x = tensor(device, &elements, &[3, 100])?;
+    assert_eq!(argmax(x.slice(1, ..90, 1)?, ..)?.to_scalar::<i64>()?, 2 * 90 + 5);
+    Ok(())
+}
+
 /// Several blocks share them, and none meets an element that beats the lowest.
 fn the_first_of_many_equals_wins(device: &Device) -> Verdict {
     let mut elements = vec![i64::MIN; 40_000];
     assert_eq!(argmax(vector(device, &elements)?, ..)?.to_scalar::<i64>()?, 0);
     (elements[30_001], elements[30_002], elements[39_000]) = (5, 5, 5);
     assert_eq!(argmax(vector(device, &elements)?, ..)?.to_scalar::<i64>()?, 30_001);
+    Ok(())
+}
+
+/// Each is just off a tie, which a detour through `f64` would make exact.
+fn a_sum_of_singles_is_rounded_once(device: &Device) -> Verdict {
+    let (large, small) = (2f32.powi(24), 2f32.powi(-40));
+    let x = tensor(device, &[large, 1.0, small, large, 3.0, -small], &[2, 3])?;
+    assert_eq!(sum(&x, 1)?.to_vec::<f32>()?, [large + 2.0; 2]);
     Ok(())
 }
 

@@ -13,7 +13,12 @@ inventory::submit!(Suite {
     trials: || on_each(
         Target::ALL,
         "rescore",
-        named![each_metric, vectors_may_stay_on_the_cpu, bad_arguments]
+        named![
+            each_metric,
+            every_dimension_counts_once,
+            vectors_may_stay_on_the_cpu,
+            bad_arguments
+        ]
     ),
     forms: &[Form {
         name: "rescore",
@@ -45,6 +50,19 @@ fn each_metric(device: &Device) -> Verdict {
         let found = rescore(&vectors, &query, &ids, 7, metric)?;
         assert_eq!(found.ids.to_vec::<i64>()?, [&best[..], &[2, -1, -1]].concat(), "{metric:?}");
         assert_eq!(found.scores.to_bytes()?, scores.map(f32::to_le_bytes).as_flattened());
+    }
+    Ok(())
+}
+
+/// A lane loads four dimensions at a time, and takes the last again for those past the end.
+fn every_dimension_counts_once(device: &Device) -> Verdict {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for len in [31, 32, 33, 64, 100, 127, 128, 129, 200] {
+        let [x, y] = [(); 2].map(|()| Vec::from_iter((0..len).map(|_| rng.i8(1..))));
+        let expected: f32 = x.iter().zip(&y).map(|(&x, &y)| f32::from(x) * f32::from(y)).sum();
+        let (vectors, query) = (tensor(device, &x, &[1, len])?, vector(device, &y)?);
+        let found = rescore(vectors, query, vector(device, &[0])?, 1, VectorMetric::Dot)?;
+        assert_eq!(found.scores.to_vec::<f32>()?, [expected], "{len} dimensions");
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ inventory::submit!(Suite {
         let tests = named![
             each_slice_gets_its_own_histogram,
             an_accumulator_keeps_slices_apart,
+            blocks_take_several_turns_and_several_slices,
             bad_arguments
         ];
         on_each(Target::ALL, "ruled", tests)
@@ -65,6 +66,22 @@ fn each_slice_gets_its_own_histogram(device: &Device) -> Verdict {
         let own = histogram(x.slice(1, column..=column, 1)?, 7)?;
         assert_eq!(all.counts.slice(0, column..=column, 1)?.to_bytes()?, own.counts.to_bytes()?);
         assert_eq!(all.edges.slice(0, column..=column, 1)?.to_bytes()?, own.edges.to_bytes()?);
+    }
+    Ok(())
+}
+
+/// On the tiny card, blocks share the one row and load ahead, or reuse their counters for the many.
+fn blocks_take_several_turns_and_several_slices(device: &Device) -> Verdict {
+    let (mut rng, edges) = (fastrand::Rng::with_seed(1), vector(device, &[0f32, 1.0, 2.0, 9.0])?);
+    for [rows, len] in [[1, 12_000], [9, 1200]] {
+        let values: Vec<_> = (0..rows * len).map(|_| rng.f32() * 3.0).collect();
+        let mut expected = vec![0i64; rows * 3];
+        for (at, &value) in values.iter().enumerate() {
+            expected[at / len * 3 + (value as usize).min(2)] += 1;
+        }
+        let x = tensor(device, &values, &[rows, len])?;
+        let found = counts(&x, &edges, CountOptions::new().over(1))?;
+        assert_eq!(found.to_vec::<i64>()?, expected, "{rows} rows");
     }
     Ok(())
 }

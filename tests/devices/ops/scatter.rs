@@ -8,18 +8,15 @@ use crate::sanitizer::number_dtypes;
 use crate::suite::Suite;
 use crate::support::{assert_refused, assert_works, tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
+use libtest_mimic::Trial;
 use twinops::{
-    DType, Device, Reduction, Result, gather_nd, index_add, index_add_in_place, scatter_nd,
-    scatter_nd_in_place,
+    DType, Device, Reduction, Result, SimulatorOptions, gather_nd, index_add, index_add_in_place,
+    scatter_nd, scatter_nd_in_place,
 };
 
 inventory::submit!(Suite {
     name: "scatter",
-    trials: || on_each(
-        Target::ALL,
-        "scatter",
-        named![each_reduction, a_bad_index_changes_nothing, bad_arguments]
-    ),
+    trials,
     forms: &[
         Form {
             name: "scatter_nd",
@@ -44,6 +41,21 @@ inventory::submit!(Suite {
     ..Suite::EMPTY
 });
 
+fn trials() -> Vec<Trial> {
+    let tests = named![
+        each_reduction,
+        the_last_of_many_updates_wins,
+        a_bad_index_changes_nothing,
+        bad_arguments
+    ];
+    let mut trials = on_each(Target::ALL, "scatter", tests);
+    trials.push(Trial::test(
+        "sim::scatter::each_part_starts_from_zeros",
+        each_part_starts_from_zeros,
+    ));
+    trials
+}
+
 fn each_reduction(device: &Device) -> Verdict {
     let data = vector(device, &[5.0f32, 0.0, 7.0, 1.0])?;
     let indices = tensor(device, &[0, 1, 0, -1, 3], &[5, 1])?;
@@ -61,6 +73,30 @@ fn each_reduction(device: &Device) -> Verdict {
             "{reduction:?}"
         );
     }
+    Ok(())
+}
+
+/// Several blocks contend for each element.
+fn the_last_of_many_updates_wins(device: &Device) -> Verdict {
+    const LEN: usize = 2000;
+    let (mut rng, mut expected) = (fastrand::Rng::with_seed(1), [-1; 7]);
+    let data = vector(device, &expected)?;
+    let indices: Vec<_> = (0..LEN).map(|_| rng.u8(..7)).collect();
+    let updates = Vec::from_iter(0..LEN as i32);
+    indices.iter().zip(&updates).for_each(|(&at, &update)| expected[usize::from(at)] = update);
+    let (indices, updates) = (tensor(device, &indices, &[LEN, 1])?, vector(device, &updates)?);
+    assert_eq!(scatter_nd(data, indices, updates, Reduction::None)?.to_vec::<i32>()?, expected);
+    Ok(())
+}
+
+/// A group too large for one job adds to a ledger, which serves each part of a long slice in turn.
+fn each_part_starts_from_zeros() -> Verdict {
+    const REACH: usize = 1 << 10;
+    let device = &Device::simulator(SimulatorOptions::tiny().launch_reach(REACH))?;
+    let (data, indices) =
+        (tensor(device, &[1; REACH + 4], &[1, REACH + 4])?, vector(device, &[0; 260])?);
+    let sums = index_add(data, 0, indices, vector(device, &[2])?)?;
+    assert!(sums.to_vec::<i32>()? == [521; REACH + 4]);
     Ok(())
 }
 

@@ -7,7 +7,24 @@ use twinops::{BinaryOp, DType, Device, Tensor, astype, broadcast};
 
 pub fn trials() -> Vec<Trial> {
     let tests = named![near_whole_quotients_have_the_twins_bits];
-    on_each(&[Target::Narrow, Target::Gpu], "broadcast", tests)
+    let mut trials = on_each(&[Target::Narrow, Target::Gpu], "broadcast", tests);
+    trials.extend(on_each(Target::ALL, "broadcast", named![remainders_are_exact_for_any_quotient]));
+    trials
+}
+
+/// The twin shares the quick way, so only Rust's own `%` shows where that stops being exact.
+fn remainders_are_exact_for_any_quotient(device: &Device) -> Verdict {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let pair = |place: i32| {
+        let y = 1.0 + rng.f32();
+        (y * (1.0 + rng.f32()) * 2f32.powi(place / 64), y)
+    };
+    let (x, y): (Vec<_>, Vec<_>) = (0..64 * 30).map(pair).unzip();
+    let found = broadcast(BinaryOp::Fmod, &vector(device, &x)?, &vector(device, &y)?)?;
+    for ((x, y), found) in x.iter().zip(&y).zip(found.to_vec::<f32>()?) {
+        assert_eq!(found, x % y, "{x} % {y}");
+    }
+    Ok(())
 }
 
 /// A card only guesses at a reciprocal. There are enough elements for its threads to take several rounds.

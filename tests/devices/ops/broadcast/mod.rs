@@ -57,7 +57,11 @@ fn trials() -> Vec<Trial> {
     let bools = on_each(
         &[Target::Cpu, Target::Tiny, Target::Gpu],
         "broadcast",
-        named![foreign_bools_in_every_op, odd_rows_against_a_row_a_column_and_a_transpose],
+        named![
+            foreign_bools_in_every_op,
+            odd_rows_against_a_row_a_column_and_a_transpose,
+            a_transpose_with_few_long_rows
+        ],
     );
     [bools, costly::trials(), in_place::trials(), refusals::trials()]
         .into_iter()
@@ -80,6 +84,21 @@ fn foreign_bools_in_every_op(device: &Device) -> Verdict {
     let [mut odd, plain] = pair;
     broadcast_in_place(BinaryOp::Equal, &mut odd, true)?;
     assert_eq!(Value::of(&odd)?, Value::of(&plain)?);
+    Ok(())
+}
+
+/// A thread loads four rows of a column at once, but the last column has no room for a fourth.
+fn a_transpose_with_few_long_rows(device: &Device) -> Verdict {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (dtype, rows) in [(DType::U8, 5), (DType::U8, 7), (DType::I16, 6)] {
+        let shape = [rows, 1024];
+        let bytes: Vec<_> = (0..rows * shape[1] * dtype.size()).map(|_| rng.u8(..)).collect();
+        let x = Tensor::from_bytes(&bytes, dtype, &shape)?;
+        let mut turned = Layout::Transposed.apply(&x, device)?;
+        let found = broadcast(BinaryOp::Add, &x.to_device(device)?, &*turned.view()?)?;
+        let expected = broadcast(BinaryOp::Add, &x, &x)?;
+        assert!(Value::of(&found)? == Value::of(&expected)?, "{rows} rows of {dtype}");
+    }
     Ok(())
 }
 

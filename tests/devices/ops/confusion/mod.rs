@@ -6,10 +6,12 @@ mod sanitizer;
 
 use crate::every_op::Form;
 use crate::suite::Suite;
-use crate::support::{assert_refused, is_shareable, vector};
-use crate::target::{Target, Verdict};
+use crate::support::{assert_refused, is_shareable, tensor, vector};
+use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
-use twinops::{ConfusionOptions, Device, Tensor, confusion_matrix, confusion_matrix_into};
+use twinops::{
+    ConfusionAccumulator, ConfusionOptions, Device, Tensor, confusion_matrix, confusion_matrix_into,
+};
 
 inventory::submit!(SUITE);
 
@@ -58,7 +60,9 @@ fn trials() -> Vec<Trial> {
             counts.into_iter().try_for_each(|classes| every_cell_counts(device, classes))
         })
     });
-    refusals::trials().into_iter().chain(partly_held).collect()
+    let where_blocks_loop = [Target::Narrow, Target::Gpu];
+    let scores = on_each(&where_blocks_loop, "confusion", named![a_tile_of_scores_is_filled_again]);
+    refusals::trials().into_iter().chain(partly_held).chain(scores).collect()
 }
 
 fn every_cell_counts(device: &Device, classes: usize) -> Verdict {
@@ -81,6 +85,23 @@ fn every_cell_counts(device: &Device, classes: usize) -> Verdict {
         let counts = confusion_matrix(&x, &y, options)?.to_vec::<i64>()?;
         assert!(counts == expected, "{classes} classes of {}", x.dtype());
     }
+    Ok(())
+}
+
+/// Every thread must have scanned its row before the next tile replaces it.
+fn a_tile_of_scores_is_filled_again(device: &Device) -> Verdict {
+    const CLASSES: usize = 21;
+    let (mut rng, len) = (fastrand::Rng::with_seed(1), 3000);
+    let (mut scores, mut expected) = (vec![0f32; len * CLASSES], vec![0i64; CLASSES * CLASSES]);
+    let labels: Vec<_> = (0..len).map(|_| rng.i64(0..CLASSES as i64)).collect();
+    for (row, &label) in scores.chunks_mut(CLASSES).zip(&labels) {
+        let best = rng.usize(..CLASSES);
+        row[best] = 1.0;
+        expected[label as usize * CLASSES + best] += 1;
+    }
+    let mut totals = ConfusionAccumulator::new(device, CLASSES)?;
+    totals.update_scores(vector(device, &labels)?, tensor(device, &scores, &[len, CLASSES])?, 1)?;
+    assert!(totals.counts()?.to_vec::<i64>()? == expected);
     Ok(())
 }
 

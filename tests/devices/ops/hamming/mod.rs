@@ -59,6 +59,7 @@ fn trials() -> Vec<Trial> {
     // Random cases are too small for the kernels that this reaches.
     let targets = [Target::Cpu, Target::Cramped, Target::Gpu];
     trials.extend(on_each(&targets, "hamming", named![one_code_against_many_of_an_odd_length]));
+    trials.extend(on_each(&[Target::Cpu], "hamming", named![the_twins_last_tile_may_be_partial]));
     trials.extend(refusals::trials());
     trials
 }
@@ -81,6 +82,17 @@ fn pairs_of_codes_in_several_tiles(device: &Device) -> Verdict {
             hamming_pairs(tensor(device, &x, &[m, bytes])?, tensor(device, &y, &[n, bytes])?)?;
         assert!(found.to_vec::<i32>()? == expected, "codes of {bytes} bytes");
     }
+    Ok(())
+}
+
+/// The codes of `y` are more than the twin keeps in the cache at once.
+fn the_twins_last_tile_may_be_partial(device: &Device) -> Verdict {
+    let (mut rng, [m, n], bytes) = (fastrand::Rng::with_seed(1), [3, 70], 2048);
+    let [x, y] = [m, n].map(|rows| (0..rows * bytes).map(|_| rng.u8(..)).collect::<Vec<_>>());
+    let expected: Vec<i32> =
+        x.chunks(bytes).flat_map(|x| y.chunks(bytes).map(move |y| distance(x, y))).collect();
+    let found = hamming_pairs(tensor(device, &x, &[m, bytes])?, tensor(device, &y, &[n, bytes])?)?;
+    assert_eq!(found.to_vec::<i32>()?, expected);
     Ok(())
 }
 
