@@ -105,6 +105,16 @@ impl PairTable {
         groups.len() * GROUP
     }
 
+    /// A cell's sum over all the tables, if it is only in their high parts and those add without rounding.
+    #[inline]
+    pub fn plain_total(tables: &[Self], cell: usize) -> Option<f64> {
+        tables.iter().try_fold(0.0, |total, table| {
+            let [high_at, low_at] = places(cell, table.parts.len() / 2, table.lie_apart);
+            let [total, error] = two_sum(total, table.parts[high_at]);
+            (error == 0.0 && table.parts[low_at] == 0.0 && table.spills.is_empty()).then_some(total)
+        })
+    }
+
     #[inline]
     pub fn add_cell_to(&self, cell: usize, sum: &mut Sum) {
         let [high_at, low_at] = places(cell, self.parts.len() / 2, self.lie_apart);

@@ -220,7 +220,20 @@ impl Samples<'_> {
                 tables => tables?,
             };
             done = pass.end;
+            let new_doubles = match target {
+                Target::New(out, _) if out.dtype() == DType::F64 => Some(out.address),
+                _ => None,
+            };
             let finish = |cell: usize| {
+                if let Some(first) = new_doubles
+                    && let Some(total) = PairTable::plain_total(&tables, cell)
+                {
+                    if total != 0.0 {
+                        // SAFETY: as for `deliver`.
+                        unsafe { store_sized(first + (pass.start + cell) * 8, 8, total.to_bits()) };
+                    }
+                    return;
+                }
                 let mut sum = Sum::of(Pair::default());
                 tables.iter().for_each(|table| table.add_cell_to(cell, &mut sum));
                 deliver(pass.start + cell, sum);
