@@ -13,7 +13,7 @@ fn distances(bench: &mut Bench<'_>) -> Result<()> {
             bench.keep(&distance(&x, &y)?)?;
         }
     }
-    [[36_001, 111], [260_001, 13]].iter().try_for_each(|shape| {
+    [[36_001, 111], [400_001, 13]].iter().try_for_each(|shape| {
         let codes = bench.random(DType::U8, shape, 256)?;
         bench.keep(&hamming_rows(&codes, codes.slice(0, ..1, 1)?)?)
     })
