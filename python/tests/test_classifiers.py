@@ -132,7 +132,9 @@ def test_string_labels_and_zero_division(fill):
         expected = metrics.confusion_matrix(y, guess, labels=listed)
         np.testing.assert_array_equal(twinops.confusion_matrix(y, guess, labels=listed), expected)
     (totals := twinops.ConfusionAccumulator(labels=labels)).update(y, guess)
-    scores = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(totals)).metrics(zero_division=fill)))
+    scores = pickle.loads(
+        pickle.dumps(pickle.loads(pickle.dumps(totals)).metrics(zero_division=fill))
+    )
     for average in AVERAGES:
         expected = metrics.precision_recall_fscore_support(
             y, guess, labels=labels, average=average, zero_division=fill

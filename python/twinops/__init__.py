@@ -46,7 +46,12 @@ from ._classifier import (
     roc_curve,
     top_k_accuracy_score,
 )
-from ._classifier_accumulators import CurveAccumulator, Reliability, ReliabilityAccumulator, TopKAccumulator
+from ._classifier_accumulators import (
+    CurveAccumulator,
+    Reliability,
+    ReliabilityAccumulator,
+    TopKAccumulator,
+)
 from ._devices import devices, release_memory
 from ._distributed import all_reduce
 from ._histograms import bincount, histogram, histogram2d, histogramdd
