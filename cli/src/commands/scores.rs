@@ -4,6 +4,7 @@ use crate::count::scores::Request;
 use crate::device::DeviceOption;
 use crate::input::{self, Array, Cells, class_name};
 use crate::output::OutputOption;
+use crate::output::terminal::note;
 use crate::plot::{self, PlotOption};
 use crate::work::Work;
 use anyhow::{Context, Result, bail, ensure};
@@ -89,6 +90,11 @@ impl Scores {
             self.top_k.is_empty() || request.is_one_of_many(),
             "--top-k needs one class for each sample, and a score for each class"
         );
+        if self.logits && request.is_one_of_many() {
+            note(
+                "the areas rank each column of logits as it is; scikit-learn's and torchmetrics' are of their softmax",
+            );
+        }
         let device = self.device.open_for(Work::sort(scores.len()))?;
         let mut judged = request
             .judge(&device)

@@ -49,6 +49,16 @@ fn nothing_about_the_scores_is_guessed() {
 }
 
 #[test]
+fn a_note_says_that_the_areas_of_several_classes_take_no_softmax() {
+    let folder = folder_of([("t.csv", PETS)]);
+    let notes = |words: &str| {
+        twinops(&format!("scores t.csv:label {words}")).within(&folder).exits_with(0)[1].clone()
+    };
+    assert_says(&notes("t.csv:cat t.csv:dog t.csv:<b> --logits"), "are of their softmax");
+    assert_eq!(notes("t.csv:cat --positive cat --logits"), "");
+}
+
+#[test]
 fn headers_name_the_classes() {
     let folder = folder_of([("t.csv", PETS), ("names.txt", "dog\ncat\n<b>\n")]);
     let call = |more: &str| {
