@@ -5,7 +5,7 @@ pub(crate) mod memory;
 pub(crate) mod streaming;
 mod threads;
 
-pub(crate) use halves::with_halves;
+pub(crate) use halves::{Halves, with_halves};
 pub(crate) use memory::{Usage, zeroed_vec, zeroed_vec_for};
 pub(crate) use threads::{in_pool, map_ranges, on_threads, pool_depth, thread_count};
 

@@ -8,6 +8,9 @@ use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::walk::Walk;
 use twinops_runtime::{Limits, global};
 
+/// A card's memory is read and written in sectors of this many bytes.
+pub(crate) const SECTOR_BYTES: usize = 32;
+
 /// The alignment that a kernel needs to move `bytes` bytes as vectors.
 pub fn vector_alignment(bytes: usize) -> usize {
     bytes.clamp(1, VECTOR_BYTES)

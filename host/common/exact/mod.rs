@@ -39,7 +39,9 @@ impl Sum {
     #[inline]
     pub fn add_pair(&mut self, scale: Scale, Pair { high, low }: Pair) {
         self.add(scale, high);
-        self.add(scale, low);
+        if low != 0.0 {
+            self.add(scale, low);
+        }
     }
 
     fn add_spill(&mut self, scale: Scale, more: &LongSpill) {

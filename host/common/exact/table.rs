@@ -118,10 +118,7 @@ impl PairTable {
     #[inline]
     pub fn add_cell_to(&self, cell: usize, sum: &mut Sum) {
         let [high_at, low_at] = places(cell, self.parts.len() / 2, self.lie_apart);
-        sum.add(self.scale, self.parts[high_at]);
-        if self.parts[low_at] != 0.0 {
-            sum.add(self.scale, self.parts[low_at]);
-        }
+        sum.add_pair(self.scale, Pair { high: self.parts[high_at], low: self.parts[low_at] });
         if !self.spills.is_empty()
             && let Some(spill) = self.spills.get(&cell)
         {

@@ -1,6 +1,6 @@
 //! A loop for each pair of dtypes.
 
-use crate::cpu::{saturated, slice, slice_mut, vectorised, with_halves};
+use crate::cpu::{Halves, saturated, slice, slice_mut, vectorised, with_halves};
 use crate::dtype::cast::with_type;
 use crate::{DType, f16};
 use half::slice::HalfFloatSliceExt;
@@ -12,8 +12,14 @@ pub(super) type Line = unsafe fn([usize; 2], usize);
 
 pub(super) fn line(source: DType, target: DType) -> Line {
     match (source, target) {
-        (DType::F32, DType::F16) => narrow,
-        (DType::F16, DType::F32) => widen,
+        // SAFETY: the contract of a `Line`.
+        (DType::F32, DType::F16) => |addresses, len| unsafe {
+            in_groups(addresses, len, Halves::narrow, |from, to| to.convert_from_f32_slice(from))
+        },
+        // SAFETY: as above.
+        (DType::F16, DType::F32) => |addresses, len| unsafe {
+            in_groups(addresses, len, Halves::widen, <[f16]>::convert_to_f32_slice)
+        },
         (DType::Bool, _) => with_type!(target, T => convert::<u8, T, true>),
         (_, DType::Bool) => with_type!(source, S => convert::<S, u8, true>),
         _ => with_type!(source, S => with_type!(target, T => convert::<S, T, false>)),
@@ -23,34 +29,25 @@ pub(super) fn line(source: DType, target: DType) -> Line {
 /// The halves that are converted together.
 const GROUP: usize = 16;
 
-unsafe fn narrow([to, from]: [usize; 2], len: usize) {
+/// Between `f16` and `f32`: `group` converts whole groups, and `rest` what is left.
+unsafe fn in_groups<S: Number, T: Number>(
+    [to, from]: [usize; 2],
+    len: usize,
+    group: impl Fn(Halves, &[S; GROUP]) -> [T; GROUP],
+    rest: impl Fn(&[S], &mut [T]),
+) {
     // SAFETY: the contract of a `Line`.
-    let (to, from) = unsafe { (slice_mut::<f16>(to, len), slice::<f32>(from, len)) };
-    let ((to, to_rest), (from, rest)) = (to.as_chunks_mut::<GROUP>(), from.as_chunks());
+    let (to, from) = unsafe { (slice_mut::<T>(to, len), slice::<S>(from, len)) };
+    let ((to, to_rest), (from, from_rest)) = (to.as_chunks_mut(), from.as_chunks());
     with_halves(
         #[inline(always)]
         move |halves| {
             for (to, from) in to.iter_mut().zip(from) {
-                *to = halves.narrow(from);
+                *to = group(halves, from);
             }
         },
     );
-    to_rest.convert_from_f32_slice(rest);
-}
-
-unsafe fn widen([to, from]: [usize; 2], len: usize) {
-    // SAFETY: the contract of a `Line`.
-    let (to, from) = unsafe { (slice_mut::<f32>(to, len), slice::<f16>(from, len)) };
-    let ((to, to_rest), (from, rest)) = (to.as_chunks_mut::<GROUP>(), from.as_chunks());
-    with_halves(
-        #[inline(always)]
-        move |halves| {
-            for (to, from) in to.iter_mut().zip(from) {
-                *to = halves.widen(from);
-            }
-        },
-    );
-    rest.convert_to_f32_slice(to_rest);
+    rest(from_rest, to_rest);
 }
 
 /// With `BOOL`, one of the two is `bool`. From or to `u8`, it makes no difference which.

@@ -1,6 +1,6 @@
 //! How a GPU gather is cut into units and tiles.
 
-use crate::layout::indexing::widest_unit;
+use crate::layout::indexing::{SECTOR_BYTES, widest_unit};
 use crate::layout::space::{Axis, Space};
 use twinops_device::alarm::Alarm;
 use twinops_device::kernel::{Kernel, LaunchShape};
@@ -24,8 +24,6 @@ const _: () = assert!(FEWEST_RAGGED_UNITS >= VECTOR_BYTES);
 const SHORT_RAGGED_SLICE: usize = 4;
 /// Each bad tuple that is reported costs atomics on one address.
 const MOST_REPORTED: usize = 1 << 21;
-/// Memory is read in sectors of this many bytes.
-const SECTOR_BYTES: usize = 32;
 
 /// What to copy: the operands of [`Request::tuples`](super::Request::tuples) and
 /// [`slice`](super::Request::slice), with units in place of elements.

@@ -1,7 +1,7 @@
 //! How the GPU shares out the three Hamming distances.
 
 use crate::common::codes::Code;
-use crate::layout::indexing::{threads_for, widest_unit};
+use crate::layout::indexing::{SECTOR_BYTES, threads_for, widest_unit};
 use crate::layout::space::{Axis, Space};
 use std::ops::Range;
 use twinops_device::kernel::{Kernel, LaunchShape};
@@ -32,7 +32,6 @@ const LONGEST_DENSE_CODE: usize = 2048;
 const EMPTIEST_TILE: usize = 6;
 /// With fewer tiles than one in this many multiprocessors, long codes go through it too.
 const IDLEST_CARD: usize = 3;
-const SECTOR_BYTES: isize = 32;
 
 pub fn total(limits: &Limits, walk: &Walk<2>) -> LaunchShape {
     let (kernel, threads) = (&total::hamming_total.entry, threads_for(walk, total::UNROLL));
@@ -164,7 +163,8 @@ pub fn tiled(
         && code.is_contiguous()
         && code.bytes() >= tensor_tile::FEWEST_BYTES;
     // Where the output's rows split sectors, writing is the limit, and it goes better at `popc`'s pace.
-    let pays = row_stride % SECTOR_BYTES == 0 || code.bytes() > CHUNK_BYTES as usize;
+    let pays = row_stride.unsigned_abs().is_multiple_of(SECTOR_BYTES)
+        || code.bytes() > CHUNK_BYTES as usize;
     match serves && pays && bytes <= limits.shared_bytes_per_block {
         true => (kernel, bytes),
         false => (&pairs::hamming_pairs, pairs::SHARED_BYTES),
