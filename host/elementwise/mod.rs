@@ -6,6 +6,7 @@ mod gpu;
 mod operand;
 mod plan;
 mod repeated_rows;
+mod transposed;
 
 pub(crate) use gpu::bits_of_size;
 pub(crate) use operand::Value;

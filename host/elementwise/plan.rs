@@ -1,6 +1,7 @@
 //! Which of a function's kernels runs a job, in what order of elements, and how it reaches each operand.
 
 use super::OUT;
+use super::transposed::Transposed;
 use crate::DType;
 use crate::layout::indexing::{vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};
@@ -9,18 +10,9 @@ use twinops_device::warp::WARP_SIZE;
 use twinops_kernels::elementwise::{
     Access, Elements, GENERAL_PACK_LEN, Operand, TURNED_PACKS, Variant,
 };
-use twinops_kernels::index::{Divisor, MAX_RANK};
+use twinops_kernels::index::Divisor;
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_runtime::{Launch, Limits, Result, global};
-
-/// The elements across a tile, along the output's rows. A block covers as many rows as it can.
-const TILE_WIDTH: usize = 32;
-/// With fewer rows than this to turn, the caches make tiles needless.
-const FEWEST_TILE_ROWS: usize = 8;
-/// The neighbouring rows that a thread takes, a few at a time, if it can load those at once.
-const TURNED_STACK: usize = 4 * TURNED_PACKS;
-/// The rows in a band, which are one pack of a transposed source.
-const BAND_ROWS: usize = GENERAL_PACK_LEN;
 
 /// The rounds of packs that a thread takes for each division that placing an element needs. More
 /// rounds spread a block's accesses, which costs a few percent where memory is the limit.
@@ -50,7 +42,7 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
             let is_large = self.limits.is_worth_another_launch(piece.len() * self.widest);
             let parts = is_large
                 .then(|| {
-                    self.tiles(piece)
+                    self.transposed(piece)
                         .or_else(|| self.aligned(piece))
                         .or_else(|| self.whole_rows(piece))
                 })
@@ -61,68 +53,10 @@ impl<Args, const K: usize> Planner<'_, Args, K> {
         })
     }
 
-    /// If a source is transposed against the output: the elements reordered so that a block covers a
-    /// tile, whose sectors it uses whole in both, and then the strips that are left at two edges.
-    /// The L1 cache does the turning, helped for narrow elements by [`Access::Turned`].
-    fn tiles(&self, piece: &Space<K>) -> Option<Vec<Space<K>>> {
+    fn transposed(&self, piece: &Space<K>) -> Option<Vec<Space<K>>> {
         let general = &self.variants[1];
-        let reach = |axis: usize, k: usize| piece.axes[axis].strides[k].unsigned_abs();
-        let nearest = |k| {
-            (0..piece.axes.len())
-                .filter(|&axis| reach(axis, k) > 0)
-                .min_by_key(|&axis| reach(axis, k))
-        };
-        let down = (1..K)
-            .filter(|&k| reach(0, k) > 0)
-            .find_map(|k| nearest(k).filter(|&axis| axis > 0))?;
-        let (columns, rows) = (piece.inner().len, piece.axes[down].len);
-        if rows < FEWEST_TILE_ROWS || piece.axes.len() + 3 > MAX_RANK {
-            return None;
-        }
-        let cut = |axis: usize, len, step: usize| Axis {
-            len,
-            strides: piece.axes[axis].strides.map(|s| s * step as isize),
-        };
-        let others =
-            (1..piece.axes.len()).filter(|&axis| axis != down).map(|axis| piece.axes[axis]);
-
-        // If the output's rows cannot be written as vectors, packs run down the source's columns,
-        // in bands of a few whole rows. Neighbouring threads then write neighbouring elements.
-        let row_starts = piece.axes[1..].iter().map(|axis| axis.strides[OUT] as usize);
-        let alignment = vector_alignment(general.pack_len * self.dtypes[OUT].size());
-        if columns > TILE_WIDTH && widest_unit(row_starts.chain([piece.origins[OUT]])) < alignment {
-            let height = BAND_ROWS;
-            let axes = [cut(down, height, 1), piece.inner()].into_iter().chain(others);
-            let bands = Space::new(piece.origins, axes.chain([cut(down, rows / height, height)]));
-            return Some(vec![bands, piece.narrow(down, rows / height * height..rows)]);
-        }
-
-        let width = TILE_WIDTH.min(columns);
-        let turns = general.packs == TURNED_PACKS && width == TILE_WIDTH;
-        let turned = TURNED_STACK.min(1 << rows.ilog2());
-        let height = (self.limits.block(&general.kernel.entry) * general.pack_len / TILE_WIDTH)
-            .min(1 << (if turns { rows / turned } else { rows }).ilog2());
-        // A thread's packs go to neighbouring rows if it can load those at once. Otherwise they go
-        // to tiles one below the other, for longer runs in the source.
-        let stack = match general.packs {
-            _ if turns => turned,
-            packs if rows >= height * packs => packs,
-            _ => 1,
-        };
-        let (thread_step, pack_step) = if turns { (stack, 1) } else { (1, height) };
-        let (tiled_columns, tiled_rows) =
-            (columns / width * width, rows / (height * stack) * height * stack);
-
-        let within = [cut(0, width, 1), cut(down, height, thread_step)];
-        let between =
-            [cut(0, columns / width, width), cut(down, rows / (height * stack), height * stack)];
-        let axes =
-            within.into_iter().chain(between).chain(others).chain([cut(down, stack, pack_step)]);
-        Some(vec![
-            Space::new(piece.origins, axes),
-            piece.narrow(0, tiled_columns..columns),
-            piece.narrow(0, 0..tiled_columns).narrow(down, tiled_rows..rows),
-        ])
+        let threads = self.limits.block(&general.kernel.entry);
+        Some(Transposed::of(piece)?.parts(general, threads, self.dtypes[OUT].size()))
     }
 
     /// If the elements are one contiguous run of the output: its ragged ends apart from its middle.
