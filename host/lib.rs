@@ -37,7 +37,7 @@
 //! | `sim` | `Device::simulator`, which runs the GPU kernels on the CPU under checks |
 #![warn(missing_docs)]
 
-// The floors, from the lowest. Each uses only those before it.
+// The layers, from the lowest. Each uses only those before it.
 mod error;
 
 mod cpu;

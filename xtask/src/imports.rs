@@ -107,7 +107,7 @@ impl Modules {
 fn faults(mut edges: BTreeSet<(Route, Route)>) -> Vec<String> {
     let is_between_ops = |(from, _): &&(Route, Route)| from.len() == 2 && from[0] == "ops";
     let between_ops: BTreeSet<_> = edges.iter().filter(is_between_ops).cloned().collect();
-    // What is left after peeling off the top and bottom floors, again and again, is in a circle.
+    // What is left after peeling off the top and bottom layers, again and again, is in a circle.
     loop {
         let before = edges.clone();
         let is_between = |(from, to): &(Route, Route)| {

@@ -35,7 +35,7 @@ const FORMATS: &[(&str, Format)] = &[("png", Format::Png), ("svg", Format::Svg)]
 /// For a plot of counts.
 #[derive(clap::Args)]
 pub struct ScaleOption {
-    /// Draw the counts on a logarithmic scale
+    /// Draw the values on a logarithmic scale
     #[arg(long, requires = "plot", display_order = 98)]
     pub log: bool,
 }

@@ -42,9 +42,11 @@ pub(super) fn labels_for<'a>(
                     format!("the scores, {whole:?}, have the class axis {axis}, but {fault}")
                 }),
                 (Some(len), None) if len == classes => Ok(()),
-                _ => Err(format!(
-                    "the scores, {whole:?}, have no axis {axis} with one for each of {classes} classes"
+                (Some(len), None) => Err(format!(
+                    "the scores, {whole:?}, have the length {len} on the class axis {axis}, but there \
+                     are {classes} classes"
                 )),
+                (None, _) => Err(format!("the scores, {whole:?}, have no axis {axis}")),
             }
             .map_err(|reason| Error::invalid(OP, reason))?;
             "the labels must have the shape of the scores without their class axis"

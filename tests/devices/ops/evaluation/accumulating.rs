@@ -65,8 +65,10 @@ fn bad_arguments_are_refused(device: &Device) -> Verdict {
     assert_refused(totals.update(&ints, zeros(DType::U8, &[4])), "shape_mismatch", "[3] and [4]");
     let result = totals.update_scores(&fractions, &scores, 1).and_then(|()| totals.counts());
     assert_refused(result, "invalid_argument", "of the labels of batch 2 is not a whole number");
-    for axis in [0, 2, usize::MAX] {
-        let words = format!("[3, 2], have no axis {axis} with one for each of 2 classes");
+    let words = "[3, 2], have the length 3 on the class axis 0, but there are 2 classes";
+    assert_refused(totals.update_scores(&ints, &scores, 0), "invalid_argument", words);
+    for axis in [2, usize::MAX] {
+        let words = format!("[3, 2], have no axis {axis}");
         assert_refused(totals.update_scores(&ints, &scores, axis), "invalid_argument", &words);
     }
     let result = totals.update_scores(zeros(DType::I32, &[3, 2]), &scores, 1);
