@@ -2,7 +2,6 @@
 
 use crate::layout::space::{Axis, Space};
 use std::borrow::Cow;
-use twinops_kernels::far::FarIndexer;
 use twinops_kernels::index::{Divisor, Indexer};
 use twinops_kernels::pack::VECTOR_BYTES;
 use twinops_kernels::walk::Walk;
@@ -83,8 +82,8 @@ impl<const K: usize> Space<K> {
     }
 
     /// Of a space with fewer than 2^31 elements.
-    pub fn far_indexer(&self) -> FarIndexer<K> {
-        FarIndexer::new(
+    pub fn far_indexer(&self) -> Indexer<K, i64> {
+        Indexer::new(
             self.axes.iter().map(|axis| (axis.len, axis.strides.map(|stride| stride as i64))),
         )
     }

@@ -3,6 +3,7 @@
 use crate::cast::infinity;
 use crate::dtype::DType;
 use bytemuck::{Pod, Zeroable};
+use twinops_device::{Global, reduce};
 
 /// Maps the bits of an element to a key that sorts as the element does. Negative NaNs come before
 /// every number and positive ones after, so one of the extremes is not finite if any element is not.
@@ -109,6 +110,22 @@ impl Extremes {
         Self {
             inverted_min: self.inverted_min.max(other.inverted_min),
             max: self.max.max(other.max),
+        }
+    }
+
+    /// Merges every thread's extremes into `out`.
+    ///
+    /// # Safety
+    /// The whole block must call it, with [`reduce::SHARED_BYTES`]. `out` must be initialised.
+    #[inline]
+    pub unsafe fn publish(self, out: Global<Self>) {
+        for (field, value) in [(0u32, self.inverted_min), (1, self.max)] {
+            // SAFETY: the caller's contract, and the struct is those two words.
+            unsafe {
+                if let Some(greatest) = reduce::block(value, u64::max) {
+                    out.cast::<u64>().add(field).fetch_max(greatest);
+                }
+            }
         }
     }
 

@@ -17,7 +17,6 @@ pub mod cast;
 pub mod codes;
 pub mod copy;
 pub mod exact;
-pub mod far;
 pub mod fault;
 pub mod fold;
 pub mod keys;

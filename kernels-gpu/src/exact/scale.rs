@@ -51,6 +51,11 @@ impl Scale {
         self.digits + 3
     }
 
+    /// For [rounding](Self::round) a sum that has only the digits `first..end`.
+    pub const fn part(self, first: u32, end: u32) -> Self {
+        Self { unit: self.unit + 32 * first as i32, digits: end - first }
+    }
+
     #[inline]
     fn non_finite(self, is_nan: bool, is_negative: bool) -> Term {
         Term { digit: self.digits + if is_nan { 2 } else { is_negative.into() }, low: 1, high: 0 }

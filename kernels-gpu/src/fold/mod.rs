@@ -10,7 +10,7 @@ pub use sums::{FloatSum, IntSum};
 
 use crate::cast::nan;
 use crate::dtype::DType;
-use crate::exact::Ledger;
+use crate::exact::{Ledger, Scale};
 use crate::ranking::Ranking;
 use bytemuck::Pod;
 use twinops_device::{Global, kernels, thread};
@@ -108,11 +108,7 @@ impl Folding {
 
     /// The words that a cell of a ledger needs.
     pub fn words(self) -> usize {
-        if self.kind == Kind::Sum {
-            crate::exact::Scale::of(self.dtype).words() as usize
-        } else {
-            1
-        }
+        if self.kind == Kind::Sum { Scale::of(self.dtype).words() as usize } else { 1 }
     }
 
     /// The element behind the highest [`Best::key`].
@@ -129,16 +125,11 @@ impl Folding {
         }
     }
 
-    /// The result whose parts were [published](Fold::publish).
-    ///
-    /// # Safety
-    /// The cell must exist, and no other thread be adding to it.
+    /// The result whose parts were [published](Fold::publish) to these words.
     #[inline]
-    pub unsafe fn collect(self, ledger: &Ledger, cell: u64) -> u64 {
-        // SAFETY: the caller's contract.
-        let word = |word| unsafe { ledger.word(cell, word).load() };
+    pub fn collect(self, scale: Scale, word: impl Fn(u32) -> i64) -> u64 {
         match self.kind {
-            Kind::Sum => ledger.scale.round(self.result, word),
+            Kind::Sum => scale.round(self.result, word),
             _ => self.extreme(word(0) as u64),
         }
     }
@@ -149,18 +140,27 @@ impl Folding {
 pub struct CollectArgs {
     pub folding: Folding,
     pub ledger: Ledger,
+    /// The words that it has. Any later ones of its scale count as 0.
+    pub words: u32,
     /// A result for each cell.
     pub out: Global<u8>,
 }
 
 /// # Safety
 /// The ledger must be the folding's, and the output be of its result's dtype.
-unsafe fn collect(&CollectArgs { folding, ledger, out }: &CollectArgs) {
+unsafe fn collect(&CollectArgs { folding, ledger, words, out }: &CollectArgs) {
     let (mut cell, size) = (u64::from(thread::index_1d()), folding.result.size() as u32);
     while cell < ledger.cells {
-        let place = out.add(cell * u64::from(size));
+        // SAFETY: the caller's contract.
+        let word = |word| if word < words { unsafe { ledger.word(cell, word).load() } } else { 0 };
+        // Rounding waits for each word in turn. This brings them to the cache four at a time.
+        let any_of_four = |first: u32| (0..4).fold(0, |any, k| any | word(first + k));
+        let bits = match (0..words.div_ceil(4)).fold(0, |any, four| any | any_of_four(4 * four)) {
+            0 if folding.kind == Kind::Sum => 0,
+            _ => folding.collect(ledger.scale, word),
+        };
         // SAFETY: the caller's contract, and each cell is one thread's.
-        unsafe { place.store_sized(size, folding.collect(&ledger, cell)) };
+        unsafe { out.add(cell * u64::from(size)).store_sized(size, bits) };
         cell += u64::from(thread::num_threads_1d());
     }
 }

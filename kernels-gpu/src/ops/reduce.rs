@@ -4,10 +4,9 @@
 //! of kept ones. If the results are too few to fill the card, several teams share each, in chunks.
 
 use crate::exact::Ledger;
-use crate::far::FarIndexer;
 use crate::fold::{Best, FloatSum, Fold, Folding, IntSum, Line, blocks_across};
 use crate::fold_kernels;
-use crate::index::Divisor;
+use crate::index::{Divisor, Indexer};
 use crate::pack::{Pack, VECTOR_BYTES};
 use core::array::from_fn;
 use twinops_device::warp::{self, WARP_SIZE};
@@ -25,12 +24,12 @@ pub struct ReduceArgs {
     pub first: Global<u8>,
     pub line: Line,
     /// The bytes into the input and the number of the result, by the kept axes other than the line.
-    pub kept: FarIndexer<2>,
+    pub kept: Indexer<2, i64>,
     pub first_result: u64,
     /// From the result of one element of a kept line to the next.
     pub result_stride: i64,
     /// The reduced axes other than the line.
-    pub reduced: FarIndexer<1>,
+    pub reduced: Indexer<1, i64>,
     /// The teams in a chunk, and in all.
     pub teams: Divisor,
     pub all_teams: u32,

@@ -129,11 +129,13 @@ impl<'a, W: Weights> Held<'a, W> {
         unsafe {
             if MAY_HASH && hash_bits != 0 {
                 slots = locals.map(|local| local.wrapping_mul(0x9e37_79b1) >> (32 - hash_bits));
-                is_held =
-                    from_fn(|i| match self.owner(slots[i]).compare_exchange(0, locals[i] + 1) {
+                let claims =
+                    |i: usize| match self.owner(slots[i]).compare_exchange(0, locals[i] + 1) {
                         Ok(_) => true,
                         Err(owner) => owner == locals[i] + 1,
-                    });
+                    };
+                // Samples that do not count would all wait for one slot.
+                is_held = from_fn(|i| locals[i] < self.span && claims(i));
             } else if shuffles {
                 slots = locals.map(Self::shuffled);
             }

@@ -4,8 +4,7 @@ use super::held::{Held, HeldPlan};
 use super::weights::{Ones, Weights};
 use crate::dtype::DType;
 use crate::exact::{Ledger, Scale, Term};
-use crate::far::FarIndexer;
-use crate::index::Divisor;
+use crate::index::{Divisor, Indexer};
 use crate::pack::{Pack, with_constant_dtype, with_constant_size};
 use crate::walk::{Share, Walk};
 use core::array::from_fn;
@@ -104,7 +103,7 @@ pub struct TallyArgs<L> {
     /// The first group's samples. Operand 2 holds the weights.
     pub walk: Walk<3>,
     pub weights: DType,
-    pub groups: FarIndexer<3>,
+    pub groups: Indexer<3, i64>,
     pub shares: Divisor,
     /// The shares of all groups.
     pub jobs: u32,

@@ -7,6 +7,7 @@ pub mod merge;
 mod packed;
 pub mod paged;
 mod replicated;
+pub mod survey;
 pub mod weights;
 
 pub use held::HeldPlan;

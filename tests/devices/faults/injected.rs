@@ -38,7 +38,7 @@ impl Fault<'_> {
     }
 
     #[track_caller]
-    fn assert_explains(&self, result: Result<impl Debug>) {
+    pub fn assert_explains(&self, result: Result<impl Debug>) {
         match self.for_lack_of_memory {
             true => assert_refused(result, "out_of_memory", "out of memory on"),
             false => assert_refused(result, "driver", "failed: a test asked for it"),

@@ -1,8 +1,8 @@
 //! A located tally as kernel launches.
 
+use super::ledger::ScratchLedger;
 use super::plan::Room;
 use super::{Samples, Target};
-use crate::common::exact::collect;
 use crate::cpu::pieces;
 use crate::layout::indexing::{threads_for, vector_alignment, widest_unit};
 use crate::layout::space::{Axis, Space};
@@ -11,16 +11,13 @@ use std::sync::Arc;
 use twinops_device::alarm::Alarm;
 use twinops_device::kernel::{Kernel, LaunchShape};
 use twinops_kernels::exact::{Ledger, Scale};
-use twinops_kernels::fold::{Folding, Kind};
 use twinops_kernels::index::Divisor;
 use twinops_kernels::tally::HeldPlan;
 use twinops_kernels::tally::located::{Locator, PACK_LEN, RESERVED_BYTES, TallyArgs, VisitArgs};
 use twinops_kernels::tally::paged;
 use twinops_kernels::tally::weights::{Narrow, Ones, Weights, Wide};
-use twinops_runtime::{Buffer, Error, Gpu, Limits, Result, global};
+use twinops_runtime::{Gpu, Limits, Result, global};
 
-/// When memory is short, a ledger may take this many times the passes that it would otherwise.
-const MOST_SHRINKING: usize = 256;
 /// The samples that repay choosing pages.
 const FEWEST_PAGED: usize = 1 << 14;
 
@@ -59,7 +56,7 @@ impl Samples<'_> {
             Target::New(out, _) => (out, false),
             Target::Counts(out) => (out, true),
         };
-        let Some(weights) = self.weights.map(|weights| weights.dtype()) else {
+        let Some(weights) = self.weights else {
             if !adds {
                 // SAFETY: the output is contiguous and borrowed exclusively.
                 unsafe { gpu.fill_zero(out.address, out.byte_len()) }?;
@@ -69,27 +66,17 @@ impl Samples<'_> {
                 add(Ledger { words, cells: pass.len() as u64, scale: Scale::INT }, pass.start)
             });
         };
-        let scale = Scale::of(weights);
-        let cell_bytes = scale.words() as usize * size_of::<i64>();
-        let (scratch, most) = ledger_memory(
-            gpu,
-            cells.min(reach).min(target.scratch_bytes() / cell_bytes),
-            cell_bytes,
-        )?;
-        pieces(0..cells, most).try_for_each(|pass| {
-            let ledger = Ledger { words: scratch.global(), cells: pass.len() as u64, scale };
-            let folding = Folding { kind: Kind::Sum, dtype: weights, result: out.dtype() };
-            // SAFETY: the scratch holds the pass's ledger, and the output is borrowed exclusively.
-            unsafe {
-                gpu.fill_zero(scratch.address(), pass.len() * cell_bytes)?;
-                add(ledger, pass.start)?;
-                collect(gpu, folding, ledger, out.address + pass.start * out.dtype().size())
-            }
+        let scratch = ScratchLedger::new(gpu, weights, cells, target.scratch_bytes())?;
+        pieces(0..cells, scratch.cells).try_for_each(|pass| {
+            let results = (out.address + pass.start * out.dtype().size(), out.dtype());
+            // SAFETY: a launch adds each weight once, and the output is borrowed exclusively.
+            unsafe { scratch.pass(gpu, pass.len(), |ledger| add(ledger, pass.start), results) }
         })
     }
 
     /// # Safety
-    /// As for [`add_on_gpu`](Self::add_on_gpu), and the ledger must be valid, and on the weights' scale.
+    /// As for [`add_on_gpu`](Self::add_on_gpu), and the ledger must be on the weights' scale, and have
+    /// the words that they reach.
     unsafe fn launch<L: Locator>(
         &self,
         gpu: &Gpu,
@@ -236,17 +223,6 @@ impl Samples<'_> {
                 ),
                 false => self.add_on_gpu(gpu, Target::Counts(out), kernels),
             }
-        }
-    }
-}
-
-/// Memory for the ledger of as many of the `wanted` cells as there is room for, and their number.
-fn ledger_memory(gpu: &Arc<Gpu>, wanted: usize, cell_bytes: usize) -> Result<(Buffer, usize)> {
-    let mut cells = wanted;
-    loop {
-        match gpu.buffer(cells * cell_bytes) {
-            Err(Error::OutOfMemory { .. }) if cells / 4 > wanted / MOST_SHRINKING => cells /= 4,
-            result => return result.map(|buffer| (buffer, cells)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod gpu;
+mod ledger;
 mod plan;
 
 pub(crate) use gpu::Kernels;

@@ -2,7 +2,6 @@
 //! arithmetic; the range and the bins then come from the table.
 
 use super::edges::Settled;
-use super::range::publish;
 use crate::dtype::DType;
 use crate::keys::{Extremes, KeyRange, Order};
 use crate::pack::{Pack, VECTOR_BYTES};
@@ -104,7 +103,7 @@ pub const RANGE_UNROLL: usize = 16;
 /// Finds the extremes of the patterns that occur.
 ///
 /// # Safety
-/// The table must have a count for each pattern of the dtype, and [`publish`] be callable.
+/// The table must have a count for each pattern of the dtype, and [`Extremes::publish`] be callable.
 unsafe fn range_of_table(args: &TableRangeArgs) {
     let (order, mut mine) = (Order::of(args.dtype), Extremes::default());
     let note = |(pattern, count): (u32, u64)| {
@@ -118,7 +117,7 @@ unsafe fn range_of_table(args: &TableRangeArgs) {
     unsafe {
         let load = |pattern| (pattern, args.table.add(pattern).load());
         Share::of_grid().stream::<RANGE_UNROLL, _>(1 << (8 * args.dtype.size()), load, note);
-        publish(mine, args.out);
+        mine.publish(args.out);
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::keys::{Extremes, KeyRange, Order};
 use crate::pack::{Pack, VECTOR_BYTES};
 use crate::walk::{Share, Walk};
-use twinops_device::{Global, kernels, reduce};
+use twinops_device::{Global, kernels};
 
 pub const UNROLL: usize = 4;
 
@@ -17,24 +17,8 @@ pub struct RangeArgs {
     pub among: KeyRange,
 }
 
-/// Merges every thread's extremes into `out`.
-///
 /// # Safety
-/// The whole block must call it, with [`reduce::SHARED_BYTES`]. `out` must be initialised.
-#[inline]
-pub(super) unsafe fn publish(mine: Extremes, out: Global<Extremes>) {
-    for (field, value) in [(0u32, mine.inverted_min), (1, mine.max)] {
-        // SAFETY: the caller's contract, and `Extremes` is those two words.
-        unsafe {
-            if let Some(greatest) = reduce::block(value, u64::max) {
-                out.cast::<u64>().add(field).fetch_max(greatest);
-            }
-        }
-    }
-}
-
-/// # Safety
-/// The walk must be over elements of `SIZE` bytes in 16-byte packs, and [`publish`] be callable.
+/// The walk must be over elements of `SIZE` bytes in 16-byte packs, and [`Extremes::publish`] be callable.
 unsafe fn find_range<const SIZE: usize, const SELECTS: bool>(args: &RangeArgs) {
     let RangeArgs { walk, order, out, among } = args;
     let key = |bits| if SIZE == 4 { order.narrow_key(bits as u32).into() } else { order.key(bits) };
@@ -53,7 +37,7 @@ unsafe fn find_range<const SIZE: usize, const SELECTS: bool>(args: &RangeArgs) {
         );
         let single = |i| walk.single(i)[0].load_sized(SIZE as u32);
         Share::of_grid().stream::<UNROLL, _>(walk.singles, single, note);
-        publish(Extremes::of(min, max), *out);
+        Extremes::of(min, max).publish(*out);
     }
 }
 

@@ -2,10 +2,9 @@
 
 use super::{Groups, Job};
 use crate::exact::Ledger;
-use crate::far::FarIndexer;
 use crate::fold::{Best, FloatSum, Fold, Folding, IntSum, Line, blocks_across};
 use crate::fold_kernels;
-use crate::index::Divisor;
+use crate::index::{Divisor, Indexer};
 use crate::pack::Pack;
 use core::array::from_fn;
 use twinops_device::alarm::Alarm;
@@ -22,11 +21,11 @@ pub struct CombineArgs {
     pub origins: [Global<u8>; 2],
     /// A slice's innermost axis, and its others.
     pub lines: [Line; 2],
-    pub rows: FarIndexer<2>,
+    pub rows: Indexer<2, i64>,
     /// The packs in a slice.
     pub packs: Divisor,
     /// The bytes to each tuple's updates.
-    pub tuples: FarIndexer<1>,
+    pub tuples: Indexer<1, i64>,
     pub groups: Groups,
     /// Whether the data's old value is one of the terms.
     pub takes_old: bool,
@@ -137,7 +136,10 @@ unsafe fn collect(args: &CombineArgs) {
             let data = args.origins[0]
                 .byte_offset(args.groups.large_offsets.add(large).load() + offsets[0]);
             for nth in 0..(line.len - first).min(LEN as u32) {
-                let bits = args.folding.collect(&args.ledger, args.cell(large, pack, nth as usize));
+                let cell = args.cell(large, pack, nth as usize);
+                let bits = args
+                    .folding
+                    .collect(args.ledger.scale, |word| args.ledger.word(cell, word).load());
                 data.byte_offset(i64::from(first + nth) * line.stride).store_sized(size, bits);
             }
         });

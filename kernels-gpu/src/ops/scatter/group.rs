@@ -1,7 +1,7 @@
 //! A counting sort of the tuples by the slice that each names.
 
 use super::{Groups, Job, SHARE};
-use crate::far::FarIndexer;
+use crate::index::Indexer;
 use crate::lookup::Lookup;
 use core::array::from_fn;
 use twinops_device::alarm::Alarm;
@@ -15,7 +15,7 @@ pub type Slot = [u32; 4];
 #[repr(C)]
 pub struct GroupArgs {
     pub indices: Global<u8>,
-    pub tuples: FarIndexer<1>,
+    pub tuples: Indexer<1, i64>,
     pub count: u32,
     /// To a slice's bytes in the data, and to its number.
     pub lookup: Lookup,

@@ -1,6 +1,6 @@
 //! From an element's position in a launch to its offset in each operand.
 //!
-//! Positions and byte offsets are 32-bit: the host splits larger work into several launches.
+//! Positions are 32-bit, as most byte offsets are: the host splits larger work into several launches.
 
 pub const MAX_RANK: usize = 8;
 
@@ -41,25 +41,51 @@ impl Divisor {
     }
 }
 
+/// A byte offset: `i32`, or `i64` for work that cannot be cut into pieces of 2 GB.
+pub trait Offset: Copy {
+    const ZERO: Self;
+
+    /// As [`advance`].
+    fn advance<const K: usize>(offsets: [Self; K], strides: [Self; K], count: u32) -> [Self; K];
+}
+
+impl Offset for i32 {
+    const ZERO: Self = 0;
+
+    #[inline(always)]
+    fn advance<const K: usize>(offsets: [Self; K], strides: [Self; K], count: u32) -> [Self; K] {
+        advance(offsets, strides, count)
+    }
+}
+
+impl Offset for i64 {
+    const ZERO: Self = 0;
+
+    #[inline]
+    fn advance<const K: usize>(offsets: [Self; K], strides: [Self; K], count: u32) -> [Self; K] {
+        core::array::from_fn(|k| offsets[k] + strides[k] * i64::from(count))
+    }
+}
+
 /// Up to [`MAX_RANK`] axes over `K` operands, innermost first.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Indexer<const K: usize> {
+pub struct Indexer<const K: usize, O = i32> {
     /// The axes that need a division: all but the outermost.
     inner_rank: u32,
     lens: [Divisor; MAX_RANK - 1],
-    strides: [[i32; K]; MAX_RANK - 1],
-    outer_strides: [i32; K],
+    strides: [[O; K]; MAX_RANK - 1],
+    outer_strides: [O; K],
 }
 
-impl<const K: usize> Indexer<K> {
+impl<const K: usize, O: Offset> Indexer<K, O> {
     /// From the length and byte strides of each axis.
-    pub fn new(mut axes: impl DoubleEndedIterator<Item = (usize, [i32; K])>) -> Self {
+    pub fn new(mut axes: impl DoubleEndedIterator<Item = (usize, [O; K])>) -> Self {
         let mut indexer = Self {
             inner_rank: 0,
             lens: [Divisor::new(1); MAX_RANK - 1],
-            strides: [[0; K]; MAX_RANK - 1],
-            outer_strides: axes.next_back().map_or([0; K], |(_, strides)| strides),
+            strides: [[O::ZERO; K]; MAX_RANK - 1],
+            outer_strides: axes.next_back().map_or([O::ZERO; K], |(_, strides)| strides),
         };
         for (axis, (len, strides)) in axes.enumerate() {
             (indexer.lens[axis], indexer.strides[axis]) = (Divisor::new(len), strides);
@@ -70,14 +96,23 @@ impl<const K: usize> Indexer<K> {
 
     /// The byte offset in each operand of the element at `position`.
     #[inline]
-    pub fn offsets(&self, mut position: u32) -> [i32; K] {
-        let mut offsets = [0; K];
+    pub fn offsets(&self, mut position: u32) -> [O; K] {
+        let mut offsets = [O::ZERO; K];
         for_each_axis::<{ MAX_RANK - 1 }>(self.inner_rank, |axis| {
             let index;
             (position, index) = self.lens[axis].div_rem(position);
-            offsets = advance(offsets, self.strides[axis], index);
+            offsets = O::advance(offsets, self.strides[axis], index);
         });
-        advance(offsets, self.outer_strides, position)
+        O::advance(offsets, self.outer_strides, position)
+    }
+
+    /// With one branch for them all, if there is one axis.
+    #[inline]
+    pub fn offsets_of_all<const N: usize>(&self, positions: [u32; N]) -> [[O; K]; N] {
+        match self.inner_rank {
+            0 => positions.map(|position| O::advance([O::ZERO; K], self.outer_strides, position)),
+            _ => positions.map(|position| self.offsets(position)),
+        }
     }
 
     /// The elements from `position` to the end of the innermost axis, which is not the only one.
@@ -88,7 +123,7 @@ impl<const K: usize> Indexer<K> {
 
     /// The offsets of the `N` elements from `position` on. Most cost only an addition.
     #[inline]
-    pub fn run_of_offsets<const N: usize>(&self, position: u32, first: [i32; K]) -> [[i32; K]; N] {
+    pub fn run_of_offsets<const N: usize>(&self, position: u32, first: [O; K]) -> [[O; K]; N] {
         let (mut left, strides) = match self.inner_rank {
             0 => (u32::MAX, self.outer_strides),
             _ => (self.left_in_row(position), self.strides[0]),
@@ -99,7 +134,7 @@ impl<const K: usize> Indexer<K> {
             if left == 0 {
                 (run[i], left) = (self.offsets(position + i as u32), self.lens[0].get());
             } else {
-                run[i] = advance(run[i - 1], strides, 1);
+                run[i] = O::advance(run[i - 1], strides, 1);
             }
         }
         run
