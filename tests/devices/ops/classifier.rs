@@ -38,6 +38,10 @@ inventory::submit!(Suite {
             into: None
         },
     ],
+    jobs: &[
+        ("curve", |x, y| vector(&Device::cpu(), &curve((y & 1)?, x)?.thresholds)),
+        ("top-k accuracy", top_k),
+    ],
     large: named![every_sample],
     sanitizer: &[("classifier", &["classifier_", "sort_"], every_pass)],
     ..Suite::EMPTY
@@ -78,6 +82,12 @@ fn streamed(labels: &Tensor, scores: &Tensor) -> Result<Vec<Areas>> {
 fn calibration_error(labels: &Tensor, scores: &Tensor, kind: ScoreKind) -> Result<f64> {
     let mut seen = ReliabilityAccumulator::new(4, kind)?;
     seen.update(labels, scores).map(|()| seen.calibration_error())
+}
+
+fn top_k(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    let mut seen = TopKAccumulator::new();
+    seen.update(y.slice(1, ..1, 1)?.reshape(&y.shape()[..1])?, x)?;
+    vector(&Device::cpu(), seen.counts())
 }
 
 fn by_definition(samples: &[(bool, f64)]) -> [f64; 2] {

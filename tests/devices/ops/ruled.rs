@@ -8,7 +8,7 @@ use crate::support::{assert_refused, assert_works, tensor, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use twinops::{
     BinRule, CountOptions, DType, Device, HistogramAccumulator, HistogramOptions, Result, Tensor,
-    histogram, histogram_with, histogram2d,
+    histogram, histogram_with, histogram2d, histogramdd,
 };
 
 inventory::submit!(Suite {
@@ -37,6 +37,15 @@ inventory::submit!(Suite {
             },
             into: None,
         },
+    ],
+    jobs: &[
+        ("bins by a rule", |x, _| counts(x, BinRule::Auto, CountOptions::new().density(true))),
+        ("histogramdd with edges", |x, y| {
+            let edges = vector(&Device::cpu(), &[0, 1, 4])?;
+            let (x, y) = (x.reshape(&[x.len()])?, y.reshape(&[y.len()])?);
+            let coordinates = [(&*x, 2.into()), (&*y, (&edges).into()), (&*x, 3.into())];
+            Ok(histogramdd(&coordinates, CountOptions::new().weights(&y))?.counts)
+        }),
     ],
     foreign_bools: &[("rows", |x| counts(x, 2, CountOptions::new().over(1).weights(x)))],
     absurd: named![countless_cells],

@@ -29,6 +29,12 @@ inventory::submit!(Suite {
             into: None,
         },
     ],
+    jobs: &[("scatters in place", |x, y| {
+        let mut data = x.to_contiguous()?;
+        scatter_nd_in_place(&mut data, y.slice(1, ..1, 1)?, y, ScatterReduction::Max)?;
+        index_add_in_place(&mut data, 1, y.slice(0, ..1, 1)?.reshape(&y.shape()[1..])?, y)?;
+        Ok(data)
+    })],
     foreign_bools: &[("added", |x| index_add(
         x,
         0,

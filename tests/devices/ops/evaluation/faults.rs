@@ -4,15 +4,20 @@ use crate::faults::injected::{assert_whole, for_each_fault};
 use crate::faults::{Job, long};
 use crate::target::Verdict;
 use libtest_mimic::Trial;
-use twinops::{ConfusionAccumulator, Device, Result, Tensor};
+use twinops::{ConfusionAccumulator, ConfusionOptions, Device, Result, Tensor, confusion_matrix};
 
-pub const JOBS: &[(&str, Job)] = &[("evaluation", evaluate)];
+pub const JOBS: &[(&str, Job)] = &[("evaluation", evaluate), ("renamed labels", renamed)];
 
 pub fn trials() -> Vec<Trial> {
     vec![Trial::test(
         "faults::half_a_confusion_batch_is_never_reported",
         half_a_batch_is_never_reported,
     )]
+}
+
+fn renamed(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    let options = ConfusionOptions::from(3).label_map(&[(0, 2), (3, 1)]).skip_out_of_range(true);
+    confusion_matrix(x, y, options)
 }
 
 fn evaluate(x: &Tensor, y: &Tensor) -> Result<Tensor> {

@@ -22,7 +22,8 @@ use problem::{Data, Problem};
 use std::ops::Range;
 use twinops::{
     BinaryOp, DType, Device, Neighbors, Result, SearchOptions, Tensor, broadcast, duplicate_groups,
-    hamming_range_search, hamming_search, pack_bits, tanimoto_search,
+    hamming_duplicates, hamming_range_search, hamming_search, pack_bits, tanimoto_range_search,
+    tanimoto_search,
 };
 
 inventory::submit!(SUITE);
@@ -31,7 +32,16 @@ const SUITE: Suite = Suite {
     name: "search",
     trials,
     forms: FORMS,
-    jobs: &[("search", search_of_a_mask)],
+    jobs: &[
+        ("search", search_of_a_mask),
+        ("tanimoto_range_search", |x, y| {
+            let [x, y] = [x, y].map(|codes| codes.slice(1, ..6, 1));
+            Ok(tanimoto_range_search(x?, y?, 0.4, SearchOptions::new())?.ids)
+        }),
+        ("hamming_duplicates", |x, _| {
+            Ok(hamming_duplicates(x, x.shape()[1], SearchOptions::new())?.pairs)
+        }),
+    ],
     absurd: refusals::ABSURD,
     large: large::TESTS,
     sanitizer: sanitizer::PARTS,
