@@ -12,6 +12,7 @@ mod exact_sums;
 mod gather;
 mod hamming;
 mod histogram;
+mod many_sums;
 mod pack_bits;
 mod quantile;
 mod reduce;

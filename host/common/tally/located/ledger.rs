@@ -99,6 +99,6 @@ fn words_needed<W: Weights>(gpu: &Arc<Gpu>, weights: &Tensor) -> Result<Range<u3
     let Extremes { inverted_min, max } = unsafe { gpu.read(found.global()) }?;
     let [first, last] =
         [max.min(!inverted_min), max].map(|bits| W::term(dtype, W::widen(dtype, bits)).digit);
-    let is_finite = last < scale.digits;
-    Ok(if is_finite { first..last + W::DIGITS + 1 } else { 0..scale.words() })
+    // Infinities and NaNs are counted in the words after the digits.
+    Ok(first.min(scale.digits)..scale.words().min(last + W::DIGITS + 1))
 }
