@@ -90,7 +90,7 @@ impl Checks {
 /// Runs a pipeline of ops without waiting for each one's check of its data.
 ///
 /// A GPU op that can meet a bad index, label, range or exponent normally waits for its kernels, to
-/// return that error itself. Within `pipeline`, on this thread, it returns once they are queued.
+/// return that error itself. Within `pipeline`, on this thread, it does not wait for that.
 /// The first such error then comes from the next read or [`synchronize`](crate::Device::synchronize),
 /// and from this function, which waits for the checks when `pipeline` returns. Results that follow
 /// a failed op are unspecified. On the CPU there is nothing to wait for, and an op fails at once.

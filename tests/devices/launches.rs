@@ -8,7 +8,10 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 thread_local! {
     static LAUNCHED: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
+    static INTERRUPTION: RefCell<Option<Interruption>> = const { RefCell::new(None) };
 }
+
+type Interruption = (&'static str, Box<dyn FnOnce()>);
 
 struct Recorder;
 
@@ -18,6 +21,9 @@ impl<S: Subscriber> Layer<S> for Recorder {
             event.record(&mut |field: &Field, value: &dyn std::fmt::Debug| {
                 if field.name() == "kernel" {
                     let kernel = format!("{value:?}").trim_matches('"').to_owned();
+                    let due =
+                        INTERRUPTION.with_borrow_mut(|it| it.take_if(|(name, _)| *name == kernel));
+                    due.into_iter().for_each(|(_, work)| work());
                     LAUNCHED.with_borrow_mut(|launched| launched.insert(kernel));
                 }
             });
@@ -35,6 +41,11 @@ pub fn record() {
 pub fn launched_by<R>(work: impl FnOnce() -> R) -> (R, BTreeSet<String>) {
     LAUNCHED.take();
     (work(), LAUNCHED.take())
+}
+
+/// Has this thread do `work` just before it next launches that kernel.
+pub fn before_launch(kernel: &'static str, work: impl FnOnce() + 'static) {
+    INTERRUPTION.set(Some((kernel, Box::new(work))));
 }
 
 pub fn kernels_in_ptx() -> std::io::Result<Vec<String>> {

@@ -9,7 +9,6 @@ pub(crate) use table::PairTable;
 pub(crate) use window::Window;
 
 use crate::DType;
-use std::ops::Range;
 use twinops_kernels::exact::{Ledger, Pair, Scale, Spill};
 use twinops_kernels::fold::{CollectArgs, Folding, ledger_collect};
 use twinops_runtime::{Gpu, Result, global};
@@ -86,25 +85,9 @@ pub(crate) unsafe fn collect(
     ledger: Ledger,
     out: usize,
 ) -> Result<()> {
-    // SAFETY: the caller's contract.
-    unsafe { collect_words(gpu, folding, ledger, 0..folding.words() as u32, out) }
-}
-
-/// The same for a ledger that has only these words, as the others would be 0.
-///
-/// # Safety
-/// As for [`collect`].
-pub(crate) unsafe fn collect_words(
-    gpu: &Gpu,
-    folding: Folding,
-    ledger: Ledger,
-    words: Range<u32>,
-    out: usize,
-) -> Result<()> {
     let shape = gpu.limits.resident(&ledger_collect.entry, ledger.cells as usize, 0);
-    let scale = ledger.scale.part(words.start, words.end.min(ledger.scale.digits));
-    let ledger = Ledger { words: ledger.word(0, words.start), scale, ..ledger };
-    let args = CollectArgs { folding, ledger, words: words.len() as u32, out: global(out) };
     // SAFETY: the caller's contract.
-    unsafe { gpu.launch(&ledger_collect, shape, &args) }
+    unsafe {
+        gpu.launch(&ledger_collect, shape, &CollectArgs { folding, ledger, out: global(out) })
+    }
 }

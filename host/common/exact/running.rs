@@ -65,11 +65,13 @@ impl RunningSums {
     }
 
     pub fn ledger(&self) -> Ledger {
-        Ledger {
-            words: global(self.words.address),
-            cells: self.cells() as u64,
-            scale: Scale::of(self.dtype),
-        }
+        self.ledger_in(&self.words)
+    }
+
+    /// `words` has the shape of our own.
+    fn ledger_in(&self, words: &Tensor) -> Ledger {
+        let scale = Scale::of(self.dtype);
+        Ledger::new(global(words.address), self.cells(), scale, 0..scale.words())
     }
 
     /// Refuses terms of another dtype.
@@ -108,10 +110,7 @@ impl RunningSums {
             (other.words.device() != device).then(|| other.words.to_device(device)).transpose()?;
         let more = moved.as_ref().unwrap_or(&other.words);
         if let Some(gpu) = device.gpu() {
-            let args = MergeArgs {
-                sums: self.ledger(),
-                more: Ledger { words: global(more.address), ..self.ledger() },
-            };
+            let args = MergeArgs { sums: self.ledger(), more: self.ledger_in(more) };
             let shape = gpu.limits.resident(&ledger_merge.entry, self.cells(), 0);
             // SAFETY: the ledgers are alike, and ours is borrowed exclusively.
             return Ok(unsafe { gpu.launch(&ledger_merge, shape, &args) }?);

@@ -4,7 +4,6 @@ use super::{Request, plan};
 use crate::common::exact::collect;
 use std::sync::Arc;
 use twinops_device::warp::WARP_SIZE;
-use twinops_kernels::exact::{Ledger, Scale};
 use twinops_kernels::ops::reduce::{Candidate, ElectArgs, reduce_elect};
 use twinops_runtime::{Gpu, Result, global};
 
@@ -36,8 +35,7 @@ pub(super) fn run(
         _ => Some(gpu.zeroed_buffer(folding.words() * cells * size_of::<i64>())?),
     };
     let address = scratch.as_ref().map_or(0, |scratch| scratch.address());
-    let ledger =
-        Ledger { words: global(address), cells: cells as u64, scale: Scale::of(folding.dtype) };
+    let ledger = folding.ledger(global(address), cells);
     for (mut launch, first_chunk) in launches {
         launch.args.out = global(if scratch.is_none() { out.address } else { 0 });
         (launch.args.ledger, launch.args.candidates) =

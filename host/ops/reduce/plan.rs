@@ -3,7 +3,6 @@
 use crate::common::fold::line;
 use crate::layout::space::{Axis, Space};
 use twinops_device::warp::WARP_SIZE;
-use twinops_kernels::exact::{Ledger, Scale};
 use twinops_kernels::fold::{Folding, Line};
 use twinops_kernels::index::Divisor;
 use twinops_kernels::ops::reduce::{ReduceArgs, UNROLL, kernel_across, kernel_along};
@@ -74,7 +73,7 @@ pub(super) fn launch(
         steps_per_chunk: steps_per_chunk as u32,
         first_position: 0,
         out: global(0),
-        ledger: Ledger { words: global(0), cells: 0, scale: Scale::of(folding.dtype) },
+        ledger: folding.ledger(global(0), 0),
         candidates: global(0),
     };
     (

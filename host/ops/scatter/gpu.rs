@@ -7,7 +7,6 @@ use crate::common::fold::line;
 use crate::layout::space::{Axis, Space};
 use std::array::from_fn;
 use std::sync::Arc;
-use twinops_kernels::exact::{Ledger, Scale};
 use twinops_kernels::fold::Line;
 use twinops_kernels::index::Divisor;
 use twinops_kernels::lookup::Lookup;
@@ -119,11 +118,7 @@ pub(super) fn run(gpu: &Arc<Gpu>, request: &Request<'_>) -> Result<()> {
                     tuples: updates.far_indexer(),
                     groups,
                     takes_old: !request.keeps_last,
-                    ledger: Ledger {
-                        words: global(words),
-                        cells: cells as u64,
-                        scale: Scale::of(folding.dtype),
-                    },
+                    ledger: folding.ledger(global(words), cells),
                     alarm: watch.alarm,
                 };
                 let kernel = kernel_for(folding);

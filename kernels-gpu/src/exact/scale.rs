@@ -52,6 +52,7 @@ impl Scale {
     }
 
     /// For [rounding](Self::round) a sum that has only the digits `first..end`.
+    #[inline]
     pub const fn part(self, first: u32, end: u32) -> Self {
         Self { unit: self.unit + 32 * first as i32, digits: end - first }
     }

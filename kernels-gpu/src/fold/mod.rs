@@ -111,6 +111,11 @@ impl Folding {
         if self.kind == Kind::Sum { Scale::of(self.dtype).words() as usize } else { 1 }
     }
 
+    /// A ledger in `memory`, which has the [words](Self::words) of that many cells.
+    pub fn ledger(self, memory: Global<i64>, cells: usize) -> Ledger {
+        Ledger::new(memory, cells, Scale::of(self.dtype), 0..self.words() as u32)
+    }
+
     /// The element behind the highest [`Best::key`].
     #[inline]
     pub fn extreme(self, key: u64) -> u64 {
@@ -140,25 +145,26 @@ impl Folding {
 pub struct CollectArgs {
     pub folding: Folding,
     pub ledger: Ledger,
-    /// The words that it has. Any later ones of its scale count as 0.
-    pub words: u32,
     /// A result for each cell.
     pub out: Global<u8>,
 }
 
 /// # Safety
 /// The ledger must be the folding's, and the output be of its result's dtype.
-unsafe fn collect(&CollectArgs { folding, ledger, words, out }: &CollectArgs) {
+unsafe fn collect(&CollectArgs { folding, ledger, out }: &CollectArgs) {
+    let ledger = ledger.trimmed();
     let (mut cell, size) = (u64::from(thread::index_1d()), folding.result.size() as u32);
     while cell < ledger.cells {
         // SAFETY: the caller's contract.
-        let word = |word| if word < words { unsafe { ledger.word(cell, word).load() } } else { 0 };
+        let word =
+            |word| if ledger.has(word) { unsafe { ledger.word(cell, word).load() } } else { 0 };
         // Rounding waits for each word in turn. This brings them to the cache four at a time.
         let any_of_four = |first: u32| (0..4).fold(0, |any, k| any | word(first + k));
-        let bits = match (0..words.div_ceil(4)).fold(0, |any, four| any | any_of_four(4 * four)) {
-            0 if folding.kind == Kind::Sum => 0,
-            _ => folding.collect(ledger.scale, word),
-        };
+        let bits =
+            match (0..ledger.planes.div_ceil(4)).fold(0, |any, four| any | any_of_four(4 * four)) {
+                0 if folding.kind == Kind::Sum => 0,
+                _ => folding.collect(ledger.scale, word),
+            };
         // SAFETY: the caller's contract, and each cell is one thread's.
         unsafe { out.add(cell * u64::from(size)).store_sized(size, bits) };
         cell += u64::from(thread::num_threads_1d());

@@ -195,7 +195,7 @@ impl<'a, W: Weights> Held<'a, W> {
         let (ledger, cells) = (self.ledger, locals.map(|local| self.in_ledger(local)));
         for part in 0..W::DIGITS - 1 {
             let amounts: [i64; N] = from_fn(|i| match part {
-                _ if cells[i].is_none() => 0,
+                _ if cells[i].is_none() | !ledger.has(terms[i].digit + part) => 0,
                 0 => terms[i].low,
                 _ => terms[i].high,
             });

@@ -2,14 +2,14 @@
 
 use crate::every_op::Value;
 use crate::faults::injected::for_each_fault;
-use crate::launches::launched_by;
+use crate::launches::{before_launch, launched_by};
 use crate::sanitizer::Bench;
 use crate::suite::Suite;
-use crate::support::vector;
+use crate::support::{assert_works, vector};
 use crate::target::{Target, Verdict, named, on_each};
 use libtest_mimic::Trial;
 use twinops::{
-    ConfusionOptions, DType, Device, Result, Tensor, astype, bincount, confusion_matrix,
+    ConfusionOptions, DType, Device, Result, Tensor, ViewMut, astype, bincount, confusion_matrix,
 };
 
 inventory::submit!(Suite {
@@ -28,6 +28,7 @@ fn trials() -> Vec<Trial> {
         every_weight_is_surveyed,
         zeros_and_extremes,
         a_graph_keeps_every_digit,
+        weights_that_change_do_no_harm,
     ];
     let mut trials = on_each(&[Target::H100, Target::Gpu], "many_sums", tests);
     trials.extend(on_each(&[Target::Gpu], "many_sums", named![millions_of_bins_take_passes]));
@@ -93,6 +94,20 @@ fn a_graph_keeps_every_digit(device: &Device) -> Verdict {
     graph.replay()?;
     assert_eq!(sums.to_vec::<f64>()?[0], 2e300);
     Ok(())
+}
+
+/// Another thread of a Python program can queue a write while the call waits for its survey.
+fn weights_that_change_do_no_harm(device: &Device) -> Verdict {
+    let (labels, weights) = (vector(device, &[0, 1])?, vector(device, &[1.0, 2.0])?);
+    let (own, first) = (device.clone(), weights.as_ptr().cast_mut());
+    before_launch("confusion_sums_wide", move || {
+        // SAFETY: the weights outlive the call, and nothing reads them while this is queued.
+        let alias = unsafe { ViewMut::from_raw_parts(&own, first, DType::F64, &[2], &[1]) };
+        alias.unwrap().copy_from(vector(&own, &[1e300, f64::NAN]).unwrap()).unwrap();
+    });
+    assert_eq!(matrix(&labels, &weights)?.to_vec::<f64>()?[2], 0.0);
+    assert_eq!(weights.to_vec::<f64>()?[0], 1e300);
+    assert_works(device)
 }
 
 fn millions_of_bins_take_passes(device: &Device) -> Verdict {

@@ -63,20 +63,19 @@ impl Samples<'_> {
             }
             return pieces(0..cells, reach).try_for_each(|pass| {
                 let words = global(out.address).add(pass.start as u64);
-                add(Ledger { words, cells: pass.len() as u64, scale: Scale::INT }, pass.start)
+                add(Ledger::new(words, pass.len(), Scale::INT, 0..1), pass.start)
             });
         };
         let scratch = ScratchLedger::new(gpu, weights, cells, target.scratch_bytes())?;
         pieces(0..cells, scratch.cells).try_for_each(|pass| {
             let results = (out.address + pass.start * out.dtype().size(), out.dtype());
-            // SAFETY: a launch adds each weight once, and the output is borrowed exclusively.
+            // SAFETY: the pass fits, and the output is borrowed exclusively.
             unsafe { scratch.pass(gpu, pass.len(), |ledger| add(ledger, pass.start), results) }
         })
     }
 
     /// # Safety
-    /// As for [`add_on_gpu`](Self::add_on_gpu), and the ledger must be on the weights' scale, and have
-    /// the words that they reach.
+    /// As for [`add_on_gpu`](Self::add_on_gpu), and the ledger must be valid, and on the weights' scale.
     unsafe fn launch<L: Locator>(
         &self,
         gpu: &Gpu,

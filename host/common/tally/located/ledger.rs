@@ -1,6 +1,6 @@
 //! The scratch memory in which a GPU adds up weights, for as many cells at a time as fit.
 
-use crate::common::exact::collect_words;
+use crate::common::exact::collect;
 use crate::layout::indexing::threads_for;
 use crate::layout::space::Space;
 use crate::{DType, Tensor};
@@ -53,11 +53,10 @@ impl ScratchLedger {
         }
     }
 
-    /// Has `add` fill a ledger of zeros, and rounds its sums into `out`.
+    /// Has `add` add the weights to a ledger of zeros, and rounds its sums into `out`.
     ///
     /// # Safety
     /// There must be at most [`cells`](Self::cells), and `out` be writable, with a `result` for each.
-    /// Only the weights that this was made for may be added, each at most once.
     pub unsafe fn pass(
         &self,
         gpu: &Gpu,
@@ -66,18 +65,13 @@ impl ScratchLedger {
         (out, result): (usize, DType),
     ) -> Result<()> {
         let Self { memory, dtype, words, .. } = self;
-        let plane_bytes = cells * size_of::<i64>();
-        let ledger = Ledger {
-            words: memory.global().byte_offset(-((words.start as usize * plane_bytes) as i64)),
-            cells: cells as u64,
-            scale: Scale::of(*dtype),
-        };
+        let ledger = Ledger::new(memory.global(), cells, Scale::of(*dtype), words.clone());
         let folding = Folding { kind: Kind::Sum, dtype: *dtype, result };
         // SAFETY: the caller's contract, and the memory has a plane for each of the words.
         unsafe {
-            gpu.fill_zero(memory.address(), words.len() * plane_bytes)?;
+            gpu.fill_zero(memory.address(), words.len() * cells * size_of::<i64>())?;
             add(ledger)?;
-            collect_words(gpu, folding, ledger, words.clone(), out)
+            collect(gpu, folding, ledger, out)
         }
     }
 }
