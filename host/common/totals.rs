@@ -102,11 +102,14 @@ impl Totals {
         count: impl FnOnce(ViewMut<'_>, Option<&mut RunningSums>, &mut bool) -> Result<()>,
     ) -> Result<()> {
         let (after, mut is_partial) = (self.plus(self.samples()?, samples as u64)?, false);
+        let was_new = self.is_new();
         self.prepare_for(weights)?;
         let result = count(self.cells.view_mut(), self.sums.as_mut(), &mut is_partial);
         match result {
             Ok(()) => self.samples = Some(after),
             Err(_) if is_partial => self.samples = None,
+            // A first batch that is refused does not fix the weights' dtype.
+            Err(_) if was_new => self.sums = None,
             Err(_) => {}
         }
         result

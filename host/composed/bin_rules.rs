@@ -103,7 +103,7 @@ impl BinRule {
         let bins = match width {
             0.0 => 1.0,
             _ if !dtype.is_float() => binning.span() / width.max(1.0),
-            _ if self == Self::Rice && binning.bins.edge_type.dtype() == own_type => {
+            _ if self == Self::Rice && binning.work_type.dtype() == own_type => {
                 own(own(binning.span()) / width)
             }
             _ => binning.span() / width,

@@ -381,6 +381,8 @@ def test_searches_give_the_twins_results(name):
         parts = [codes[:1000], codes[1000:]]
         in_parts = twinops.search_in_parts(search, parts, queries, bound, allowed=allowed)
         np.testing.assert_equal(in_parts, expected)
+        in_one = twinops.search_in_parts(search, resident, queries, bound, allowed=allowed)
+        np.testing.assert_equal(in_one, expected)
     groups = twinops.duplicate_groups(resident, 17)
     np.testing.assert_array_equal(library.numpy(groups), twinops.duplicate_groups(codes, 17))
     _, shortlist = twinops.hamming_search(resident, queries, 20)

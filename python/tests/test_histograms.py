@@ -54,6 +54,12 @@ def test_rules(rule, seed, dtype, size, range):
         assert_all_same(twinops.histogram(x, rule, range), expected)
 
 
+def test_a_rule_divides_a_given_range_in_its_own_type():
+    x = np.float16([-0.1, 0.1, 0, 0.05, 0.02, 0.03])
+    for ends in ((-1.5, 40.0), np.float16([-1.5, 40]), np.float32([-1.5, 40])):
+        assert_all_same(twinops.histogram(x, "rice", ends), np.histogram(x, "rice", ends))
+
+
 @given(SEEDS, st.sampled_from(NUMBERS), st.sampled_from([7, [0, 1, 20, 127]]), st.booleans())
 def test_densities(seed, dtype, bins, is_weighted):
     x = data(seed, dtype, 50)

@@ -72,3 +72,8 @@ def test_refusals_leave_the_data_alone():
         with pytest.raises(error, match=words):
             twinops.index_add(x, 0, picks, updates, out=x)
     assert x.tolist() == [0, 1, 2]
+
+
+def test_a_numpy_int_in_a_list_of_updates_must_fit():
+    with pytest.raises(OverflowError, match="300"):
+        twinops.scatter_nd(np.uint8([1, 2]), [[0]], [np.int64(300)])

@@ -41,6 +41,7 @@ def ops_of_known_size(x, labels):
     return [
         twinops.add(x * 2, x[0]) + 1,
         twinops.divide(labels, 2),
+        twinops.quantile(x, 1),
         twinops.less(0.5, x),
         twinops.power(2, labels),
         twinops.binary_op("squared_difference", x, 3),
@@ -357,6 +358,12 @@ def test_a_capture_in_another_thread_is_not_disturbed(gpu):
     graph.replay()
     assert_equal(result, x + 1)
     assert counted == [len(labels) + 1]
+
+
+def test_a_tensor_is_one_shard(device):
+    codes = torch.arange(48, dtype=torch.uint8, device=device).reshape(6, 8)
+    distances, ids = twinops.search_in_parts(twinops.hamming_search, codes, codes[4], 1)
+    assert (distances.tolist(), ids.tolist()) == ([0], [4])
 
 
 def test_codes_and_vectors_stay_in_numpy_beside_tensors(device):

@@ -58,6 +58,12 @@ def test_duplicates():
     assert twinops.duplicate_groups([2**64 - 1, 0, 2**63 - 1], 1).tolist() == [0, 1, 0]
 
 
+def test_rows_are_not_taken_for_shards():
+    for codes in (CODES.tolist(), [1, 2, 3], np.ma.masked_equal(CODES, CODES[0, 0])):
+        with pytest.raises(TypeError, match=r"must be arrays|mask would be lost"):
+            twinops.search_in_parts(twinops.hamming_search, codes, CODES[0], 2)
+
+
 def test_too_many_matches():
     with pytest.raises(ValueError, match="hamming_duplicates: there are at least 11 matches"):
         twinops.hamming_duplicates(CODES, 3, max_matches=10)
@@ -86,7 +92,8 @@ def test_rescore(dtype, metric):
 def test_other_results_are_not_merged():
     vectors = np.arange(8, dtype=np.float32).reshape(4, 2)
     rescored = twinops.rescore(vectors, vectors[:1], np.array([[3, 0, 1]]), 3, "l2")
-    for result in (rescored, twinops.hamming_duplicates(np.array([1, 3, 7]), 1)):
+    best = twinops.rescore(vectors, vectors[:1], np.array([[3, 0, 1]]), 1, "l2")
+    for result in (rescored, best, twinops.hamming_duplicates(np.array([1, 3, 7]), 1)):
         with pytest.raises(ValueError, match="best first"):
             twinops.merge_searches([result, result])
 

@@ -80,7 +80,10 @@ class ConfusionAccumulator:
                     or prediction_map is not None
                 ):
                     raise ValueError("labels= takes no other number of classes, and no maps")
-                num_classes, ignore_label = len(self._labels), self._places_of(ignore_label)
+                # An ignored label that is no class gets a number after the classes.
+                num_classes, ignored = len(self._labels), _labels.each_of(ignore_label)
+                self._labels = tuple(dict.fromkeys((*self._labels, *ignored)))
+                ignore_label = _labels.places_of(ignored, self._labels)
             classes = natural("num_classes", num_classes)  # type: ignore[arg-type]
             first, *others = ignored_labels(ignore_label) or (None,)
             self._options = (classes, first, skip_out_of_range)
@@ -90,10 +93,6 @@ class ConfusionAccumulator:
             self._totals = _native.ConfusionAccumulator(
                 self._device, *self._options, self._renaming, starting_counts(counts)
             )
-
-    def _places_of(self, ignored: Any) -> list[int]:
-        names = [] if ignored is None else np.ravel(ignored).tolist()
-        return list(_labels.numbered(names, self._labels or ()).tolist())
 
     def _numbered(self, values: Array, takes_others: bool) -> Array:
         if self._labels is None:
@@ -129,7 +128,7 @@ class ConfusionAccumulator:
         return self
 
     def reset(self) -> None:
-        """Sets the counts to zero."""
+        """Sets the counts to zero. Batches still need weights if the earlier ones had them."""
         self._totals.reset()
 
     def counts(self) -> NDArray[Any]:
@@ -141,7 +140,7 @@ class ConfusionAccumulator:
         (classes, first, _), renaming = self._options, self._renaming
         misses = classes if renaming.outside_as_miss else None
         unscored = ignored_labels([first, *renaming.ignore_labels, misses])
-        labels = self._labels and self._labels + ("outside",) * renaming.outside_as_miss
+        labels = self._labels and self._labels[:classes] + ("outside",) * renaming.outside_as_miss
         return Metrics._around(self._totals.metrics(), unscored)._name(labels, zero_division)
 
     def to(self, device: object) -> Self:

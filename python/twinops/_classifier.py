@@ -14,6 +14,8 @@ from ._metrics import Average
 
 GREATER = object()
 """In place of a `pos_label`: the greater of two labels."""
+PADDING = -100
+"""PyTorch's label for a sample that does not count. It is a class only if `labels` lists it."""
 
 
 def roc_auc_score(
@@ -123,9 +125,11 @@ def _judge(
                 # Looking at the labels takes a pass, which those that count from 0 are spared.
                 found = _labels.found_in(y_true) if len(np.shape(y_true)) == 1 else ()
                 fits = len(found) == columns(y_score) or (is_binary and is_chosen)
-                if not (fits and np.isfinite(found).all()):
+                if not fits or PADDING in found:
                     raise
         is_one_implied = pos_label is None and labels is None and len(found) == 2
+        if is_one_implied and call is _native.curve and 1 in found and found[0] not in (-1, 0):
+            raise ValueError(f"the labels are {found}; say which is the positive with pos_label")
         if is_binary and (is_chosen or is_one_implied):
             classes = _are_positive(y_true, found, pos_label if is_chosen else 1)
         else:

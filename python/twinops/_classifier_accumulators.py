@@ -28,7 +28,9 @@ def as_classes(y_true: Array, y_score: Array, labels: _labels.Labels | None) -> 
         raise ValueError(
             f"{len(labels)} labels for {columns(y_score)} classes; give all as labels="
         )
-    return y_true if labels is None else _labels.numbered(y_true, labels)
+    # With a 0 or 1 for each score, `labels` only names the columns.
+    is_numbered = labels is None or np.shape(y_true)[1:] not in ((), (1,))
+    return y_true if is_numbered else _labels.numbered(y_true, labels or ())
 
 
 def picked(areas: list[list[list[float]]], which: int, part: int, average: Average | None) -> Any:
@@ -100,6 +102,12 @@ class CurveAccumulator(Judge, OnDevice):
                 raise ValueError(f"{label!r} is not among its labels")
             if label is not None:
                 label = labels.index(label) if labels else natural("label", label)
+            if label is not None and self._totals.columns() == 1:
+                if label != 1:
+                    raise ValueError(
+                        "with one score for each sample, only the positive has a curve"
+                    )
+                label = None
         counts: _curves.Counts = self._totals.curve(label)
         return counts
 

@@ -34,13 +34,18 @@ def refusing_as(op: str) -> Iterator[None]:
         raise
 
 
-def as_array(value: object) -> tuple[NDArray[Any], bool]:
-    """An aligned array in this machine's byte order, and whether it holds the bits of bfloat16s."""
+def unmasked(value: object) -> NDArray[Any]:
+    """`numpy.asarray`, unless that would lose a mask."""
     # Naming `np.ma` would import it, and a fork during an import leaves its lock held.
     masked_array = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
     if isinstance(value, masked_array) and np.ma.is_masked(value):
         raise TypeError("the array's mask would be lost; use its filled() or compressed()")
-    array = np.asarray(value)
+    return np.asarray(value)
+
+
+def as_array(value: object) -> tuple[NDArray[Any], bool]:
+    """An aligned array in this machine's byte order, and whether it holds the bits of bfloat16s."""
+    array = unmasked(value)
     is_brain_float = array.dtype.kind == "V" and array.dtype.name == "bfloat16"
     if not is_brain_float and (array.dtype.kind not in "biuf" or array.itemsize > 8):
         raise TypeError(f"twinops takes bool, ints and floats of 16 to 64 bits, not {array.dtype}")
@@ -129,4 +134,5 @@ def plain_updates(numbers: object, dtype: str) -> NDArray[Any]:
     given = np.asarray(numbers, object)
     if not all(isinstance(number, int | np.integer | np.bool) for number in given.flat):
         raise TypeError(f"the updates of {dtype} data must be ints")
-    return given.astype(dtype)
+    # Only Python's own ints are checked against the dtype's range.
+    return np.array([int(number) for number in given.flat], dtype).reshape(given.shape)

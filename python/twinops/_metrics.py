@@ -57,8 +57,8 @@ class Metrics:
     `f1()` and the like give each class's score, and `f1("macro")`, "micro" or "weighted" a mean.
     An undefined score is NaN and is left out of means, as with `zero_division=numpy.nan`.
     So are the scores of `ignore_label`, one class or several, as with `labels=` set to the others.
-    A `zero_division` of 0 or 1 stands in for undefined scores instead. `labels` names the rows.
-    `print` shows a report.
+    A `zero_division` of 0 or 1 stands in for undefined scores instead. `labels` names the rows,
+    and `ignore_label` is then such a name. `print` shows a report.
     """
 
     def __init__(
@@ -70,11 +70,13 @@ class Metrics:
         zero_division: float = np.nan,
     ) -> None:
         with refusing_as("Metrics"):
-            self._ignored = ignored_labels(ignore_label)
+            named = _labels.listed(labels)
+            places = ignore_label if named is None else _labels.places_of(ignore_label, named)
+            self._ignored = ignored_labels(places)
             cells = _native.on_cpu("Metrics", matrix)
             wide = cells if cells.dtype in ("int64", "float64") else cells.widened("int64")
             self._metrics = _native.Metrics(wide, self._ignored)
-            self._name(_labels.listed(labels), zero_division)
+            self._name(named, zero_division)
 
     def _name(self, labels: _labels.Labels | None, zero_division: float) -> Self:
         if not (
@@ -105,7 +107,7 @@ class Metrics:
     ) -> Self:
         if version not in (1, PICKLE_FORMAT, NAMED_FORMAT):
             raise ValueError(f"Metrics: the pickle is of format {version}; update twinops")
-        return cls(matrix, ignored, labels=labels, zero_division=fill)
+        return cls(matrix, ignored)._name(_labels.listed(labels), fill)
 
     @property
     def precision(self) -> Score:
@@ -176,5 +178,5 @@ def classification_report(
         scored, found = _labels.listed(labels), _labels.found_in(y_true, y_pred)
         named = tuple(dict.fromkeys((*(scored or ()), *found)))
         matrix = confusion_matrix(y_true, y_pred, sample_weight=sample_weight, labels=named)
-        others = range(len(scored or named), len(named))
+        others = named[len(scored or named) :]
         return Metrics(matrix, others, labels=named, zero_division=zero_division).report()

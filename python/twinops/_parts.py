@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._download import on_cpu
-from ._inputs import Array, is_foreign
+from ._inputs import Array, is_foreign, unmasked
 
 PART_BYTES = 256 << 20
 MAX_MATCHES = 100_000_000
@@ -23,11 +23,14 @@ def merge_searches(results: Iterable[tuple[Array, ...]]) -> tuple[NDArray[Any], 
     """
     parts = [[on_cpu("merge_searches", array) for array in result] for result in results]
     if len({(len(part), part[0].shape, part[-2].dtype) for part in parts}) != 1:
-        raise ValueError("merge_searches: it needs one or more results of the same search")
+        raise ValueError("merge_searches: it needs results of one kind of search, queries and k")
     *limits, values, ids = zip(*parts, strict=True)
     is_similarity = values[0].dtype.kind == "f"
-    rises = is_similarity and not limits and any((np.diff(each) > 0).any() for each in values)
-    if rises or values[0].shape != ids[0].shape:
+    are_ranked = is_similarity and not limits
+    rises = are_ranked and any((each[..., 1:] > each[..., :-1]).any() for each in values)
+    # Similarities are float64, unless JAX has narrowed them and the ids alike.
+    is_rescored = (values[0].dtype, ids[0].dtype) == (np.float32, np.int64)
+    if rises or is_rescored or values[0].shape != ids[0].shape:
         raise ValueError("merge_searches: these are not distances or similarities, best first")
     value, id_ = np.concatenate(values, axis=-1), np.concatenate(ids, axis=-1)
     # Unsigned, an id of -1 comes last.
@@ -52,11 +55,13 @@ def search_in_parts(
 ) -> tuple[NDArray[Any], ...]:
     """`search(codes, queries, bound)` on the queries' device, 256 MB of the codes at a time.
 
-    `codes` is a NumPy array or the path of a .npy file, or a list of those whose ids run on. Files
+    `codes` is an array or the path of a .npy file, or a list of those whose ids run on. Files
     are mapped, so they may be larger than memory. `progress` wraps the list of parts, as
     `tqdm.tqdm` does. The results are NumPy's.
     """
-    shards = [codes] if isinstance(codes, np.ndarray | str | os.PathLike) else list(codes)
+    shards = [codes] if _is_shard(codes) else list(codes)
+    if not all(map(_is_shard, shards)):
+        raise TypeError("search_in_parts: the codes must be arrays or the paths of .npy files")
     parts, count = [], 0
     for shard in shards:
         table = _opened(shard)
@@ -76,7 +81,7 @@ def search_in_parts(
         # Mapped anew, so that earlier parts do not stay resident.
         part = _opened(shard)[rows]
         mask = None if allowed is None else allowed[first_id : first_id + len(part)]
-        if is_foreign(queries):
+        if is_foreign(queries) and not is_foreign(part):
             part = _native.beside(part, queries)
         result = search(part, queries, bound, allowed=mask, first_id=first_id, **options)
         found = [merge_searches([*found, result])]
@@ -89,7 +94,11 @@ def search_in_parts(
     return found[0]
 
 
-def _opened(shard: Any) -> NDArray[Any]:
-    return np.asarray(
-        np.load(shard, mmap_mode="r") if isinstance(shard, str | os.PathLike) else shard
-    )
+def _is_shard(codes: Any) -> bool:
+    return isinstance(codes, np.ndarray | str | os.PathLike) or is_foreign(codes)
+
+
+def _opened(shard: Any) -> Array:
+    if isinstance(shard, str | os.PathLike):
+        shard = np.load(shard, mmap_mode="r")
+    return shard if is_foreign(shard) else unmasked(shard)

@@ -62,6 +62,8 @@ def _levels(q: Array) -> tuple[list[float], list[int], str]:
     """Their values, their shape, and their kind, which decides the result's dtype."""
     if type(q) is float:
         return [q], [], "plain"
+    if type(q) is int:
+        return [float(q)], [], "ints"
     if isinstance(q, list | tuple) and all(type(level) is float for level in q):
         return list(q), [len(q)], "doubles"
     tensor = _native.on_cpu("quantile", q)

@@ -1,7 +1,7 @@
 """The labels that a confusion matrix ignores, and the maps that rename its samples."""
 
 import operator
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 from ._inputs import label
@@ -30,8 +30,11 @@ def pairs(name: str, table: LabelMap) -> Pairs:
     """From a mapping, or from a lookup table whose positions are the old values."""
     if table is None:
         return ()
+    if isinstance(table, Set):
+        raise TypeError(f"{name} must be a dict or a lookup table, not a set")
     try:
-        items = table.items() if isinstance(table, Mapping) else enumerate(table)
+        # A pandas Series maps its index, but is no Mapping.
+        items = table.items() if hasattr(table, "items") else enumerate(table)
         return tuple((operator.index(old), operator.index(new)) for old, new in items)
     except TypeError as error:
         raise TypeError(f"{name} must map ints to ints: {error}") from None

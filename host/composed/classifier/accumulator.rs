@@ -119,16 +119,22 @@ impl CurveAccumulator {
         self.0.map_rows(0..self.0.rows(), |_, counts| Areas::of(steps(dtype, counts)))
     }
 
-    /// The curve of one class, or with `None` of all classes pooled. Every point is on the exact curve.
+    /// The scores that each sample has, or 0 before the first batch.
+    pub fn columns(&self) -> usize {
+        self.0.rows()
+    }
+
+    /// The curve of one column of the scores, or with `None` of all pooled. Binary scores have only the
+    /// column 0, which is the positive's. Every point is on the exact curve.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if there is no such class.
+    /// [`Error::InvalidArgument`] if there is no such column.
     pub fn curve(&self, class: Option<usize>) -> Result<Curve> {
         let (dtype, classes) = (self.0.dtype_to_read()?, self.0.rows());
         if let Some(class) = class.filter(|&class| class >= classes) {
             return Err(Error::invalid(
                 OP,
-                format!("there is no class {class} among its {classes}"),
+                format!("there is no column {class} among its {classes}"),
             ));
         }
         Ok(Curve::of(steps(

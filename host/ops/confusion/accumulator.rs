@@ -252,7 +252,8 @@ impl ConfusionAccumulator {
         self.totals.merge(&other.totals)
     }
 
-    /// Starts again from zeros and from batch 0. Bad batches that were not reported are forgotten.
+    /// Starts again from zeros and from batch 0. Bad batches that were not reported are forgotten. If
+    /// the earlier batches had weights, later ones need them too.
     ///
     /// # Errors
     /// If the driver fails.

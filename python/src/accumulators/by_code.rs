@@ -85,6 +85,10 @@ accumulator!(CurveAccumulator {
         areas.map(area_pairs)
     }
 
+    fn columns(&self, py: Python<'_>) -> PyResult<usize> {
+        self.plain(py, |totals| Ok(totals.columns()))
+    }
+
     fn curve<'py>(&self, py: Python<'py>, class: Option<usize>) -> PyResult<CurveArrays<'py>> {
         curve_arrays(py, self.plain(py, |totals| totals.curve(class))?)
     }

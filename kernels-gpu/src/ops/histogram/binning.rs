@@ -89,7 +89,7 @@ pub struct Bins {
 #[repr(C)]
 pub struct Binning {
     pub bins: Bins,
-    pub(super) work_type: Precision,
+    pub work_type: Precision,
     guess_type: Precision,
     pub(super) low: f64,
     pub(super) high: f64,
