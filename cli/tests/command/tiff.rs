@@ -24,9 +24,31 @@ fn samples_are_read_as_they_are_stored() {
 }
 
 #[test]
+fn tiles_may_overhang_the_image() {
+    let nonzero =
+        |name| twinops(&format!("broadcast greater tiff/{name} 0")).json()["values"].take();
+    assert_eq!(nonzero("noise_bits.tif"), nonzero("noise.npy"));
+    for name in ["noise", "noise_floats", "noise_planes"] {
+        let found = twinops(&format!("confusion tiff/{name}.tif tiff/noise.npy")).json();
+        assert_eq!(found["accuracy"], 1.0, "{name}");
+    }
+}
+
+#[test]
+fn a_stack_is_not_taken_for_its_first_frame() {
+    assert_eq!(twinops("broadcast copy 0 tiff/imagej.tif").json()["shape"], json!([2, 5, 6]));
+    for name in ["imagej_truncated", "truncated"] {
+        assert_says(&twinops(&format!("bincount tiff/{name}.tif")).fails(), "only its first page");
+    }
+    assert_says(&twinops("bincount tiff/animated.png").fails(), "an animation of 2 frames");
+}
+
+#[test]
 fn what_is_no_mask_is_refused() {
     for (words, reason) in [
         ("histogram tiff/jpeg.tif", "compressed as JPEG"),
+        ("histogram tiff/zstd.tif", "compressed by ZSTD, which is not read"),
+        ("histogram tiff/lzma.tif", "compressed by LZMA, which is not read"),
         ("histogram tiff/planes.tif", "RGB with the colour [0, 1, 2] at pixel x=0, y=0"),
         ("confusion tiff/stack.tif tiff/stack.tif --classes 7", "7 at pixel x=6, y=0 of page 1"),
     ] {

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use twinops::DType;
 
 const ADVICE: &str = "but a mask has one class number for each pixel; save it as a palette or plain \
-                      grey image, or give confusion a --map of its colours";
+                      grey image, or give confusion a --map of its colours, with rows \
+                      such as #804080,0";
 
 /// How a decoder's rows are laid out. Samples are little-endian, or packed from a byte's top bit.
 pub struct Format {

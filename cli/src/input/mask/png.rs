@@ -4,7 +4,7 @@ use super::pixels::Format;
 use super::png_filters::Scanlines;
 use crate::input::BEST_DEFLATE_RATIO;
 use crate::input::array::{Pieces, Stored};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use memmap2::MmapMut;
 use png::{BitDepth, ColorType, Decoder, Reader};
 use std::fs::File;
@@ -20,6 +20,9 @@ const UNREADABLE: &str = "truncated, corrupt or not a PNG";
 pub fn describe(path: &Path) -> Result<Stored> {
     let png = start(path)?;
     let info = png.info();
+    if let Some(frames @ 2..) = info.animation_control.map(|it| it.num_frames) {
+        bail!("it is an animation of {frames} frames; save a stack as TIFF or .npy");
+    }
     let dtype = if info.bit_depth == BitDepth::Sixteen { DType::U16 } else { DType::U8 };
     Ok(Stored::plain(dtype, vec![info.height as usize, info.width as usize]))
 }

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::Cursor;
 use std::path::Path;
 use tiff::ColorType;
-use tiff::decoder::{BufferLayoutPreference, Decoder, Limits};
+use tiff::decoder::{BufferLayoutPreference, ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation, SampleFormat, Tag};
 use twinops::DType;
 
@@ -37,6 +37,12 @@ struct Page {
 pub fn describe(path: &Path) -> Result<Stored> {
     let mut tiff = Tiff::open(path)?;
     let first = tiff.turn_to(0)?.0;
+    let description = tiff.decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
+    ensure!(
+        tiff.pages.len() > 1 || !tells_of_stack(&description),
+        "it is a stack with only its first page listed, as ImageJ saves large ones; \
+         save it as .npy, or as a TIFF with all its pages"
+    );
     for page in 1..tiff.pages.len() {
         ensure!(tiff.turn_to(page)?.0 == first, "page {page} differs from page 0 in size or type");
     }
@@ -66,6 +72,30 @@ pub fn rows(path: &Path) -> Result<(Format, Pieces<'static>)> {
         })
     };
     Ok((format, Box::new((0..all_rows).map(row))))
+}
+
+/// Whether the description is ImageJ's or tifffile's for frames that follow the first with no directory.
+fn tells_of_stack(description: &str) -> bool {
+    let counts_frames = |line: &str| line.strip_prefix("images=").is_some_and(|it| it != "1");
+    (description.starts_with("ImageJ=") && description.lines().any(counts_frames))
+        || description.contains(r#""truncated": true"#)
+}
+
+fn check_compression(code: u16) -> Result<()> {
+    use CompressionMethod as Method;
+    let name = match Method::from_u16_exhaustive(code) {
+        Method::None | Method::LZW | Method::PackBits | Method::Fax4 => return Ok(()),
+        Method::Deflate | Method::OldDeflate => return Ok(()),
+        Method::JPEG | Method::ModernJPEG => {
+            bail!(
+                "it is compressed as JPEG, which blurs a mask's classes; save it with LZW or deflate"
+            )
+        }
+        Method::Unknown(34925) => "LZMA".into(),
+        Method::Unknown(_) => format!("method {code}"),
+        other => format!("{other:?}"),
+    };
+    bail!("it is compressed by {name}, which is not read; save it with LZW or deflate")
 }
 
 /// The tag has all the reds, then the greens, then the blues, in 16 bits.
@@ -128,10 +158,7 @@ impl Tiff {
         let decoder = &mut self.decoder;
         decoder.seek_to_image(self.pages[page]).context(UNREADABLE)?;
         let method = decoder.find_tag_unsigned(Tag::Compression).context(UNREADABLE)?;
-        ensure!(
-            method != Some(CompressionMethod::ModernJPEG.to_u16()),
-            "it is compressed as JPEG, which blurs a mask's classes; save it with LZW or deflate"
-        );
+        method.map(check_compression).transpose()?;
         let (channels, bits) = match decoder.colortype().context(UNREADABLE)? {
             ColorType::Gray(bits @ (1 | 2 | 4 | 8 | 16 | 32 | 64)) => (1, bits),
             ColorType::RGB(bits @ (8 | 16)) => (3, bits),
@@ -163,10 +190,37 @@ impl Tiff {
 
     /// A page's bytes, and the number of planes that they are in.
     fn decode(&mut self, page: usize) -> Result<(MmapMut, usize)> {
-        let BufferLayoutPreference { complete_len: bytes, planes, .. } = self.turn_to(page)?.1;
+        let (page, BufferLayoutPreference { complete_len: bytes, planes, .. }) =
+            self.turn_to(page)?;
         let mut pixels = MmapMut::map_anon(bytes)
             .with_context(|| format!("out of memory: no room for {bytes} bytes"))?;
-        self.decoder.read_image_bytes(&mut pixels).context(UNREADABLE)?;
+        match self.decoder.get_chunk_type() {
+            ChunkType::Strip => Ok(self.decoder.read_image_bytes(&mut pixels)?),
+            ChunkType::Tile => self.read_tiles(page, planes, &mut pixels),
+        }
+        .context(UNREADABLE)?;
         Ok((pixels, planes))
+    }
+
+    /// Each tile is decoded in one piece. Asked for the whole image, the decoder takes a tile a row at a
+    /// time, and its LZW reader then mistakes the last rows of some for the end of the file.
+    fn read_tiles(&mut self, page: Page, planes: usize, pixels: &mut [u8]) -> Result<()> {
+        let (width, height) = self.decoder.chunk_dimensions();
+        let row_bytes = |width: usize| (width * page.channels / planes * page.bits).div_ceil(8);
+        let (stride, tile_stride) = (row_bytes(page.width), row_bytes(width as usize));
+        let (mut tile, mut index) = (DecodingResult::U8(Vec::new()), 0);
+        let planes = pixels.chunks_mut(stride * page.height);
+        for band in planes.flat_map(|plane| plane.chunks_mut(stride * height as usize)) {
+            for left in (0..stride).step_by(tile_stride) {
+                self.decoder.read_chunk_to_buffer(&mut tile, index, tile_stride)?;
+                let (tile, len) = (tile.as_buffer(0), tile_stride.min(stride - left));
+                for (row, part) in band.chunks_mut(stride).zip(tile.as_bytes().chunks(tile_stride))
+                {
+                    row[left..][..len].copy_from_slice(&part[..len]);
+                }
+                index += 1;
+            }
+        }
+        Ok(())
     }
 }
