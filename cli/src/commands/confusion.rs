@@ -5,11 +5,12 @@ use crate::count::confusion::{EachGroup, Request};
 use crate::device::DeviceOption;
 use crate::input::{self, Array, Cells, Input, Unpaired};
 use crate::output::terminal::note;
-use crate::output::{OutputOption, csv, file};
+use crate::output::{OutputOption, by_ending, csv, file, reserved};
 use crate::plot::{self, PlotOption};
 use crate::report::{self, PerFile};
 use crate::work::Work;
 use anyhow::{Context, Result, anyhow, ensure};
+use clap::builder::TypedValueParser;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use twinops::Tensor;
@@ -35,6 +36,7 @@ pub struct Confusion {
     subset: bool,
     /// Save the scores of each pair of files as CSV, and name the worst
     #[arg(long, value_name = "OUT.csv", conflicts_with = "weights")]
+    #[arg(value_parser = by_ending(&[("csv", ())], "the name must end in .csv").map(|(path, ())| path))]
     per_file: Option<PathBuf>,
     #[command(flatten)]
     output: OutputOption,
@@ -46,9 +48,12 @@ pub struct Confusion {
 
 impl Confusion {
     pub fn run(self) -> Result<()> {
+        if let Some(path) = &self.per_file {
+            file::check(path)?;
+            reserved::reserve(path, "--per-file");
+        }
         self.output.check()?;
         self.plot.check()?;
-        self.per_file.as_deref().map(file::check).transpose()?;
         let (mut labels, mut predictions) =
             (self.open_classes(&self.labels)?, self.open_classes(&self.predictions)?);
         let mut weights =

@@ -1,9 +1,10 @@
 //! The masks or arrays of a folder, or of a pattern, as one input.
 
 use super::{Array, Cells, Input, ends_in, mask, npy, other_images};
+use crate::output::reserved;
 use crate::output::terminal::{note, one_line};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use twinops::DType;
@@ -11,17 +12,15 @@ use twinops::DType;
 /// A folder stands for its files of the first of these kinds that it has.
 pub const KINDS: [&[&str]; 3] = [mask::PNG, mask::TIFF, &["npy"]];
 
-/// Files by what pairs them.
+/// Files, with what pairs them.
 #[derive(Default)]
-pub struct Files(BTreeMap<OsString, PathBuf>);
+pub struct Files(BTreeSet<(OsString, PathBuf)>);
 
 impl Files {
     pub fn add(&mut self, key: OsString, path: PathBuf) -> Result<()> {
         ensure!(path.is_file(), "{} is not a regular file", one_line(path.display()));
-        if let Some(twin) = self.0.get(&key) {
-            bail!("{twin:?} and {path:?} have the same name, {key:?}, to be paired by");
-        }
-        self.0.insert(key, path);
+        reserved::check_is_free(&path).with_context(|| one_line(path.display()))?;
+        self.0.insert((key, path));
         Ok(())
     }
 

@@ -12,6 +12,7 @@ pub fn pair<'a>(inputs: &[&'a Input]) -> Result<Vec<Vec<&'a Array>>> {
     let first = inputs[0];
     for other in &inputs[1..] {
         check_kinds(first, other)?;
+        [first, other].into_iter().try_for_each(check_twins)?;
         check_partners(first, other)?;
         check_partners(other, first)?;
         note_unlike_ids([&first.arrays[0], &other.arrays[0]]);
@@ -62,6 +63,16 @@ fn check_kinds(a: &Input, b: &Input) -> Result<()> {
         "{x} and {y} must be two folders or two files, or patterns"
     );
     Ok(())
+}
+
+/// The arrays are in the order of their keys.
+fn check_twins(input: &Input) -> Result<()> {
+    match input.arrays.windows(2).find(|pair| pair[0].key == pair[1].key) {
+        Some([a, b]) => {
+            bail!("{} and {} have the same name, {:?}, to be paired by", a.name, b.name, a.key)
+        }
+        _ => Ok(()),
+    }
 }
 
 fn check_partners(input: &Input, other: &Input) -> Result<()> {

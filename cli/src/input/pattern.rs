@@ -11,7 +11,8 @@ use std::path::{Component, Path, PathBuf};
 const EXAMPLES: usize = 100;
 
 pub fn is_one(argument: &OsStr) -> bool {
-    argument.as_encoded_bytes().contains(&b'*') && !Path::new(argument).exists()
+    argument.as_encoded_bytes().iter().any(|byte| b"*?[".contains(byte))
+        && !Path::new(argument).exists()
 }
 
 /// The masks and .npy files among the matches. As in a shell, no wildcard matches a hidden name.
@@ -56,9 +57,12 @@ fn fits(pattern: &str, text: &str) -> Option<bool> {
     Some(Pattern::new(pattern).ok()?.matches(text))
 }
 
-/// What the last `*` matches, when the earlier ones take all that they can.
+/// What the last `*` matches, when the earlier ones take all that they can. Without a `*`, a file goes
+/// by its name, as in a folder.
 fn key(pattern: &[String], path: &[String]) -> Option<OsString> {
-    let starred = pattern.iter().rposition(|part| part.contains('*'))?;
+    let Some(starred) = pattern.iter().rposition(|part| part.contains('*')) else {
+        return Path::new(path.last()?).file_stem().map(OsString::from);
+    };
     let path = &path[..path.len().checked_sub(pattern.len() - 1 - starred)?];
     if pattern[starred] == "**" {
         let fixed = pattern[..starred].iter().filter(|part| *part != "**").count();
@@ -85,6 +89,7 @@ mod tests {
         for (pattern, path, key) in [
             ("gt/**/*_ids.png", "gt/val/ulm/ulm_07_ids.png", "ulm_07"),
             ("./cases/*/seg.npy", "cases/12/seg.npy", "12"),
+            ("gt/[0-9]?.png", "gt/07.png", "07"),
             ("*_*.png", "a_b_c.png", "c"),
             ("run[12]-*.??g", "run1-\u{e9}.x.png", "\u{e9}.x"),
             ("../gt/**/mask.png", "../gt/a/b/mask.png", "a/b"),

@@ -1,5 +1,6 @@
 //! Files that appear whole or not at all.
 
+use super::reserved;
 use super::terminal::one_line;
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
@@ -17,7 +18,9 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut Draft) -> Result<()>) -> Res
 
 /// Refuses a path that [`replace`] could not start on, and leaves it as it is.
 pub fn check(path: &Path) -> Result<()> {
-    start_draft(path).map(drop).with_context(|| cannot_save(path))
+    reserved::check_is_free(path)
+        .and_then(|()| start_draft(path).map(drop))
+        .with_context(|| cannot_save(path))
 }
 
 pub fn cannot_save(path: &Path) -> String {

@@ -5,6 +5,7 @@ pub mod file;
 pub mod grid;
 pub mod json;
 mod npy;
+pub mod reserved;
 mod safetensors;
 pub mod table;
 pub mod terminal;

@@ -7,7 +7,7 @@ mod figure;
 mod heat;
 mod histogram;
 
-use crate::output::{by_ending, file};
+use crate::output::{by_ending, file, reserved};
 use anyhow::{Context, Result};
 pub use confusion::confusion;
 pub use curves::curves;
@@ -45,9 +45,10 @@ impl PlotOption {
         self.plot.is_some()
     }
 
-    /// Refuses, before the work, a file that could not be saved after it.
+    /// Refuses, before the work, a file that could not be saved after it. It comes before any input is opened.
     pub fn check(&self) -> Result<()> {
-        self.plot.iter().try_for_each(|(path, _)| file::check(path))
+        let Some((path, _)) = &self.plot else { return Ok(()) };
+        file::check(path).map(|()| reserved::reserve(path, "--plot"))
     }
 
     /// Likewise refuses a sheet of that many histograms. No other figure can be too large.

@@ -178,3 +178,15 @@ fn bad_maps_and_names_are_placed() {
     }
     assert_says(&count("--map map", ["t,p\na,b\n", "1,0\n", ""], 1).1, "has class names");
 }
+
+#[test]
+fn names_need_differ_only_where_files_are_paired() {
+    let folder = folder_of([("d/a/0.npy", bytes(&[0])), ("d/b/0.npy", bytes(&[1]))]);
+    let call = |words: &str| twinops(words).within(&folder);
+    for pattern in ["d/**/*.npy", "d/?/0.npy", "d/[a-b]/?.npy"] {
+        assert_eq!(call(&format!("bincount {pattern}")).json()["counts"], json!([1, 1]));
+        let weighted = call(&format!("bincount {pattern} --weights {pattern}"));
+        assert_says(&weighted.fails(), "have the same name");
+    }
+    assert_eq!(call("confusion d/a/?.npy d/b").json()["matrix"], json!([[0, 1], [0, 0]]));
+}
