@@ -133,8 +133,11 @@ fn needed(classes: impl Iterator<Item = i128>, rules: &Rules) -> usize {
 fn number_of(label: &str, names: &[String]) -> Result<i128> {
     // As floats are labels, 255.0 is 255.
     let whole = label.split_once('.').filter(|(_, zeros)| zeros.bytes().all(|digit| digit == b'0'));
-    let named = || names.iter().position(|name| name == label).map(|class| class as i128);
-    (whole.map_or(label, |(whole, _)| whole).parse().ok().or_else(named)).with_context(|| {
+    let number = match whole.map_or(label, |(whole, _)| whole).parse() {
+        Ok(number) => Some(number),
+        Err(_) => input::class_named(names, label)?.map(|class| class as i128),
+    };
+    number.with_context(|| {
         let nor = if names.is_empty() { "" } else { ", which is not among --names" };
         format!("the classes are numbers, but --ignore is {label:?}{nor}")
     })

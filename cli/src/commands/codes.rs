@@ -1,7 +1,7 @@
 //! An input with a binary code, or an embedding whose signs make one, in each row.
 
 use crate::device::place;
-use crate::input::{self, Array};
+use crate::input::{self, Array, Base};
 use crate::output::terminal::note;
 use anyhow::{Result, anyhow, bail, ensure};
 use std::ffi::OsStr;
@@ -13,12 +13,13 @@ pub struct Codes {
     pub shape: [usize; 2],
     /// Whether its elements are bits already.
     is_packed: bool,
+    base: Option<Base>,
 }
 
 impl Codes {
     /// A table of codes, or a list of ints. If they `are_embeddings`, even ints give their signs.
     pub fn table(argument: &OsStr, are_embeddings: bool) -> Result<Self> {
-        let array = input::codes(argument)?;
+        let (array, base) = input::codes(argument)?;
         let stored = &array.stored;
         let is_list = stored.shape.len() == 1 && stored.dtype.is_int() && !are_embeddings;
         ensure!(
@@ -26,7 +27,7 @@ impl Codes {
             "{} is {stored}, but must have two axes, or be a list of ints",
             array.name
         );
-        Self::new(array, is_list, are_embeddings)
+        Self::new((array, base), is_list, are_embeddings)
     }
 
     /// One axis holds a single code, unless it is of ints and the table's codes are single ints.
@@ -34,7 +35,11 @@ impl Codes {
         Self::new(input::codes(argument)?, table.is_packed && table.shape[1] == 1, are_embeddings)
     }
 
-    fn new(array: Array, are_single: bool, are_embeddings: bool) -> Result<Self> {
+    fn new(
+        (array, base): (Array, Option<Base>),
+        are_single: bool,
+        are_embeddings: bool,
+    ) -> Result<Self> {
         let stored = &array.stored;
         let is_packed = stored.dtype.is_int() && !are_embeddings;
         let shape = match (&stored.shape[..], are_single && is_packed) {
@@ -43,7 +48,7 @@ impl Codes {
             (&[rows, len], _) => [rows, len],
             _ => bail!("{} is {stored}, but must have one or two axes", array.name),
         };
-        Ok(Self { array, shape, is_packed })
+        Ok(Self { array, shape, is_packed, base })
     }
 
     /// Hashes of 64 bits are alike, whether they were saved with a sign or not.
@@ -78,6 +83,18 @@ impl Codes {
             dtypes[0],
             dtypes[1]
         );
+        Ok(())
+    }
+
+    /// Refuses inputs in which the same digits would be different hashes.
+    pub fn check_bases<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Result<()> {
+        let first = |base| all.clone().find(|it| it.base == Some(base)).map(|it| &it.array.name);
+        if let Some((hex, digits)) = first(Base::Hex).zip(first(Base::Doubtful)) {
+            bail!(
+                "the hashes of {hex} are hex, but those of {digits} may be hex or decimal; \
+                 write them in hex, with 0x before each"
+            );
+        }
         Ok(())
     }
 

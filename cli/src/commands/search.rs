@@ -3,6 +3,7 @@
 use super::codes::{Codes, with_limit};
 use crate::device::DeviceOption;
 use crate::input;
+use crate::limits::MAX_CANDIDATES;
 use crate::output::OutputOption;
 use crate::progress;
 use crate::report::{Found, Kind};
@@ -68,6 +69,13 @@ struct Job<'a> {
 impl Search {
     pub fn run(self) -> Result<()> {
         self.output.check()?;
+        if let Some(factor) = self.rescore {
+            ensure!(
+                (1..=MAX_CANDIDATES).contains(&factor.saturating_mul(self.k)),
+                "--rescore {factor} times -k {} must be from 1 to {MAX_CANDIDATES} candidates",
+                self.k
+            );
+        }
         let are_embeddings = self.rescore.is_some();
         let tables = self
             .codes
@@ -75,6 +83,7 @@ impl Search {
             .map(|file| Codes::table(file, are_embeddings))
             .collect::<Result<Vec<_>>>()?;
         let queries = Codes::queries(&self.queries, &tables[0], are_embeddings)?;
+        Codes::check_bases(tables.iter().chain([&queries]))?;
         let loaded = queries.array.load()?;
         let (count, bytes) = (
             tables.iter().map(|it| it.shape[0]).sum::<usize>(),

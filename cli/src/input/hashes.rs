@@ -3,7 +3,7 @@
 use super::array::{Array, Storage, Stored};
 use super::source::Source;
 use super::table;
-use crate::output::terminal::one_line;
+use crate::output::terminal::{note, one_line};
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
 use twinops::DType;
@@ -13,11 +13,20 @@ const MOST_DIGITS: usize = 1 << 13;
 /// A shorter run of hex digits at the top of a column, such as `face`, is its header.
 const FEWEST_DIGITS: usize = 8;
 
-/// As [`array`](super::array), but a table's column may hold hashes, which become `i64` words.
-pub fn codes(argument: &OsStr) -> Result<Array> {
+/// How a column's hashes were read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Base {
+    Hex,
+    /// As decimal, though each could be a word in hex too.
+    Doubtful,
+}
+
+/// As [`array`](super::array), but a table's column may hold hashes, which become `i64` words. There is
+/// no base for what can only be numbers.
+pub fn codes(argument: &OsStr) -> Result<(Array, Option<Base>)> {
     let source = Source::of(argument);
     if !(table::is_one(source.path) && source.path.is_file()) {
-        return super::array(argument);
+        return Ok((super::array(argument)?, None));
     }
     let floats = || {
         super::array(argument)
@@ -25,7 +34,7 @@ pub fn codes(argument: &OsStr) -> Result<Array> {
             .filter(|array| array.stored.dtype.is_float() && array.stored.len() <= MOST_DIGITS)
     };
     match read(&source) {
-        Err(error) if !error.is::<Rounded>() => floats().ok_or(error),
+        Err(error) if !error.is::<Rounded>() => floats().map(|array| (array, None)).ok_or(error),
         outcome => outcome,
     }
     .with_context(|| one_line(source.path.display()))
@@ -78,7 +87,7 @@ fn decimal(cell: &str) -> Option<u64> {
     cell.parse().or(cell.parse().map(i64::cast_unsigned)).ok().filter(|_| !is_padded)
 }
 
-fn read(source: &Source) -> Result<Array> {
+fn read(source: &Source) -> Result<(Array, Option<Base>)> {
     let each = |visit: &mut dyn FnMut(&str) -> Result<()>| {
         let is_hash = |cell: &str| {
             hex_digits(cell).is_some_and(|digits| digits.len() >= FEWEST_DIGITS)
@@ -86,8 +95,9 @@ fn read(source: &Source) -> Result<Array> {
         };
         table::for_each_cell(source.path, source.name.as_deref(), is_hash, |cell, _| visit(cell))
     };
-    let (mut are_decimal, mut are_one_word, mut longest) = (true, true, 1);
-    each(&mut |cell| {
+    let (mut are_decimal, mut are_hex, mut are_bits) = (true, true, true);
+    let (mut shortest, mut longest) = (usize::MAX, 0);
+    let doubt = each(&mut |cell| {
         ensure!(!cell.is_empty(), "the cell is empty; fill it or delete its row");
         if hex_digits(cell).is_none() && decimal(cell).is_none() {
             let refusal = anyhow::anyhow!("{cell:?} is neither a hex string nor a 64-bit int");
@@ -95,18 +105,33 @@ fn read(source: &Source) -> Result<Array> {
             return Err(if is_rounded { refusal.context(Rounded) } else { refusal });
         }
         are_decimal &= decimal(cell).is_some();
-        are_one_word &= cell.len() == WORD_DIGITS;
-        longest = longest.max(hex_digits(cell).map_or(0, str::len));
+        are_hex &= hex_digits(cell).is_some();
+        are_bits &= cell.bytes().all(|digit| b"01".contains(&digit));
+        let digits = hex_digits(cell).map_or(0, str::len);
+        (shortest, longest) = (shortest.min(digits), longest.max(digits));
         Ok(())
     })?;
+    doubt.into_iter().for_each(note);
+    ensure!(shortest != usize::MAX, "the column has no values");
     ensure!(
-        !(are_decimal && are_one_word),
+        !(are_decimal && [shortest, longest] == [WORD_DIGITS; 2]),
         "the hashes all have 16 digits, which may be hex or decimal; put 0x before hex ones"
     );
     ensure!(
         longest <= MOST_DIGITS,
         "a hash of {longest} digits is past the limit of {MOST_DIGITS}"
     );
+    // In hex, each digit 1 is one bit, so strings of bits keep their distances.
+    if are_decimal && are_bits && shortest == longest && longest > 1 {
+        note(format_args!(
+            "{}: the hashes are read as decimal; if they are strings of bits, put 0x before each",
+            one_line(source.path.display())
+        ));
+    }
+    let base = match are_decimal {
+        true => (are_hex && longest <= WORD_DIGITS).then_some(Base::Doubtful),
+        false => Some(Base::Hex),
+    };
     let (words, mut bytes) =
         (if are_decimal { 1 } else { longest.div_ceil(WORD_DIGITS) }, Vec::new());
     each(&mut |cell| {
@@ -133,10 +158,6 @@ fn read(source: &Source) -> Result<Array> {
         Ok(())
     })?;
     let shape = [bytes.len() / 8 / words, words][..words.min(2)].to_vec();
-    Array::new(
-        source.path,
-        source.name.as_deref(),
-        Stored::plain(DType::I64, shape),
-        Storage::Memory(bytes),
-    )
+    let (stored, storage) = (Stored::plain(DType::I64, shape), Storage::Memory(bytes));
+    Ok((Array::new(source.path, source.name.as_deref(), stored, storage)?, base))
 }

@@ -1,6 +1,7 @@
 //! JSON Lines: an object on each line, whose keys are a table's columns.
 
 use super::listing::listing;
+use super::table::MAX_ROW_BYTES;
 use super::text::{self, Text};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
@@ -11,7 +12,6 @@ use std::io::Read;
 use std::path::Path;
 
 /// The keys are those of the first lines.
-const SAMPLE_BYTES: u64 = 4 << 20;
 const SAMPLE_LINES: usize = 200;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
@@ -23,7 +23,11 @@ pub fn is_one(path: &Path) -> bool {
 /// The key that `selector` names, or the only one; and then the others that are `wanted`.
 pub fn keys(text: Text, selector: Option<&str>, wanted: fn(&str) -> bool) -> Result<Vec<String>> {
     let mut start = Vec::new();
-    text.take(SAMPLE_BYTES).read_to_end(&mut start)?;
+    text.take(MAX_ROW_BYTES).read_to_end(&mut start)?;
+    ensure!(
+        (start.len() as u64) < MAX_ROW_BYTES || start.trim_ascii_start().contains(&b'\n'),
+        "the first row is past the limit of {MAX_ROW_BYTES} bytes"
+    );
     let mut lines = (1..).zip(start.lines()).filter(|(_, line)| !line.trim_ascii().is_empty());
     let (number, first) = lines.next().context("the file is empty")?;
     let mut objects = vec![parse(first).with_context(|| format!("line {number}"))?];

@@ -1,8 +1,9 @@
 //! A table that renames labels, or gives the class of each colour.
 
 use super::mask::Colours;
+use super::names::class_named;
 use super::table::{self, Number, Rows};
-use crate::output::terminal::one_line;
+use crate::output::terminal::{note, one_line};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,6 +11,13 @@ use std::path::Path;
 const MAX_ROWS: usize = 1 << 20;
 const FORMS: &str = "a row is a label or a colour, and then its class: \
                      7,0 or #804080,0 or 128,64,128,0; or head two columns \"from\" and \"to\"";
+/// Words of headers, from those that surely mean the old label to those that surely mean the new.
+const HEADS: [&[&str]; 4] = [
+    &["old", "source", "src", "orig"],
+    &["id", "label"],
+    &["class"],
+    &["new", "target", "train", "dst"],
+];
 
 #[derive(Default)]
 pub struct LabelMap(BTreeMap<Old, i32>);
@@ -23,22 +31,34 @@ enum Old {
 impl LabelMap {
     /// A class may be given by one of the `names`.
     pub fn read(path: &Path, names: &[String]) -> Result<Self> {
-        let mut map = Self::default();
+        let (mut map, file) = (Self::default(), one_line(path.display()));
+        let mut are_hex = true;
         let mut read = || {
             super::check_is_file(path)?;
             let Some(mut classes) = named_column(path, "from").and(named_column(path, "to")) else {
-                let is_data = |cell: &str| Old::of(cell).is_some();
-                return table::for_each_cell(path, Some("1"), is_data, |_, row| {
+                check_direction(path)?;
+                // A mistyped label is no header either.
+                let is_data = |cell: &str| {
+                    Old::of(cell).is_some() || cell.starts_with(|c: char| c.is_ascii_digit())
+                };
+                return table::for_each_cell(path, Some("1"), is_data, |old, row| {
+                    are_hex &= is_hex_colour(old);
                     map.add(&row.texts()[..row.filled()], names)
                 });
             };
             let add = |old: &str, _: &Rows| {
+                are_hex &= is_hex_colour(old);
                 map.add(&[old.into(), classes.next().unwrap_or_default()], names)
             };
             table::for_each_cell(path, Some("from"), |_| false, add)
         };
-        read().with_context(|| one_line(path.display()))?;
-        ensure!(!map.0.is_empty(), "{}: the map has no rows", one_line(path.display()));
+        read().with_context(|| file.clone())?.into_iter().for_each(note);
+        ensure!(!map.0.is_empty(), "{file}: the map has no rows");
+        if are_hex {
+            note(format_args!(
+                "{file}: its labels are read as numbers; if they are colours, put # before each"
+            ));
+        }
         Ok(map)
     }
 
@@ -80,6 +100,24 @@ impl LabelMap {
     }
 }
 
+/// Refuses headers such as `new,old`, by which the map seems to run from right to left.
+fn check_direction(path: &Path) -> Result<()> {
+    let [Some(first), Some(second)] = [1, 2].map(|number| table::header(path, number)) else {
+        return Ok(());
+    };
+    let rank = |header: &str| {
+        let has = |&rank: &usize| HEADS[rank].iter().any(|it| header.to_lowercase().contains(it));
+        // The surest word counts, as in `old_class` and `train_id`.
+        [0, 3, 2, 1].into_iter().find(has)
+    };
+    ensure!(
+        rank(&first).zip(rank(&second)).is_none_or(|(first, second)| first <= second),
+        "the map would rename {first:?} to {second:?}, which seems backwards; \
+         head its columns \"from\" and \"to\""
+    );
+    Ok(())
+}
+
 /// The cells below that header, if the table has it.
 fn named_column(path: &Path, header: &str) -> Option<impl Iterator<Item = String> + use<>> {
     let mut cells = Vec::new();
@@ -87,7 +125,7 @@ fn named_column(path: &Path, header: &str) -> Option<impl Iterator<Item = String
         cells.extend((cells.len() <= MAX_ROWS).then(|| cell.to_owned()));
         Ok(())
     };
-    table::for_each_cell(path, Some(header), |_| false, keep).ok().map(|()| cells.into_iter())
+    table::for_each_cell(path, Some(header), |_| false, keep).ok().map(|_| cells.into_iter())
 }
 
 fn parse(cells: &[String], names: &[String]) -> Result<(Old, i32)> {
@@ -103,7 +141,7 @@ fn parse(cells: &[String], names: &[String]) -> Result<(Old, i32)> {
     let old = Old::of(&old).with_context(|| format!("{old:?} is no label or colour; {FORMS}"))?;
     let class = match whole(new) {
         Some(class) => class.try_into().ok(),
-        None => names.iter().position(|name| name == new).map(|class| class as i32),
+        None => class_named(names, new)?.map(|class| class as i32),
     };
     Ok((old, class.with_context(|| format!("{new:?} is no class number, nor one of --names"))?))
 }
@@ -112,12 +150,16 @@ fn whole(text: &str) -> Option<i64> {
     Number::of(text)?.whole()
 }
 
+fn is_hex_colour(text: &str) -> bool {
+    text.len() == 6 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
 impl Old {
     /// A number, `#RRGGBB`, or three levels with anything but digits around them.
     fn of(cell: &str) -> Option<Self> {
         if let Some(hex) = cell.strip_prefix('#') {
-            let is_hex = hex.len() == 6 && hex.bytes().all(|digit| digit.is_ascii_hexdigit());
-            let [_, rgb @ ..] = u32::from_str_radix(hex, 16).ok().filter(|_| is_hex)?.to_be_bytes();
+            let [_, rgb @ ..] =
+                u32::from_str_radix(hex, 16).ok().filter(|_| is_hex_colour(hex))?.to_be_bytes();
             return Some(Self::Colour(rgb));
         }
         let level = |text| whole(text)?.try_into().ok();

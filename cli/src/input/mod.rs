@@ -27,14 +27,14 @@ mod stream;
 mod table;
 mod text;
 
-use crate::output::terminal::one_line;
+use crate::output::{reserved, terminal::one_line};
 use anyhow::{Context, Result, bail, ensure};
 pub use array::Array;
 pub use bundle::Bundle;
-pub use hashes::{codes, texts};
+pub use hashes::{Base, codes, texts};
 pub use label_map::LabelMap;
 pub use loaded::Loaded;
-pub use names::class_names;
+pub use names::{class_named, class_names};
 pub use pairing::{Unpaired, keep_paired, pair};
 use source::Source;
 use std::ffi::OsStr;
@@ -125,6 +125,10 @@ pub fn array_of(argument: &OsStr, cells: Cells) -> Result<Array> {
 
 fn read(source: &Source, cells: Cells) -> Result<Contents> {
     let (path, name) = (source.path, source.name.as_deref());
+    ensure!(
+        path.exists() || path.to_string_lossy().parse::<f64>().is_err(),
+        "there is no such file, and only broadcast takes a plain number as an input"
+    );
     check_is_file(path)?;
     let array = match name {
         _ if ends_in(path, &["safetensors"]) => return chosen(safetensors::open(path)?, name),
@@ -152,7 +156,7 @@ fn chosen(bundle: Bundle, name: Option<&str>) -> Result<Contents> {
 /// Asked before opening, since opening a named pipe waits for a writer.
 fn check_is_file(path: &Path) -> Result<()> {
     ensure!(path.metadata()?.is_file(), "not a regular file");
-    Ok(())
+    reserved::check_is_free(path)
 }
 
 /// Whether the name has one of these endings, in either case.

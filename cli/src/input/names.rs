@@ -3,8 +3,9 @@
 use super::text;
 use crate::limits::MAX_CLASSES;
 use crate::output::terminal::{note, one_line};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
@@ -22,7 +23,21 @@ pub fn class_names(path: &Path) -> Result<Vec<String>> {
             "{file}: {first:?} is the name of class 0; if it is a header, remove it"
         ));
     }
+    // No error, since ImageNet has two classes called "crane".
+    let mut seen = HashSet::new();
+    if let Some(twin) = names.iter().find(|&name| !seen.insert(name)) {
+        note(format_args!("{file}: {twin:?} is the name of more than one class"));
+    }
     Ok(names)
+}
+
+/// The class of that name, if there is one.
+pub fn class_named(names: &[String], name: &str) -> Result<Option<usize>> {
+    let mut classes = (0..names.len()).filter(|&class| names[class] == name);
+    match (classes.next(), classes.next()) {
+        (Some(a), Some(b)) => bail!("{name:?} is the name of both class {a} and class {b}"),
+        (class, _) => Ok(class),
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<String>> {
@@ -44,7 +59,25 @@ fn read(path: &Path) -> Result<Vec<String>> {
         }
     }
     ensure!(!names.is_empty(), "the file has no names");
+    check_is_plain(&names)?;
     Ok(names)
+}
+
+/// The lines of a list in another form would pass for names.
+fn check_is_plain(lines: &[String]) -> Result<()> {
+    const ADVICE: &str = "write just the names, one to a line";
+    // A name may be in brackets, as `[UNK]` is.
+    let opened = lines[0].strip_prefix(['[', '{']).map(str::trim_start);
+    let is_json = opened.is_some_and(|rest| {
+        rest.is_empty() || rest.starts_with(['"', '\'', '{']) || rest.starts_with("0:")
+    });
+    let is_yaml = lines[0] == "---" || lines.iter().any(|line| line.starts_with("names:"));
+    ensure!(!is_json && !is_yaml, "the file is JSON or YAML; {ADVICE}");
+    ensure!(
+        lines.len() > 1 || !lines[0].contains([',', ';', '\t', '|']),
+        "the names are all on one line; {ADVICE}"
+    );
+    Ok(())
 }
 
 /// A spreadsheet saves a name that has a comma in quotes.

@@ -1,6 +1,6 @@
 //! What `confusion` takes for labels, predictions and weights.
 
-use crate::rig::{DEVICES, assert_says, capped_at, save, scratch, twinops};
+use crate::rig::{DEVICES, assert_says, capped_at, folder_of, save, scratch, twinops};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -113,4 +113,41 @@ fn a_large_matrix_is_held_once() {
         let call = capped_at(245_000, &format!("confusion x.npy x.npy --classes 4000{weights}"));
         assert_says(&call.within(&folder).prints(), &format!("[3999]  {sum}\n"));
     }
+}
+
+/// Its stderr, with `text` as the file t.txt.
+fn remarks(options: &str, text: &str, status: i32) -> String {
+    let folder = folder_of([("y.csv", "0\n1\n2\n"), ("t.txt", text)]);
+    let [_, stderr] =
+        twinops(&format!("confusion y.csv y.csv {options}")).within(&folder).exits_with(status);
+    stderr
+}
+
+#[test]
+fn a_map_is_not_misread() {
+    for header in ["new,old", "class,id", "trainId,id", "new_class,old_class"] {
+        assert_says(&remarks("--map t.txt", &format!("{header}\n0,1\n"), 1), "seems backwards");
+    }
+    for header in ["old,new", "id,class", "id,trainId", "class,new_class", "to,from", "a,b"] {
+        assert_eq!(remarks("--map t.txt", &format!("{header}\n0,1\n"), 0), "", "{header}");
+    }
+    assert_says(&remarks("--map t.txt", "1-2,0\n0,2\n", 1), "\"1-2\" is no label or colour");
+    assert_says(&remarks("--map t.txt", "l,0\n0,2\n", 0), "line 1 is taken for a header");
+    assert_says(&remarks("--map t.txt", "804080,0\n000000,1\n", 0), "put # before each");
+}
+
+#[test]
+fn names_are_one_to_a_line() {
+    for text in [
+        "names:\n  0: a\n  1: b\n",
+        "nc: 3\nnames: [a, b, c]\n",
+        "[\n\"a\",\n\"b\"\n]\n",
+        "[\"a\", \"b\"]",
+    ] {
+        assert_says(&remarks("--names t.txt", text, 1), "JSON or YAML");
+    }
+    assert_says(&remarks("--names t.txt", "road,sky,car\n", 1), "all on one line");
+    assert_eq!(remarks("--names t.txt", "[UNK]\ntench, Tinca tinca\nb\n", 0), "");
+    assert_says(&remarks("--names t.txt", "a\nb\na\n", 0), "\"a\" is the name of more than one");
+    assert_says(&remarks("--names t.txt --ignore a", "a\nb\na\n", 1), "both class 0 and class 2");
 }

@@ -1,6 +1,6 @@
 //! `twinops duplicates`, and the columns of hashes that it reads.
 
-use crate::rig::{Call, DEVICES, assert_says, scratch, twinops};
+use crate::rig::{Call, DEVICES, assert_says, folder_of, scratch, twinops};
 use serde_json::json;
 
 fn with_table<T>(text: &str, words: &str, finish: impl FnOnce(Call) -> T) -> T {
@@ -45,11 +45,9 @@ fn hashes_as_people_keep_them() {
         "0000000000000010\n0000000000000099\n0000000000000011\n".to_owned(),
         ["fe", "00", "ff"].map(long).join("\n"),
     ] {
-        assert_eq!(
-            with_table(&text, "t.csv --within 1", Call::json)["groups"],
-            json!([[0, 2]]),
-            "{text}"
-        );
+        let [stdout, notes] = with_table(&text, "t.csv --within 1 --json", |it| it.exits_with(0));
+        assert_says(&stdout, r#""groups":[[0,2]]"#);
+        assert_eq!(notes.is_empty(), !text.contains("hash"), "{notes}");
     }
     let headless = "x.png,fffffffffffffffe\ny.png,ffffffffffffffff\n";
     assert_eq!(
@@ -64,6 +62,7 @@ fn doubtful_hashes_are_refused() {
         ("h\n1.23457E+18\n", "rounded as a float"),
         ("h\n1234567890123456\n2234567890123456\n", "may be hex or decimal"),
         ("h\nabc\n-5\n", "line 3, column 1 (\"h\"): -5 is decimal"),
+        ("h\n", "has no values"),
         ("h\nab\nxyz\n", "neither a hex string"),
         (
             "h\nffffffffffffffff\nffffffffffffffffffffffffffffffff\n",
@@ -75,4 +74,40 @@ fn doubtful_hashes_are_refused() {
     let message =
         with_table(PHOTOS, "t.csv:phash --within 64 --pairs --max-matches 9", Call::fails);
     assert_says(&message, "at least 10 matches, past the limit of 9");
+}
+
+#[test]
+fn doubts_about_hashes_are_noted() {
+    for (text, note) in [
+        ("ff00ff00  a b.jpg\nff00ff01  c.jpg\n000000aa  d.jpg\n", "rows above line 2 are left out"),
+        ("ff00ff0o\nff00ff01\n000000aa\n", "line 1 is taken for a header"),
+        ("10110011\n10110010\n", "if they are strings of bits"),
+    ] {
+        assert_says(&with_table(text, "t.csv:1 --within 1", |it| it.exits_with(0))[1], note);
+    }
+}
+
+#[test]
+fn the_same_digits_are_never_two_hashes() {
+    let folder = folder_of([
+        ("hex.csv", "h\n12345678\nff00ff00\n"),
+        ("digits.csv", "h\n12345678\n"),
+        ("marked.csv", "0x12345678\n"),
+        ("bare.csv", "ff00ff00\n"),
+        ("ints.csv", "h\n305419896\n-1\n"),
+    ]);
+    let call = |words: &str| twinops(&format!("search {words} -k 1")).within(&folder);
+    for words in
+        ["hex.csv:h digits.csv:h", "digits.csv:h hex.csv:h", "hex.csv:h digits.csv:h ints.csv:h"]
+    {
+        assert_says(&call(words).fails(), "those of digits.csv:h may be hex or decimal");
+    }
+    for words in [
+        "hex.csv:h marked.csv",
+        "hex.csv:h bare.csv",
+        "ints.csv:h marked.csv",
+        "digits.csv:h digits.csv:h",
+    ] {
+        assert_eq!(call(words).json()["distances"], json!([[0]]), "{words}");
+    }
 }

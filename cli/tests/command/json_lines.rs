@@ -83,3 +83,13 @@ fn a_long_column_keeps_its_values_when_its_kind_changes() {
     let is_right = |line: &&str| line.ends_with("1.0000      120");
     assert_eq!(printed.lines().filter(is_right).count(), 5000);
 }
+
+#[test]
+fn a_row_past_the_limit_is_called_so() {
+    let long = format!("{{\"y\": 1, \"text\": \"{}\"}}\n", "a".repeat(5 << 20));
+    for text in [long.clone(), format!("{{\"y\": 0}}\n{long}")] {
+        let folder = folder_of([("t.jsonl", text)]);
+        let message = twinops("bincount t.jsonl:y").within(&folder).fails();
+        assert_says(&message, "past the limit of 4194304 bytes\n");
+    }
+}

@@ -1,6 +1,6 @@
 //! `-o FILE`
 
-use crate::rig::{Npy, assert_says, fixture, npy_file, npy_header, scratch, twinops};
+use crate::rig::{Npy, assert_says, fixture, folder_of, npy_file, npy_header, scratch, twinops};
 use safetensors::SafeTensors;
 use std::fs;
 
@@ -127,4 +127,25 @@ fn links_and_permissions_are_kept() {
 
     fs::set_permissions(&old, fs::Permissions::from_mode(0o440)).unwrap();
     assert_says(&twinops("broadcast add 1 2 -o").arg(&old).fails(), "the file is read-only");
+}
+
+#[test]
+fn a_by_product_replaces_no_input_and_no_result() {
+    let mask = std::fs::read(fixture("tiff/palette.png")).unwrap();
+    let files = [("m.csv", &b"0,1\n"[..]), ("y.csv", b"0\n1\n"), ("gt/a.png", &mask)];
+    let folder = folder_of(files);
+    let call = |words: &str| twinops(words).within(&folder);
+    assert_says(&call("confusion gt gt --per-file gt/a.png").rejects_usage(), "must end in .csv");
+    for words in [
+        "confusion y.csv y.csv --per-file y.csv",
+        "confusion gt gt --map m.csv --per-file ./m.csv",
+        "confusion gt gt --per-file o.csv -o gt/../o.csv",
+        "confusion gt gt/*.png --plot gt/a.png",
+        "histogram gt/a.png --plot gt/a.png",
+    ] {
+        assert_says(&call(words).fails(), "would replace this file");
+    }
+    for (name, contents) in files {
+        assert_eq!(std::fs::read(folder.path().join(name)).unwrap(), contents);
+    }
 }

@@ -1,6 +1,8 @@
 //! `twinops search`
 
-use crate::rig::{Call, DEVICES, answer, assert_says, save, twinops};
+use crate::rig::{
+    Call, DEVICES, answer, assert_says, capped, npy_file, npy_header, save, scratch, twinops,
+};
 use serde_json::json;
 
 fn search(codes: &str, queries: &str, k: usize) -> Call {
@@ -144,12 +146,22 @@ fn rescoring_ranks_a_shortlist_by_its_values() {
 fn codes_larger_than_memory_stream_through() {
     use std::io::Write;
     const ROWS: u64 = 10 << 20;
-    let header = crate::rig::npy_file(&crate::rig::npy_header("|u1", &format!("{ROWS}, 32")), &[]);
-    let (folder, path) = crate::rig::scratch("codes.npy", &header);
+    let header = npy_file(&npy_header("|u1", &format!("{ROWS}, 32")), &[]);
+    let (folder, path) = scratch("codes.npy", &header);
     let mut file = std::fs::File::options().append(true).open(path).unwrap();
     file.set_len(header.len() as u64 + 32 * (ROWS - 1)).unwrap();
     file.write_all(&[255; 32]).unwrap();
     save(folder.path().join("q.npy"), "|u1", "32,", [[254]; 32]);
-    let found = crate::rig::capped("search codes.npy q.npy -k 2").within(&folder).json();
+    let found = capped("search codes.npy q.npy -k 2").within(&folder).json();
     assert_eq!(found["ids"], json!([[ROWS - 1, 0]]));
+}
+
+#[test]
+fn the_limit_on_candidates_names_rescore() {
+    let inputs = "embeddings.safetensors:codes embeddings.safetensors:queries";
+    let call = |factor: usize| twinops(&format!("search {inputs} -k 1 --rescore {factor}"));
+    call(65536).prints();
+    for factor in [0, 65537] {
+        assert_says(&call(factor).fails(), &format!("--rescore {factor} times -k 1"));
+    }
 }

@@ -138,6 +138,11 @@ fn doubts_are_noted() {
     for (words, table, note) in [
         ("histogram x.csv:b", "a,b\n1,2\n3,\n", "empty cells are left out: 1, the first on line 3"),
         ("histogram x.csv:2", "1,n/a\n2,3\n", "line 1 is taken for a header"),
+        ("bincount x.csv:2", "a,NA\nc,0\nd,1\n", "line 1 is taken for a header"),
+        ("bincount x.csv:2", "a,#VALUE!\nc,0\nd,1\n", "line 1 is taken for a header"),
+        ("bincount x.csv:2", "a.jpg,O\nc.jpg,0\nd.jpg,1\n", "line 1 is taken for a header"),
+        ("bincount x.csv", "1x\n0\n1\n", "line 1 is taken for a header"),
+        ("bincount x.csv:2", "a,\nc,0\nd,1\n", "the rows above line 2 are left out"),
         ("histogram x.csv:b", "a,b\nx,2\nTotal,2\n", "line 3 looks like totals"),
         ("confusion x.csv:1 x.csv:2", "a,b\nx,y\n", "line 1 is taken for a header"),
         ("confusion x.csv:a x.csv:b", "a,b\nCat,cat\n", r#""Cat" and "cat" look alike"#),

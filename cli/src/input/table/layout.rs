@@ -30,7 +30,13 @@ pub struct Layout {
 
 impl Layout {
     /// `selector` is a column's name, or its number from 1. A table of one column needs none.
-    pub fn find(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Self> {
+    /// A row is not guessed to be the header if its cell in that column `is_data`.
+    pub fn find(
+        path: &Path,
+        selector: Option<&str>,
+        cells: Cells,
+        is_data: &dyn Fn(&str) -> bool,
+    ) -> Result<Self> {
         let (text, selector) = (text::open(path)?, selector.map(str::trim));
         if json_lines::is_one(path) {
             let keys = json_lines::keys(text, selector, is_id_name)?;
@@ -56,7 +62,7 @@ impl Layout {
                     .into()
             });
         let with_doubt = |layout: Self| Self { doubt: doubt.or(layout.doubt), ..layout };
-        Self::by_number(best, selector).map(with_doubt).map_err(|error| {
+        Self::by_number(best, selector, is_data).map(with_doubt).map_err(|error| {
             // A quote that is open from the top leaves nothing to find a delimiter or a header in.
             let suspects =
                 if best.regularity() == 0 { &samples } else { std::slice::from_ref(best) };
@@ -89,7 +95,11 @@ impl Layout {
         Ok(Some(Self { doubt, ..Self::new(sample, header, true, columns[0]) }))
     }
 
-    fn by_number(sample: &Sample, selector: Option<&str>) -> Result<Self> {
+    fn by_number(
+        sample: &Sample,
+        selector: Option<&str>,
+        is_data: &dyn Fn(&str) -> bool,
+    ) -> Result<Self> {
         let (body, is_titled) = match sample.body() {
             [title, rest @ ..] if title.is_above_one_column(rest) => (rest, true),
             body => (body, false),
@@ -111,25 +121,30 @@ impl Layout {
                 if is_garbled { "is not UTF-8 (save it as CSV in UTF-8), and " } else { "" };
             format!("the table {encoding}has {header}the columns{lines}")
         };
+        let numbered = selector.and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
         let column = match selector {
             None if width == 1 => 0,
             None => bail!("choose a column with FILE:COLUMN; {}", listing()),
             Some(selector) => {
                 let named = top.columns_named(selector).into_iter().find(|_| is_header);
-                let numbered =
-                    selector.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
                 (named.or(numbered).filter(|&column| column < width))
                     .with_context(|| format!("there is no column {selector:?}; {}", listing()))?
             }
         };
+        let is_header = is_header && !is_data(top.name(column));
         ensure!(!is_header || !below.is_empty(), "the table has no rows below its header");
-        let doubt = (is_header && (is_titled || !heads_numbers || top.has_number()))
-            .then(|| format!("line {} is taken for a header, not for data", top.line));
-        let skips_words = sample.dialect.delimiter == SPACES
-            && !is_header
-            && sample.rows.iter().any(|row| row.line < top.line && !row.cells[0].starts_with('#'));
-        let doubt =
-            doubt.or(skips_words.then(|| format!("the rows above line {} are left out", top.line)));
+        let (line, mut above) =
+            (top.line, sample.rows.iter().take_while(|row| row.line < top.line));
+        let doubt = if !is_header {
+            (above.any(|row| !row.cells[0].starts_with('#')))
+                .then(|| format!("the rows above line {line} are left out"))
+        } else if numbered.is_some_and(|other| other != column && other < width) {
+            let (name, number) = (top.name(column), column + 1);
+            Some(format!("{name:?} is taken for the header of column {number}, not for a position"))
+        } else {
+            (is_titled || !heads_numbers || top.may_be_data(&below[0]))
+                .then(|| format!("line {line} is taken for a header, not for data"))
+        };
         Ok(Self { doubt, ..Self::new(sample, top, is_header, column) })
     }
 

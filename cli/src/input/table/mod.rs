@@ -18,7 +18,7 @@ pub use cell::{Number, class_name};
 pub use classes::{number_classes, share_class_names};
 pub use ids::note_unlike_ids;
 use layout::Layout;
-pub use rows::Rows;
+pub use rows::{MAX_ROW_BYTES, Rows};
 use std::path::Path;
 use survey::Survey;
 use twinops::DType;
@@ -46,19 +46,26 @@ pub fn is_one(path: &Path) -> bool {
 }
 
 /// Visits a column's cells and their rows. A first row that seems a header is data if its cell `is_data`.
+/// Gives a note on any row that may wrongly have been left out.
 pub fn for_each_cell(
     path: &Path,
     selector: Option<&str>,
     is_data: impl Fn(&str) -> bool,
     visit: impl FnMut(&str, &Rows) -> Result<()>,
-) -> Result<()> {
-    let mut layout = Layout::find(path, selector, Cells::Classes { shares_table: true })?;
-    layout.first_line -= u64::from(layout.name.take_if(|name| is_data(name)).is_some());
-    layout.for_each_cell(&mut layout.rows(path)?, visit)
+) -> Result<Option<String>> {
+    let layout = Layout::find(path, selector, Cells::Classes { shares_table: true }, &is_data)?;
+    layout.for_each_cell(&mut layout.rows(path)?, visit)?;
+    Ok(layout.doubt.map(|doubt| format!("{}: {doubt}", one_line(path.display()))))
+}
+
+/// The header of a column by its number from 1, if it has one.
+pub fn header(path: &Path, number: usize) -> Option<String> {
+    Layout::find(path, Some(&number.to_string()), Cells::Numbers, &|_| false).ok()?.name
 }
 
 pub fn open(path: &Path, selector: Option<&str>, cells: Cells) -> Result<Array> {
-    let (layout, file) = (Layout::find(path, selector, cells)?, one_line(path.display()));
+    let (layout, file) =
+        (Layout::find(path, selector, cells, &|_| false)?, one_line(path.display()));
     let progress = progress::bar("reading", path.metadata()?.len());
     let mut rows = Rows::new(text::open_with(path, &progress)?, layout.dialect, &layout.keys);
     let (mut survey, mut last_line, mut last_start) = (Survey::default(), 0, Vec::new());
@@ -141,6 +148,23 @@ impl Layout {
             (_, Some(name), column) => format!("line {line}, column {column} ({name:?})"),
             (_, None, column) => format!("line {line}, column {column}"),
         }
+    }
+}
+
+impl Array {
+    /// If it is a table's column that has one.
+    pub fn header(&self) -> Option<&str> {
+        let Storage::Column(column) = &self.storage else { return None };
+        column.layout.name.as_deref()
+    }
+
+    /// Whether both are one column or tensor of one file, however each was chosen.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let (Storage::Column(a), Storage::Column(b)) = (&self.storage, &other.storage) else {
+            return self.name == other.name;
+        };
+        (a.layout.column, &a.layout.keys) == (b.layout.column, &b.layout.keys)
+            && self.path.canonicalize().ok() == other.path.canonicalize().ok()
     }
 }
 

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use std::io::{Chain, Cursor, Read, Take};
 
-const MAX_ROW_BYTES: u64 = 4 << 20;
+pub const MAX_ROW_BYTES: u64 = 4 << 20;
 /// A row that is added after the last. The parser accepts a quote that is never closed, but then
 /// this row does not arrive.
 const END: &[u8] = b"\xffend";
@@ -76,8 +76,8 @@ impl<'a> Rows<'a> {
             };
             ensure!(
                 self.parser.get_ref().limit() > 0,
-                "the row after line {previous} is past the limit of {MAX_ROW_BYTES} bytes; \
-                 is a quote not closed?"
+                "the row after line {previous} is past the limit of {MAX_ROW_BYTES} bytes{}",
+                if self.keys.is_empty() { "; is a quote not closed?" } else { "" }
             );
             ensure!(!is_open, "a quote in the row on line {} is never closed", self.line);
             if !self.keys.is_empty() && !bytes.trim_ascii().is_empty() {

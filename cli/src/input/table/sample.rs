@@ -1,6 +1,6 @@
 //! The first rows of a table, and what they suggest about it.
 
-use super::cell::{Number, class_name};
+use super::cell::{Number, class_name, loosely};
 use super::rows::{Dialect, Rows};
 use super::spaces::SPACES;
 use anyhow::{Result, ensure};
@@ -126,6 +126,23 @@ impl Row {
 
     pub fn has_number(&self) -> bool {
         self.cells.iter().any(|cell| Number::of(cell).is_some())
+    }
+
+    /// Whether it has what a header seldom does: a number, even a mistyped or a missing one, or the name
+    /// of a file like that in the `next` row.
+    pub fn may_be_data(&self, next: &Self) -> bool {
+        let is_botched = |cell: &String| {
+            let word = loosely(cell);
+            word.starts_with(|c: char| c.is_ascii_digit())
+                || (!cell.is_empty() && ["", "na", "null", "none"].contains(&word.as_str()))
+                || (cell.starts_with('#') && cell.ends_with(['!', '?']))
+        };
+        let end_alike = |(a, b): (&String, &String)| {
+            a.rsplit_once('.').zip(b.rsplit_once('.')).is_some_and(|(a, b)| a.1 == b.1)
+        };
+        self.has_number()
+            || self.cells.iter().any(is_botched)
+            || self.cells.iter().zip(&next.cells).any(end_alike)
     }
 
     /// A cell as a header. `numpy.savetxt` writes the header as a comment.
