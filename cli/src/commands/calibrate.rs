@@ -133,7 +133,10 @@ impl Calibrate {
     fn read(&self, seen: &QuantileAccumulator, input: &Input) -> Result<Vec<[f64; 4]>> {
         let (bits, non_finite) = (self.bits, seen.non_finite()?);
         if let count @ 1.. = non_finite.iter().sum::<u64>() {
-            note(format_args!("{}: {count} NaNs and infinities are left out", input.name));
+            note(format_args!(
+                "{}: values that are NaN, infinite or past the range of f32 are left out: {count}",
+                input.name
+            ));
         }
         let methods = [
             Clipping::Percentile(100.0),

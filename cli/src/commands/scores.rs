@@ -73,7 +73,7 @@ impl Scores {
             classes == 1 || self.positive.is_none(),
             "--positive needs one score for each sample, not {classes}"
         );
-        let names = self.class_names(classes)?;
+        let names = self.class_names(classes, &arrays)?;
         let labels = self.labels(names.as_deref().unwrap_or_default(), classes, &arrays)?;
         let kind = if self.logits {
             Some(ScoreKind::Logits)
@@ -114,20 +114,33 @@ impl Scores {
         self.output.deliver(&judged).and(self.plot.save(|| Ok(plot::curves(&judged))))
     }
 
-    /// Those of `--names`, or else the headers by which several columns were chosen.
-    fn class_names(&self, classes: usize) -> Result<Option<Vec<String>>> {
-        let header = |column: &OsString| {
-            input::part_named(column).filter(|name| name.parse::<usize>().is_err())
+    /// Those of `--names`, or else the headers of several columns.
+    fn class_names(&self, classes: usize, columns: &[Array]) -> Result<Option<Vec<String>>> {
+        let header = |(argument, column): (&OsString, &Array)| {
+            let named = input::part_named(argument).filter(|name| name.parse::<usize>().is_err());
+            named.or(column.header().map(String::from))
         };
-        let headers = self.scores.iter().map(header).collect::<Option<Vec<_>>>();
-        let headers = headers.filter(|headers| headers.len() > 1);
-        let Some(file) = &self.names else { return Ok(headers) };
+        let headers = self.scores.iter().zip(columns).map(header).collect::<Option<Vec<_>>>();
+        let headers = headers.filter(|headers| headers.len() == classes);
+        let Some(file) = &self.names else { return Ok(headers.filter(|_| classes > 1)) };
         let (names, wanted) = (input::class_names(file)?, classes.max(2));
         let count = names.len();
         ensure!(count == wanted, "--names has {count} classes, but the scores have {wanted}");
-        for (header, name) in headers.iter().flatten().zip(&names) {
+        let (headers, numbers) =
+            (headers.unwrap_or_default(), (0..classes).map(|it| it.to_string()));
+        // pandas heads columns that have no names by their classes' numbers.
+        if headers.iter().cloned().eq(numbers.clone())
+            && headers.iter().any(|it| !names.contains(it))
+        {
+            return Ok(Some(names));
+        }
+        let are_numbered = numbers.clone().all(|number| headers.contains(&number));
+        // A single score is for the last class.
+        for ((header, name), number) in headers.iter().zip(&names[wanted - classes..]).zip(numbers)
+        {
+            let is = |name: &String| name.eq_ignore_ascii_case(header);
             ensure!(
-                header == name || !names.contains(header),
+                is(name) || !(names.iter().any(is) || (are_numbered && *header != number)),
                 "the column {header:?} stands where --names has {name:?}; give both in one order"
             );
         }
@@ -144,8 +157,11 @@ impl Scores {
         let mut firsts = (0..scores.len()).filter(opens_a_file);
         firsts.find_map(|nth| input::note_unlike_ids([&array, &scores[nth]]));
         let positive = self.positive.as_deref().map(|label| class_name(label.trim()));
-        let named: HashMap<_, i64> = names.iter().map(|name| class_name(name)).zip(0..).collect();
+        let names: Vec<_> = names.iter().map(|name| class_name(name).into_owned()).collect();
+        let named =
+            |label: &str| anyhow::Ok(input::class_named(&names, label)?.map(|it| it as i64));
         let (last, hint) = match classes {
+            _ if self.names.is_some() => (names.len() as i64 - 1, "nor is it in --names"),
             1 => (1, "say with --positive which label the score is for"),
             _ => (classes as i64 - 1, "list the names of the scores' classes with --names"),
         };
@@ -153,21 +169,48 @@ impl Scores {
             input::number_classes(&mut array, |label, has_names| match (&positive, has_names) {
                 (Some(positive), true) => Ok((label == positive).into()),
                 (Some(_), false) => Ok(label.parse()?),
-                (None, true) if self.names.is_some() => named
-                    .get(label)
-                    .copied()
-                    .with_context(|| format!("{label:?} is not in --names")),
-                (None, _) => (named.get(label).copied().filter(|_| has_names))
-                    .or_else(|| label.parse().ok().filter(|class| (0..=last).contains(class)))
-                    .with_context(|| format!("{label:?} is no class from 0 to {last}; {hint}")),
+                (None, true) if self.names.is_some() => {
+                    named(label)?.with_context(|| format!("{label:?} is not in --names"))
+                }
+                (None, _) => match (named(label)?, label.parse().ok()) {
+                    (Some(class), _) if has_names => Ok(class),
+                    (class, Some(number)) if class.is_some() || (0..=last).contains(&number) => {
+                        Ok(number)
+                    }
+                    _ => bail!("{label:?} is no class from 0 to {last}; {hint}"),
+                },
             })?;
         let labels = array.load()?.view()?.to_contiguous()?;
-        let Some(positive) = positive.filter(|_| !has_names) else {
+        if has_names {
             return Ok(labels);
+        }
+        let Some(positive) = positive else {
+            let is_one_each = labels.len() == scores[0].stored.shape[0];
+            return if is_one_each { by_numeric_names(labels, &names) } else { Ok(labels) };
         };
         let number = positive.parse::<f64>().ok();
         let refusal = || format!("the labels are numbers, but --positive is {positive:?}");
         Ok(broadcast(BinaryOp::Equal, labels, number.with_context(refusal)?)?)
+    }
+}
+
+/// Names may be numbers, such as 1, 2 and 3. If every label is one of those, gives the labels' classes.
+fn by_numeric_names(labels: Tensor, names: &[String]) -> Result<Tensor> {
+    let numbered =
+        names.iter().zip(0i64..).filter_map(|(name, class)| Some((name.parse().ok()?, class)));
+    let classes: HashMap<i64, _> = numbered.collect();
+    if classes.is_empty() {
+        return Ok(labels);
+    }
+    let class = |label: f64| classes.get(&(label as i64)).copied().filter(|_| label.fract() == 0.0);
+    match astype(&labels, DType::F64)?
+        .to_vec::<f64>()?
+        .into_iter()
+        .map(class)
+        .collect::<Option<Vec<_>>>()
+    {
+        Some(found) => Ok(Tensor::from_vec(found, labels.shape())?),
+        None => Ok(labels),
     }
 }
 
@@ -179,6 +222,12 @@ fn side_by_side(columns: &[Array]) -> Result<Tensor> {
         stored.shape.len() == 1,
         "{name} is {stored}, but each of several scores must be one column"
     );
+    for (nth, column) in columns.iter().enumerate() {
+        if let Some(twin) = columns[..nth].iter().find(|earlier| earlier.is_same_as(column)) {
+            let header = column.header().map(|it| format!(", headed {it:?}")).unwrap_or_default();
+            bail!("{} and {} are the same column{header}", twin.name, column.name);
+        }
+    }
     let mut table = Tensor::zeros(&Device::cpu(), DType::F64, &[stored.len(), columns.len()])?;
     for (class, column) in columns.iter().enumerate() {
         let values = astype(column.load()?.view()?, DType::F64)?;

@@ -108,3 +108,51 @@ fn batches_are_calibrated_together() {
     assert_says(&call("--channel-axis 0").fails(), "does not have 2 channels");
     assert_says(&call("--channel-axis 2").fails(), "has no axis 2");
 }
+
+#[test]
+fn a_column_is_known_by_its_header_however_it_is_chosen() {
+    let folder = folder_of([
+        ("p.csv", "0,1,2,y,z\n.8,.1,.1,0,1\n.1,.8,.1,1,2\n.1,.1,.8,2,3\n"),
+        ("k.csv", "y,a,b\n0,.9,.1\n1,.2,.8\n"),
+        ("ab.txt", "a\nb\n"),
+        ("abc.txt", "a\nb\nc\n"),
+        ("123.txt", "1\n2\n3\n"),
+    ]);
+    save(folder.path().join("y.npy"), "|u1", "3,", [[0], [1], [2]]);
+    let call = |words: &str| twinops(&format!("scores {words} --json")).within(&folder);
+    for (words, classes) in [
+        ("p.csv:y p.csv:0 p.csv:1 p.csv:2", ["0", "1", "2"]),
+        ("p.csv:y p.csv:2 p.csv:1 p.csv:0", ["2", "1", "0"]),
+        ("y.npy p.csv:2 p.csv:0 p.csv:1", ["2", "0", "1"]),
+        ("p.csv:y p.csv:0 p.csv:1 p.csv:2 --names abc.txt", ["a", "b", "c"]),
+        ("p.csv:z p.csv:0 p.csv:1 p.csv:2 --names 123.txt", ["1", "2", "3"]),
+        ("p.csv:y p.csv:0 p.csv:1 p.csv:2 --names 123.txt", ["1", "2", "3"]),
+    ] {
+        let [stdout, notes] = call(words).exits_with(0);
+        let found: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+        assert_eq!(
+            [&found["classes"], &found["roc_auc"]],
+            [&json!(classes), &json!([1.0, 1.0, 1.0])],
+            "{words}"
+        );
+        assert_says(&notes, "\"1\" is taken for the header of column 2, not for a position");
+    }
+    for (words, reason) in [
+        ("p.csv:y p.csv:1 p.csv:2 p.csv:3", "p.csv:2 and p.csv:3 are the same column"),
+        ("k.csv:y k.csv:a ./k.csv:2", "are the same column"),
+        ("k.csv:y k.csv:3 k.csv:2 --names ab.txt", "\"b\" stands where --names has \"a\""),
+        ("k.csv:y k.csv:a --names ab.txt", "\"a\" stands where --names has \"b\""),
+        ("p.csv:y p.csv:2 p.csv:1 p.csv:0 --names abc.txt", "\"2\" stands where"),
+        ("p.csv:z p.csv:0 p.csv:1 p.csv:2", "list the names of the scores' classes with --names"),
+        ("p.csv:z p.csv:0 p.csv:1 p.csv:2 --names abc.txt", "nor is it in --names"),
+    ] {
+        assert_says(&call(words).fails(), reason);
+    }
+}
+
+#[test]
+fn calibration_says_why_values_are_left_out() {
+    let folder = folder_of([("t.csv", "1e300\n1e299\n1\n")]);
+    let [_, notes] = twinops("calibrate t.csv").within(&folder).exits_with(0);
+    assert_says(&notes, "past the range of f32 are left out: 2");
+}
