@@ -190,6 +190,11 @@ pub fn histogram_with<'a>(
     Ok(result)
 }
 
+/// The number of bins that a rule chooses, found without making them.
+pub fn bins_by_rule(rule: BinRule, options: HistogramOptions, x: &Tensor) -> Result<usize> {
+    Ok(rule.apply(options, x)?.binning(x.dtype())?.bins.count as usize)
+}
+
 impl Histogram {
     /// Each count over its bin's width and its slice's total, as `f64`.
     ///

@@ -22,22 +22,20 @@ impl CountOption {
         self.weights.as_ref().map(|file| input::open(file, Cells::Numbers)).transpose()
     }
 
-    /// Lends `count` the options, with the weights whole on `device`. Sums of floats are `f64`.
+    /// Lends `count` the options, with the weights whole on `device` and in this `shape`. Sums of floats are `f64`.
     pub fn with_options<T>(
         &self,
         weights: Option<&Input>,
+        shape: &[usize],
         device: &Device,
         count: impl FnOnce(CountOptions) -> Result<T>,
     ) -> Result<T> {
         let options = CountOptions::new().density(self.density);
         let Some(weights) = weights else { return count(options) };
         let dtype = if weights.dtype().is_float() { DType::F64 } else { DType::I64 };
-        count(
-            options.weights(&astype(
-                place(&*weights.only("--weights")?.load()?.view()?, device)?,
-                dtype,
-            )?),
-        )
+        let loaded = weights.only("--weights")?.load()?;
+        let weights = astype(place(&*loaded.view()?, device)?, dtype)?;
+        count(options.weights(&*weights.reshape(shape)?))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::device::{DeviceOption, place};
 use crate::input::{self, Bundle, Cells, Contents, Input};
 use crate::limits::MAX_BINS;
 use crate::output::OutputOption;
-use crate::output::terminal::{complain, one_line};
+use crate::output::terminal::{complain, note, one_line};
 use crate::plot::{self, PlotOption, ScaleOption};
 use crate::progress;
 use crate::report::{Histograms, Joint};
@@ -14,7 +14,9 @@ use crate::work::Work;
 use anyhow::{Context, Result, ensure};
 use clap::ArgAction;
 use std::ffi::{OsStr, OsString};
-use twinops::{BinRule, Bins, CountOptions, Device, Tensor, histogram_with};
+use std::str::FromStr;
+use twinops::unstable::bins_by_rule;
+use twinops::{BinRule, Bins, Device, Tensor, histogram_with};
 
 /// Count a tensor's values into bins, as numpy.histogram does
 #[derive(clap::Args)]
@@ -61,13 +63,27 @@ fn number_or_rule(text: &str) -> Result<HowMany, &'static str> {
 }
 
 fn edges_in(argument: &OsStr) -> Result<Tensor> {
-    let listed = |text: &str| {
-        text.split(',').map(|edge| edge.trim().parse().ok()).collect::<Option<Vec<f64>>>()
+    fn listed<T: FromStr>(text: &str) -> Option<Vec<T>> {
+        text.split(',').map(|edge| edge.trim().parse().ok()).collect()
+    }
+    let text = argument.to_string_lossy();
+    let Some(reals) = listed::<f64>(&text) else {
+        let refusal = "--edges is neither a list such as 0,1,10 nor an input that can be read";
+        return Ok(input::array(argument).context(refusal)?.load()?.view()?.to_contiguous()?);
     };
-    Ok(match argument.to_str().and_then(listed) {
-        Some(edges) => twinops::View::from_slice(&edges, &[edges.len()])?.to_contiguous()?,
-        None => input::array(argument)?.load()?.view()?.to_contiguous()?,
-    })
+    let shape = [reals.len()];
+    // From 2^53 on, only an int edge tells an int from its neighbours.
+    let is_long =
+        |edge: &str| edge.trim().parse::<i128>().is_ok_and(|int| int.unsigned_abs() >= 1 << 53);
+    if text.split(',').any(is_long) {
+        if let Some(ints) = listed::<i64>(&text) {
+            return Ok(Tensor::from_vec(ints, &shape)?);
+        } else if let Some(ints) = listed::<u64>(&text) {
+            return Ok(Tensor::from_vec(ints, &shape)?);
+        }
+        note("the edges are not all i64 or all u64, so they and the values are rounded to f64");
+    }
+    Ok(Tensor::from_vec(reals, &shape)?)
 }
 
 impl Histogram {
@@ -120,9 +136,13 @@ impl Histogram {
                 .and(self.plot.save(|| plot::joint(&joint, self.scale.log)));
         }
         if let HowMany::Rule(rule) = self.bins {
-            let (x, bins) = (input.only("a rule for --bins")?.load()?, (rule, request.options()));
-            let by_rule = histogram_with(place(&*x.view()?, &device)?, bins, CountOptions::new());
-            request.bins = check_bins(by_rule.with_context(|| input.name.clone())?.counts.len())?;
+            let x = input.only("a rule for --bins")?.load()?;
+            let bins = bins_by_rule(rule, request.options(), &*place(&*x.view()?, &device)?)
+                .with_context(|| input.name.clone())?;
+            let rule = format!("{rule:?}").to_lowercase();
+            request.bins = check_bins(bins).with_context(|| {
+                format!("{}: --bins {rule} needs a narrower --range for these values", input.name)
+            })?;
         }
         let binned = request.count(input, &device, &progress::bar("counting", bytes))?;
         self.output
@@ -145,7 +165,8 @@ impl Histogram {
             kept.fold(request.bins, |cells, axis| cells.saturating_mul(shape[axis].max(1))),
         )?;
         let bins = request.edges.map_or_else(|| request.options().into(), Bins::from);
-        let histogram = self.count.with_options(request.weights, device, |options| {
+        request.weights.map(|it| input::check_shapes(&[array, &it.arrays[0]])).transpose()?;
+        let histogram = self.count.with_options(request.weights, &shape, device, |options| {
             Ok(histogram_with(place(&*x.view()?, device)?, bins, options.over(&axes[..]))?)
         })?;
         Ok(Joint {

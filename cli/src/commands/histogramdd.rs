@@ -66,13 +66,10 @@ impl Histogramdd {
             whole.iter().map(|x| x.reshape(&[x.len()])).collect::<twinops::Result<Vec<_>>>()?;
         let coordinates: Vec<_> =
             flat.iter().zip(options).map(|(x, bins)| (&**x, bins.into())).collect();
-        ensure!(
-            weights.iter().all(|weights| weights.shape().len() == 1),
-            "--weights must have one axis"
-        );
-        let counted = self.count.with_options(weights.as_ref(), &device, |options| {
-            Ok(histogramdd(&coordinates, options)?)
-        });
+        let counted =
+            self.count.with_options(weights.as_ref(), flat[0].shape(), &device, |options| {
+                Ok(histogramdd(&coordinates, options)?)
+            });
         let counted = counted.with_context(|| names.join(" and "))?;
         let joint = Joint { counts: counted.counts, edges: counted.edges, names };
         self.output.deliver(&joint).and(self.plot.save(|| plot::joint(&joint, self.scale.log)))

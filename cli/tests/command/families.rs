@@ -1,6 +1,6 @@
 //! Histograms with edges, weights, axes or several coordinates, `bincount` and `scatter`.
 
-use crate::rig::{Call, DEVICES, assert_says, save, scratch, twinops};
+use crate::rig::{Call, DEVICES, assert_says, capped, folder_of, save, scratch, twinops};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -106,4 +106,48 @@ fn refusals() {
     ] {
         each_device(words, |call| assert_says(&call.fails(), message));
     }
+}
+
+#[test]
+fn weights_of_joint_histograms_have_the_coordinates_shape() {
+    let counts = |words: &str| twinops(&format!("{words} --bins 3")).json()["counts"].take();
+    let sums = counts("histogram cube.npy --weights cube.npy");
+    for device in DEVICES {
+        let joint = counts(&format!(
+            "histogram2d cube.npy cube_fortran.npy --weights cube_fortran.npy --device {device}"
+        ));
+        assert_eq!(json!([joint[0][0], joint[1][1], joint[2][2]]), sums);
+    }
+}
+
+#[test]
+fn listed_edges_keep_long_ints_exact() {
+    let folder = folder_of([("x.csv", "9007199254740992\n9007199254740993\n")]);
+    let call = |edges: &str| twinops("histogram x.csv --edges").arg(edges).within(&folder);
+    for last in ["9007199254740994", "18446744073709551615"] {
+        assert_eq!(call(&format!("0,9007199254740993,{last}")).json()["counts"], json!([1, 1]));
+    }
+    assert_says(&call("0,9007199254740993,inf").exits_with(0)[1], "rounded to f64");
+    for edges in ["0 1 2", "[0,1,2]", "0,1,"] {
+        assert_says(&call(edges).fails(), "--edges is neither a list such as 0,1,10");
+    }
+}
+
+#[test]
+fn a_rule_that_gives_too_many_bins_is_refused_before_they_are_made() {
+    for outlier in ["6e7", "1e12", "1e300"] {
+        let folder = folder_of([("x.csv", "0\n1\n".repeat(500) + outlier)]);
+        let message = capped("histogram x.csv --bins fd").within(&folder).fails();
+        assert_says(&message, "--bins fd");
+        assert_says(&message, "past the limit");
+    }
+}
+
+#[test]
+fn scatter_counts_a_negative_axis_from_the_end() {
+    let folder = folder_of([("d.csv", "1\n2\n"), ("i.csv", "1\n")]);
+    let call = |words: &str| twinops(&format!("scatter d.csv i.csv {words}")).within(&folder);
+    assert_eq!(call("i.csv --axis -1").json()["values"], json!([1, 3]));
+    assert_says(&call("i.csv --axis -2").fails(), "has no axis -2");
+    assert_says(&call("5").fails(), "only broadcast takes a plain number");
 }
