@@ -1,5 +1,6 @@
 """Labels that are names, and the slips that would otherwise count wrongly."""
 
+import enum
 import pickle
 
 import numpy as np
@@ -93,3 +94,40 @@ def test_a_refused_first_batch_does_not_demand_weights():
         totals.update([0, 5], [0, 0], [1.0, 1.0])
     totals.update([0], [1])
     np.testing.assert_array_equal(totals.counts(), np.int64([[0, 1], [0, 0]]), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: twinops.roc_auc_score([0, 1], [0.1, 0.9], labels=[1, 0]), "rising order"),
+        (lambda: twinops.roc_curve([0, 1], np.eye(2), pos_label=1), "one score for each"),
+        (lambda: twinops.roc_curve([0, 1, -100], [1, 2, 3], pos_label=0), "-100 is no class"),
+        (lambda: twinops.top_k_accuracy_score(["a", "b"], np.eye(2), labels={"a", "b"}), "a set"),
+        (lambda: twinops.Metrics(np.eye(2), "BG", labels=["bg", "cat"]), "not among labels"),
+        (lambda: twinops.Metrics(np.eye(2), 0, labels=["bg", "cat"]), "another type"),
+        (lambda: twinops.ConfusionAccumulator(labels="ab", ignore_label=0), "another type"),
+        (lambda: twinops.confusion_matrix(["a"], ["a"], ignore_label=0), "another type"),
+        (lambda: twinops.confusion_matrix(["a"], [0], labels="ab"), "another type"),
+        (lambda: twinops.confusion_matrix([b"a"], [b"a"], labels="ab"), "another type"),
+        (lambda: twinops.confusion_matrix(np.array([0, 2], object), [0, 2], 3), "not object"),
+    ],
+)
+def test_what_could_mean_two_things_is_refused(call, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        call()
+
+
+@pytest.mark.parametrize("ignored", ["v", ["v"], {"v"}, np.array(["v"]), {0: "v"}.values()])
+def test_ignored_names_come_in_any_collection(ignored):
+    (totals := twinops.ConfusionAccumulator(labels="av", ignore_label=ignored)).update(
+        ["a", "v"], ["a", "a"]
+    )
+    found = twinops.confusion_matrix(["a", "v"], ["a", "a"], ignore_label=ignored)
+    assert found.tolist() == totals.counts().tolist() == [[1, 0], [0, 0]]
+
+
+def test_enums_and_arrays_without_axes_are_labels():
+    cat, dog = enum.Enum("Animal", {"cat": "cat", "dog": "dog"}, type=str)
+    assert twinops.confusion_matrix([cat, dog], [dog, cat]).tolist() == [[0, 1], [1, 0]]
+    found = twinops.confusion_matrix([0, 1], [0, 0], labels=[np.array(1), np.array(0)])
+    assert found.tolist() == [[0, 1], [0, 1]]

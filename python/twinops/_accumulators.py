@@ -81,9 +81,12 @@ class ConfusionAccumulator:
                 ):
                     raise ValueError("labels= takes no other number of classes, and no maps")
                 # An ignored label that is no class gets a number after the classes.
-                num_classes, ignored = len(self._labels), _labels.each_of(ignore_label)
+                num_classes, ignored = (
+                    len(self._labels),
+                    _labels.ignored(ignore_label, self._labels),
+                )
                 self._labels = tuple(dict.fromkeys((*self._labels, *ignored)))
-                ignore_label = _labels.places_of(ignored, self._labels)
+                ignore_label = [self._labels.index(name) for name in ignored]
             classes = natural("num_classes", num_classes)  # type: ignore[arg-type]
             first, *others = ignored_labels(ignore_label) or (None,)
             self._options = (classes, first, skip_out_of_range)

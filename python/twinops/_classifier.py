@@ -114,7 +114,7 @@ def _judge(
     def with_any_labels() -> Any:
         is_chosen = pos_label not in (None, GREATER)
         is_binary = np.shape(y_score)[1:] in ((), (1,))
-        if not is_binary and is_chosen and pos_label != 1:
+        if is_chosen and not is_binary:
             raise ValueError("pos_label needs one score for each sample")
         if labels is not None or _labels.are_text(y_true) or (is_chosen and pos_label != 1):
             found = _labels.listed(labels) or _labels.found_in(y_true)
@@ -127,6 +127,10 @@ def _judge(
                 fits = len(found) == columns(y_score) or (is_binary and is_chosen)
                 if not fits or PADDING in found:
                     raise
+        if labels is None and PADDING in found:
+            raise ValueError(f"the label {PADDING} is no class; drop those samples")
+        if is_binary and pos_label is GREATER and found != tuple(sorted(found)):
+            raise ValueError("with one score for each sample, labels must be in rising order")
         is_one_implied = pos_label is None and labels is None and len(found) == 2
         if is_one_implied and call is _native.curve and 1 in found and found[0] not in (-1, 0):
             raise ValueError(f"the labels are {found}; say which is the positive with pos_label")

@@ -71,8 +71,12 @@ class Metrics:
     ) -> None:
         with refusing_as("Metrics"):
             named = _labels.listed(labels)
-            places = ignore_label if named is None else _labels.places_of(ignore_label, named)
-            self._ignored = ignored_labels(places)
+            if named is not None:
+                names = _labels.ignored(ignore_label, named)
+                if unknown := [name for name in names if name not in named]:
+                    raise ValueError(f"ignore_label {unknown[0]!r} is not among labels=")
+                ignore_label = [named.index(name) for name in names]
+            self._ignored = ignored_labels(ignore_label)
             cells = _native.on_cpu("Metrics", matrix)
             wide = cells if cells.dtype in ("int64", "float64") else cells.widened("int64")
             self._metrics = _native.Metrics(wide, self._ignored)
@@ -173,7 +177,10 @@ def classification_report(
     sample_weight: Array | None = None,
     zero_division: float = np.nan,
 ) -> str:
-    """`Metrics.report` of labels of any kind. With `labels`, only those classes are scored."""
+    """`Metrics.report` of labels of any kind. With `labels`, only those classes are scored.
+
+    Each element is one sample, so it does not take scikit-learn's multi-label indicators as such.
+    """
     with refusing_as("classification_report"):
         scored, found = _labels.listed(labels), _labels.found_in(y_true, y_pred)
         named = tuple(dict.fromkeys((*(scored or ()), *found)))

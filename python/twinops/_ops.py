@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from . import _labels
 from ._dispatch import ops
 from ._inputs import Array, refusing_as
@@ -45,7 +47,10 @@ def confusion_matrix(
                 raise ValueError(f"num_classes is {num_classes}, but there are {len(named)} labels")
             y_true, y_pred = (_labels.numbered(y, named, -1) for y in (y_true, y_pred))
             sample_weight = None if sample_weight is None else _labels.on_host(sample_weight)
-            ignore_label = named.index(ignore_label) if ignore_label in named else None
+            dropped = [
+                named.index(it) for it in _labels.ignored(ignore_label, named) if it in named
+            ]
+            y_true, ignore_label = np.where(np.isin(y_true, dropped), -1, y_true), None
             num_classes, skip_out_of_range = len(named), True
     return ops().confusion_matrix(
         y_true, y_pred, num_classes, sample_weight, ignore_label, skip_out_of_range

@@ -80,10 +80,11 @@ def search_in_parts(
     for shard, rows, first_id in progress(parts):
         # Mapped anew, so that earlier parts do not stay resident.
         part = _opened(shard)[rows]
-        mask = None if allowed is None else allowed[first_id : first_id + len(part)]
+        if allowed is not None:
+            options["allowed"] = allowed[first_id : first_id + len(part)]
         if is_foreign(queries) and not is_foreign(part):
             part = _native.beside(part, queries)
-        result = search(part, queries, bound, allowed=mask, first_id=first_id, **options)
+        result = search(part, queries, bound, first_id=first_id, **options)
         found = [merge_searches([*found, result])]
         most = options.get("max_matches", MAX_MATCHES)
         if len(result) == 3 and len(found[0][2]) > most:
