@@ -53,13 +53,11 @@ impl<'a> Batch<'a> {
             is_one_of_many,
         };
         if let Some(whole) = &batch.whole {
-            refuse_first(
-                op,
-                "label",
-                labels,
-                &broadcast(BinaryOp::NotEqual, whole, labels)?,
-                &batch.label_rule(),
-            )?;
+            let last = if is_one_of_many { shape[1] as i32 - 1 } else { 1 };
+            let nearest =
+                broadcast(BinaryOp::Minimum, broadcast(BinaryOp::Maximum, whole, 0)?, last)?;
+            let is_bad = broadcast(BinaryOp::NotEqual, nearest, labels)?;
+            refuse_first(op, "label", labels, &is_bad, &batch.label_rule())?;
         }
         Ok(batch)
     }

@@ -89,11 +89,11 @@ impl ReliabilityAccumulator {
             (false, false) => None,
             (true, false) => Some(max(&batch.scores, of_rows())?),
             (false, true) => Some(broadcast(BinaryOp::Divide, 1.0, (exp((-wide()?)?)? + 1.0)?)?),
-            (true, true) => Some(broadcast(
-                BinaryOp::Divide,
-                1.0,
-                sum(exp((wide()? - max(&batch.scores, of_rows())?)?)?, of_rows())?,
-            )?),
+            (true, true) => {
+                let logits = wide()?;
+                let shares = exp((&logits - max(&logits, of_rows())?)?)?;
+                Some(broadcast(BinaryOp::Divide, 1.0, sum(shares, of_rows())?)?)
+            }
         };
         let (scores, slots) =
             (probabilities.as_ref().unwrap_or(&batch.scores), right.as_ref().unwrap_or(&labels));
@@ -119,8 +119,11 @@ impl ReliabilityAccumulator {
     /// Adds the counts of another.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if their bins differ.
+    /// [`Error::InvalidArgument`] if their bins or kinds of score differ.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.kind != other.kind {
+            return Err(Error::invalid(OP, "one takes logits and the other probabilities"));
+        }
         self.restore(&other.sums)
     }
 

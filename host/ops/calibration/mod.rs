@@ -15,6 +15,7 @@ use distribution::Distribution;
 use twinops_kernels::ops::calibration::{Rounding, calibration_count, calibration_count_paged};
 
 const OP: &str = "QuantileAccumulator";
+const MOST_QUANTILES: usize = 1 << 26;
 
 /// Quantiles and clipping thresholds of all its batches, with no range given beforehand. Nothing depends on
 /// the batches' order or split, or on the device.
@@ -107,11 +108,11 @@ impl QuantileAccumulator {
     /// Adds the counts of another, from any device.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if their dtypes or channels differ.
+    /// [`Error::InvalidArgument`] if their dtypes, channels or channel axes differ.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        match self.channel_axis.is_some() == other.channel_axis.is_some() {
+        match self.channel_axis == other.channel_axis {
             true => self.table.merge(&other.table),
-            false => Err(Error::invalid(OP, "one has a channel axis and the other has none")),
+            false => Err(Error::invalid(OP, "they must have the same channel axis, or none")),
         }
     }
 
@@ -144,10 +145,18 @@ impl QuantileAccumulator {
     /// For each channel, `numpy.quantile` of its finite elements at these levels, or NaN if it has none.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] before the first batch, as for every read, and for a level outside 0 to 1.
+    /// [`Error::InvalidArgument`] before the first batch, as for every read, for a level outside 0 to 1,
+    /// and for more than 2^26 results.
     pub fn quantiles(&self, levels: &[f64]) -> Result<Vec<Vec<f64>>> {
         if let Some(level) = levels.iter().find(|level| !(0.0..=1.0).contains(*level)) {
             return Err(Error::invalid(OP, format!("a level must be from 0 to 1, not {level}")));
+        }
+        let [levels_count, channels] = [levels.len(), self.table.rows()];
+        if levels_count.saturating_mul(channels) > MOST_QUANTILES {
+            let reason = format!(
+                "{levels_count} levels of {channels} channels are past the limit of 2^26 results"
+            );
+            return Err(Error::invalid(OP, reason));
         }
         self.map_channels(|values| values.quantiles(levels))
     }

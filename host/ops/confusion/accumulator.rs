@@ -155,8 +155,8 @@ impl ConfusionAccumulator {
     }
 
     /// As [`update`](Self::update), with a weight for each sample. The sums stay exact over all batches and
-    /// merges, and are rounded when they are read. Every batch must have weights, of one dtype. Inputs on
-    /// the CPU are copied to a GPU whole.
+    /// merges, and are rounded when they are read. Every batch must have weights, of one dtype. On a
+    /// GPU, even a bad first batch fixes that. Inputs on the CPU are copied to a GPU whole.
     ///
     /// A cell takes 120 bytes more, or 576 for `f64` weights and 56 for ints.
     ///
@@ -235,6 +235,7 @@ impl ConfusionAccumulator {
     }
 
     /// Adds the counts of `other`, which may be on any device. Waits for the updates of both.
+    /// Their ignored labels and maps may differ, as for two data sets. This one keeps its own.
     ///
     /// # Errors
     /// [`Error::ShapeMismatch`] if their classes differ, [`Error::InvalidArgument`] if only one has

@@ -160,7 +160,7 @@ impl HistogramAccumulator {
     /// If it has counted anything yet.
     pub fn over(self, axes: impl Into<Axes>) -> Result<Self> {
         match self.totals.is_new() && self.kept.is_none() {
-            true => Ok(Self { axes: axes.into(), ..self }),
+            true => Ok(Self { axes: axes.into().keepdims(false), ..self }),
             false => Err(Error::invalid(OP, "the axes must be given before any batch")),
         }
     }
@@ -324,7 +324,7 @@ impl HistogramAccumulator {
     /// Adds the counts of `other`, which may be on any device.
     ///
     /// # Errors
-    /// If the two have different bins, or memory is short. Nothing is added then.
+    /// If the two have different bins or axes, or memory is short. Nothing is added then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         let listed = |of: &Self| Ok::<_, Error>((of.dtype, of.edges.dtype(), of.edges.to_bytes()?));
         let is_alike = match (&self.binning, &other.binning) {
@@ -332,7 +332,10 @@ impl HistogramAccumulator {
             (None, None) => listed(self)? == listed(other)?,
             _ => false,
         };
-        if !is_alike || self.axes != other.axes {
+        if self.axes != other.axes {
+            return Err(Error::invalid(OP, "cannot merge two that were given different axes"));
+        }
+        if !is_alike {
             let reason =
                 format!("cannot merge {other:?} into {self:?}; make both with the same options");
             return Err(Error::invalid(OP, reason));
@@ -429,9 +432,10 @@ impl HistogramAccumulator {
 impl fmt::Debug for HistogramAccumulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let range = self.binning.map(|binning| binning.range());
-        let range = range.map_or("between given edges".into(), |[low, high]| {
-            format!("from {low:?} to {high:?}")
-        });
+        let range = range
+            .map_or(format!("between given {} edges", self.edges.dtype()), |[low, high]| {
+                format!("from {low:?} to {high:?}")
+            });
         write!(f, "{OP}({} bins of {} {range} on {})", self.bins(), self.dtype, self.device())
     }
 }

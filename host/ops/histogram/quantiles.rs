@@ -33,7 +33,7 @@ impl<'a> Ranks<'a> {
         let (lower, upper) = (self.element(rank), self.element(last.min(rank + 1)));
         match (lower.is_finite(), upper.is_finite()) {
             _ if share == 0.0 => lower,
-            (true, true) => lower + share * (upper - lower),
+            (true, true) => between(lower, upper, share),
             (true, false) => upper,
             (false, false) if share > 0.5 => upper,
             (false, _) => lower,
@@ -49,8 +49,14 @@ impl<'a> Ranks<'a> {
             (Some(bin), Some(&end)) => {
                 let start = self.below[bin];
                 let [low, high] = [bin, edge].map(self.edge);
-                low + ((rank - start) as f64 + 0.5) / (end - start) as f64 * (high - low)
+                between(low, high, ((rank - start) as f64 + 0.5) / (end - start) as f64)
             }
         }
     }
+}
+
+/// Given edges may be infinite, or too far apart to subtract.
+fn between(low: f64, high: f64, share: f64) -> f64 {
+    let width = high - low;
+    if width.is_finite() { low + share * width } else { low * (1.0 - share) + high * share }
 }

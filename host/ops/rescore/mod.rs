@@ -11,7 +11,7 @@ use twinops_kernels::ops::rescore::{Formula, Ids, rescore_find_bad_id, takes};
 const OP: &str = "rescore";
 /// Of a shortlist, and of the results for a query.
 const LONGEST: usize = 1 << 16;
-const MOST_DIMENSIONS: usize = 1 << 30;
+const MOST_DIMENSIONS: usize = 1 << 22;
 
 /// How [`rescore`] compares two vectors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

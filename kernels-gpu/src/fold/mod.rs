@@ -155,9 +155,11 @@ unsafe fn collect(&CollectArgs { folding, ledger, out }: &CollectArgs) {
     let ledger = ledger.trimmed();
     let (mut cell, size) = (u64::from(thread::index_1d()), folding.result.size() as u32);
     while cell < ledger.cells {
-        // SAFETY: the caller's contract.
-        let word =
-            |word| if ledger.has(word) { unsafe { ledger.word(cell, word).load() } } else { 0 };
+        let word = |word| match ledger.has(word) {
+            // SAFETY: the caller's contract.
+            true => unsafe { ledger.word(cell, word).load() },
+            false => 0,
+        };
         // Rounding waits for each word in turn. This brings them to the cache four at a time.
         let any_of_four = |first: u32| (0..4).fold(0, |any, k| any | word(first + k));
         let bits =

@@ -193,6 +193,12 @@ fn bins_include_their_upper_edge(device: &Device) -> Verdict {
     assert_eq!(bins, [(2, 0.125, 0.5), (2, 0.375, 0.5), (1, 0.75, 1.0), (1, 1.0, 1.0)]);
     seen.reset()?;
     assert!(seen.calibration_error().is_nan());
+    let mut of_logits = ReliabilityAccumulator::new(4, ScoreKind::Logits)?;
+    assert_refused(seen.merge(&of_logits), "invalid_argument", "one takes logits");
+    // An `f32` cannot hold these.
+    let logits = tensor(device, &[(1 << 24) + 3, 0, (1 << 24) + 1, 0], &[2, 2])?;
+    of_logits.update(vector(device, &[0, 0])?, logits)?;
+    assert_eq!(of_logits.calibration_error(), 0.0);
     Ok(())
 }
 
@@ -220,6 +226,8 @@ fn a_bad_batch_counts_nothing(device: &Device) -> Verdict {
             );
         }
     }
+    let floats = vector(device, &[5f32, 0.5])?;
+    assert_refused(curve(&floats, &floats), "invalid_argument", "at position [0]");
     let (labels, scores) = (vector(device, &[2])?, tensor(device, &[0f32, 1.0], &[1, 2])?);
     assert_refused(
         TopKAccumulator::new().update(&labels, &scores),

@@ -97,6 +97,9 @@ fn bad_arguments(device: &Device) -> Verdict {
     assert_refused(seen.update(x.reshape(&[2])?), "invalid_argument", "[2] has no axis 1");
     seen.update(&x)?;
     assert_refused(seen.update(x.reshape(&[2, 1])?), "invalid_argument", "2 channels, not 1");
+    let by_rows = QuantileAccumulator::per_channel(device, 0);
+    assert_refused(seen.merge(&by_rows), "invalid_argument", "the same channel axis");
+    assert_refused(seen.quantiles(&vec![0.0; (1 << 25) + 1]), "invalid_argument", "2^26 results");
     assert_refused(
         seen.thresholds(Clipping::Entropy { bits: 12 }),
         "invalid_argument",

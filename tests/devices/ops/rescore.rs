@@ -87,6 +87,9 @@ fn bad_arguments(device: &Device) -> Verdict {
     assert_refused(of(&query, &[2]), "index_out_of_bounds", "of length 2");
     assert_refused(of(&vectors, &[0]), "shape_mismatch", "a row of ids");
     assert_refused(of(&vector(device, &[2.0])?, &[0]), "invalid_argument", "not f64");
+    let long = query.broadcast_to(&[1, (1 << 22) + 1])?;
+    let refusal = rescore(&long, &long, tensor(device, &[0i64], &[1, 1])?, 1, VectorMetric::Dot);
+    assert_refused(refusal, "invalid_argument", "dimensions are past the limit");
     assert_works(device)
 }
 

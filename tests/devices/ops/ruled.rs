@@ -17,6 +17,7 @@ inventory::submit!(Suite {
         let tests = named![
             each_slice_gets_its_own_histogram,
             an_accumulator_keeps_slices_apart,
+            quantiles_between_far_edges,
             blocks_take_several_turns_and_several_slices,
             bad_arguments
         ];
@@ -105,9 +106,24 @@ fn an_accumulator_keeps_slices_apart(device: &Device) -> Verdict {
     ours.update(tensor(device, &batch, &[3, 2])?)?;
     theirs.update(tensor(&cpu, &batch[..2], &[1, 2])?)?;
     ours.merge(&theirs)?;
+    assert_refused(ours.merge(&new(device)?.over(1)?), "invalid_argument", "different axes");
     assert_refused(ours.update(tensor(device, &batch, &[2, 3])?), "shape_mismatch", "[2] and [3]");
     assert_eq!(ours.histogram()?.counts.to_vec::<i64>()?, [2, 1, 0, 3]);
     assert_eq!((ours.outliers()?.nan, ours.outliers()?.overflow), (1, 1));
+    Ok(())
+}
+
+fn quantiles_between_far_edges(device: &Device) -> Verdict {
+    let of = |edges: &[f64]| {
+        let mut seen =
+            HistogramAccumulator::with_edges(device, DType::F64, vector(device, edges)?)?;
+        seen.update(vector(device, &[-2.0, 0.5])?)?;
+        seen.quantiles(&[0.0, 0.5, 1.0])
+    };
+    let lowest = f64::NEG_INFINITY;
+    assert_eq!(of(&[lowest, 0.0, 1.0])?, [lowest, lowest, 0.5]);
+    let far = 2f64.powi(1023);
+    assert_eq!(of(&[-far, far])?, [-far / 2.0, 0.0, far / 2.0]);
     Ok(())
 }
 
