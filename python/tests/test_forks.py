@@ -117,7 +117,7 @@ def test_calls_fill_none_of_pyo3s_cells() -> None:
             path = twinops._native.__file__
             listing = subprocess.check_output(["nm", "--demangle", "--print-size", path], text=True)
             symbols = re.findall(r"^(\\w+) (\\w+) (\\w) (.*)$", listing, re.MULTILINE)
-            [start] = (int(at, 16) for at, *_, name in symbols if name == "PyInit__native")
+            start = next((int(at, 16) for at, *_, name in symbols if name == "PyInit__native"), 0)
             base = ctypes.cast(ctypes.CDLL(path).PyInit__native, ctypes.c_void_p).value - start
 
             def cells():

@@ -22,13 +22,19 @@ impl Draw {
         let mut overwritten = call.arguments.output == Output::InPlace;
         for input in call.tensors_mut() {
             input.placement = place(self, &input.array.shape, !std::mem::take(&mut overwritten));
-            if let Ok(fitted) = input.placement.fit(&input.array.shape) {
-                *input.array_mut() = fitted.seen(Array::clone(&input.array));
+            match input.placement.fit(&input.array.shape) {
+                Ok(fitted) => *input.array_mut() = fitted.seen(Array::clone(&input.array)),
+                Err(_) => input.placement = Placement::default(),
             }
         }
         if let (Output::Into(dtype, _), Some(shape)) = (&call.arguments.output, call.output_shape())
         {
-            call.arguments.output = Output::Into(*dtype, place(self, &shape, false));
+            // An empty result may have axes that are too long for any placement.
+            let placement = place(self, &shape, false);
+            call.arguments.output = match placement.fit(&shape) {
+                Ok(_) => Output::Into(*dtype, placement),
+                Err(_) => Output::New,
+            };
         }
     }
 
