@@ -52,19 +52,31 @@ pub fn cheap<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Out
     })
 }
 
+/// The quick form of a function, on `T`. It is named in the closure, since a function that is passed as a value
+/// is called through a shim. If that is not inlined, a twin's loop loses its vector and FMA instructions.
+macro_rules! quickly {
+    ($function:ident) => {
+        #[inline(always)]
+        |x: T, y: T| {
+            let (result, holds) = $function(x.widen(), y.widen());
+            (T::narrow(result), holds)
+        }
+    };
+}
+
 #[inline(always)]
 pub fn costly<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Output> {
     let one = T::narrow(One::one());
     Some(match formula.kind {
-        Kind::Remainder => apply.arithmetic_or(quickly(quick_remainder), widened(remainder)),
+        Kind::Remainder => apply.arithmetic_or(quickly!(quick_remainder), widened(remainder)),
         Kind::FloorDivide => {
-            apply.arithmetic_or(quickly(quick_floor_divide), widened(floor_divide))
+            apply.arithmetic_or(quickly!(quick_floor_divide), widened(floor_divide))
         }
         Kind::FloorRemainder => {
-            apply.arithmetic_or(quickly(quick_floor_remainder), widened(floor_remainder))
+            apply.arithmetic_or(quickly!(quick_floor_remainder), widened(floor_remainder))
         }
         Kind::Power => apply.arithmetic_then(
-            quickly(ordinary_power),
+            quickly!(ordinary_power),
             #[inline(always)]
             |x, y, magnitude| T::narrow(special_power(x.widen(), y.widen(), magnitude.widen())),
         ),
@@ -91,17 +103,6 @@ pub fn gamma<T: Float, A: Apply<T>>(formula: Formula, apply: A) -> Option<A::Out
 #[inline(always)]
 fn widened<T: Float>(f: impl Fn(T::Wide, T::Wide) -> T::Wide + Copy) -> impl Fn(T, T) -> T + Copy {
     move |x, y| T::narrow(f(x.widen(), y.widen()))
-}
-
-#[inline(always)]
-fn quickly<T: Float>(
-    f: impl Fn(T::Wide, T::Wide) -> (T::Wide, bool) + Copy,
-) -> impl Fn(T, T) -> (T, bool) + Copy {
-    #[inline(always)]
-    move |x, y| {
-        let (result, holds) = f(x.widen(), y.widen());
-        (T::narrow(result), holds)
-    }
 }
 
 #[inline(always)]
