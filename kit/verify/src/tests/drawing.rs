@@ -28,7 +28,7 @@ fn a_case_survives_being_written_and_read() {
 #[test]
 fn an_empty_result_with_long_axes_is_no_failure() {
     let case = RandomCases { seed: 101, most_elements: 1 << 22 }.case(1858);
-    assert_eq!(case.call.output_shape().unwrap(), [9, 15, 456, 0, 4361]);
+    assert_eq!(case.call.output_shape().unwrap(), [9, 15, 456, 0, 26625]);
     assert!(case.replay(&twinops::Device::cpu()).is_ok());
 }
 
