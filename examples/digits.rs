@@ -1,6 +1,6 @@
 //! Reads handwritten digits by finding the most similar known one, with all five ops.
 //!
-//! `cargo run --release --features cuda --example digits` uses a GPU if there is one, and else the
+//! `cargo run --features cuda --example digits` uses a GPU if there is one, and else the
 //! CPU. The data's credit and licence are in `data/README.md`.
 
 use twinops::{
