@@ -67,6 +67,20 @@ fn contents(name: &str) -> Vec<u8> {
     std::fs::read(fixture(name)).unwrap()
 }
 
+/// Each claims hundreds of megabytes, which is more than the cap.
+#[test]
+fn a_tiff_with_a_huge_description_or_tile_does_not_abort() {
+    let whole = contents("tiff/tiled.tif");
+    for (entry, at) in [(b"\x01\x0e\0\x02", 4), (b"\x01\x42\0\x04", 8)] {
+        let mut file = whole.clone();
+        let entry = file.windows(4).position(|it| it == entry).unwrap();
+        file[entry + at] = if at == 4 { 0x10 } else { 0x01 };
+        let folder = folder_of([("x.tif", file)]);
+        let output = capped("hamming x.tif x.tif").within(&folder).finishes();
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
+    }
+}
+
 #[test]
 fn arrays_and_masks() {
     for (source, name, words) in [

@@ -14,6 +14,7 @@ use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation, Sample
 use twinops::DType;
 
 const MAX_PAGE_BYTES: usize = 1 << 30;
+const MAX_DESCRIPTION_BYTES: usize = 1 << 19;
 /// The bits of a subfile's type that mark an overview and a mask of transparency.
 const AUXILIARY: u32 = 0b101;
 const UNREADABLE: &str = "truncated, corrupt or not a TIFF that can be read";
@@ -22,6 +23,8 @@ struct Tiff {
     decoder: Decoder<Cursor<MmapMut>>,
     /// The directories that are pages of the image.
     pages: Vec<usize>,
+    /// That of the first page, unless it is absent or very long.
+    description: String,
 }
 
 /// What all the pages must share.
@@ -37,9 +40,8 @@ struct Page {
 pub fn describe(path: &Path) -> Result<Stored> {
     let mut tiff = Tiff::open(path)?;
     let first = tiff.turn_to(0)?.0;
-    let description = tiff.decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
     ensure!(
-        tiff.pages.len() > 1 || !tells_of_stack(&description),
+        tiff.pages.len() > 1 || !tells_of_stack(&tiff.description),
         "it is a stack with only its first page listed, as ImageJ saves large ones; \
          save it as .npy, or as a TIFF with all its pages"
     );
@@ -81,6 +83,10 @@ fn tells_of_stack(description: &str) -> bool {
         || description.contains(r#""truncated": true"#)
 }
 
+fn zeros(bytes: usize) -> Result<MmapMut> {
+    MmapMut::map_anon(bytes).with_context(|| format!("out of memory: no room for {bytes} bytes"))
+}
+
 fn check_compression(code: u16) -> Result<()> {
     use CompressionMethod as Method;
     let name = match Method::from_u16_exhaustive(code) {
@@ -109,11 +115,16 @@ impl Tiff {
         // SAFETY: this is sound while nobody writes to the file, which the documentation asks. Our own
         // writes go to a private copy of their page.
         let bytes = unsafe { MmapOptions::new().map_copy(&File::open(path)?) }?;
-        let mut limits = Limits::default();
-        (limits.decoding_buffer_size, limits.intermediate_buffer_size) =
-            (MAX_PAGE_BYTES, MAX_PAGE_BYTES);
-        let decoder = Decoder::new(Cursor::new(bytes)).context(UNREADABLE)?.with_limits(limits);
-        let mut tiff = Self { decoder, pages: Vec::new() };
+        let limits = |bytes| {
+            let mut limits = Limits::default();
+            (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (bytes, bytes);
+            limits
+        };
+        let decoder = Decoder::new(Cursor::new(bytes)).context(UNREADABLE)?;
+        let mut decoder = decoder.with_limits(limits(MAX_DESCRIPTION_BYTES));
+        let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
+        let decoder = decoder.with_limits(limits(MAX_PAGE_BYTES));
+        let mut tiff = Self { decoder, pages: Vec::new(), description };
         for directory in 0.. {
             let kind = tiff.decoder.find_tag_unsigned::<u32>(Tag::NewSubfileType);
             if directory == 0 || kind.context(UNREADABLE)?.unwrap_or(0) & AUXILIARY == 0 {
@@ -192,8 +203,7 @@ impl Tiff {
     fn decode(&mut self, page: usize) -> Result<(MmapMut, usize)> {
         let (page, BufferLayoutPreference { complete_len: bytes, planes, .. }) =
             self.turn_to(page)?;
-        let mut pixels = MmapMut::map_anon(bytes)
-            .with_context(|| format!("out of memory: no room for {bytes} bytes"))?;
+        let mut pixels = zeros(bytes)?;
         match self.decoder.get_chunk_type() {
             ChunkType::Strip => Ok(self.decoder.read_image_bytes(&mut pixels)?),
             ChunkType::Tile => self.read_tiles(page, planes, &mut pixels),
@@ -208,6 +218,8 @@ impl Tiff {
         let (width, height) = self.decoder.chunk_dimensions();
         let row_bytes = |width: usize| (width * page.channels / planes * page.bits).div_ceil(8);
         let (stride, tile_stride) = (row_bytes(page.width), row_bytes(width as usize));
+        // The decoder aborts if it has no room for a tile.
+        zeros(tile_stride.saturating_mul(height as usize))?;
         let (mut tile, mut index) = (DecodingResult::U8(Vec::new()), 0);
         let planes = pixels.chunks_mut(stride * page.height);
         for band in planes.flat_map(|plane| plane.chunks_mut(stride * height as usize)) {
